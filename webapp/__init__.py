@@ -1,0 +1,1 @@
+"""Nextword: train n-gram and neural language models, then predict, complete and score text."""

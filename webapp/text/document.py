@@ -1,0 +1,39 @@
+"""One file's bytes, and what was read from them."""
+
+from dataclasses import dataclass, field
+
+import chardet
+
+from webapp.messages import Message, Problem
+from webapp.text.options import ReadingOptions
+
+
+@dataclass
+class Document:
+    """A reader takes `data`, returns prose with one paragraph a line, and records here how it read it."""
+
+    name: str
+    data: bytes
+    options: ReadingOptions
+    encoding: str | None = None
+    column: str | None = None
+    columns: list[str] = field(default_factory=list)
+    left_out: list[Message] = field(default_factory=list)
+
+    def decode(self) -> str:
+        data = self.data
+        self.encoding = (
+            self.options.encoding or chardet.detect(data, prefer_superset=True, max_bytes=len(data))["encoding"]
+        )
+        if self.encoding is None:
+            raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
+        try:
+            text = data.decode(self.encoding).removeprefix("\ufeff")
+        except UnicodeError:
+            raise Problem(
+                "bad_encoding",
+                "%(name)s is not valid %(encoding)s. Set the encoding that it was saved in.",
+                name=self.name,
+                encoding=self.encoding,
+            ) from None
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
