@@ -68,7 +68,9 @@ def convert(name: str, spec: Option, value: Any) -> Any:
     told = {"name": name, "low": spec.low, "high": spec.high, "value": excerpt(value)}
     within = spec.low <= number <= spec.high
     if spec.type is int and not (within and number.is_integer()):
-        raise Problem("bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **told)
+        raise Problem(
+            "bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **told
+        )
     if not within:
         raise Problem("bad_option", "%(name)s must be a number from %(low)s to %(high)s, not “%(value)s”.", **told)
     return spec.type(number)

@@ -56,7 +56,9 @@ class Reading:
             raise Problem("empty_corpus", "%(name)s is empty: it has no text.", name=document.name)
         self.texts.append(text)
         told = ("name", "encoding", "column", "columns", "left_out")
-        self.files.append({"format": kind.name, "characters": len(text), **{key: getattr(document, key) for key in told}})
+        self.files.append(
+            {"format": kind.name, "characters": len(text), **{key: getattr(document, key) for key in told}}
+        )
 
     def _add_gzip(self, name: str, data: bytes, depth: int) -> None:
         import gzip

@@ -119,7 +119,9 @@ def _columns(document: Document, rows: list[list[str]]) -> Columns:
 def _has_header(columns: list[list[str]]) -> bool:
     if len(columns[0]) < 2:
         return False
-    if any(top and not re.search(r"\d", top) and all(cell[:1].isdigit() for cell in rest[:20]) for top, *rest in columns):
+    if any(
+        top and not re.search(r"\d", top) and all(cell[:1].isdigit() for cell in rest[:20]) for top, *rest in columns
+    ):
         return True
     top, *rest = max(columns, key=_prose_score)[:_SAMPLE]
     words, usual = len(_WORD.findall(top)), median(len(_WORD.findall(cell)) for cell in rest)

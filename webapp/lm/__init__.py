@@ -1,0 +1,1 @@
+"""Language models: estimation, queries and files. Nothing here knows of Flask or SQL."""

@@ -1,0 +1,1 @@
+"""The lessons' experiments. Each trains real models and returns figures."""

@@ -1,0 +1,64 @@
+"""What every kind of model provides. All of it works on streams: token ids with `</s>` after each sentence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from webapp.lm.container import Arrays
+from webapp.lm.vocabulary import Vocabulary
+
+
+class Model(ABC):
+    kind: ClassVar[str]
+    vocabulary: Vocabulary
+    reach: int  # the most tokens of history that can matter
+    normalised = True  # false if the numbers are scores, not probabilities
+
+    @abstractmethod
+    def distribution(self, history: list[int]) -> np.ndarray:
+        """P(w | history) for every id. `history` is the text so far, or at least its last `reach` tokens."""
+
+    @abstractmethod
+    def probabilities(self, stream: np.ndarray, document: bool = False) -> np.ndarray:
+        """The probability of each token. With `document`, earlier sentences are part of its history."""
+
+    @abstractmethod
+    def explain(self, history: list[int], word: int) -> dict[str, Any]:
+        """Where P(word | history) comes from."""
+
+    @abstractmethod
+    def stored(self) -> tuple[dict[str, Any], Arrays]:
+        """The description and arrays that the class's constructor takes."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise ValueError unless the arrays, which may come from a stranger's file, are consistent."""
+
+    def distributions(self, stream: np.ndarray) -> Iterator[np.ndarray]:
+        """The distribution before each token, with sentences taken independently."""
+        history: list[int] = []
+        for token in stream.tolist():
+            yield self.distribution(history)
+            history = [] if token == self.vocabulary.eos else [*history, token][-self.reach :]
+
+
+def top(scores: np.ndarray, k: int) -> list[int]:
+    """The indices of the `k` largest positive scores, best first, ties by index. All of them if `k` is 0."""
+    if k == 1 and len(scores):
+        best = int(scores.argmax())
+        return [best] if scores[best] > 0 else []
+    floor = 0
+    if 0 < 64 * k <= len(scores):
+        # The k-th largest of the blocks' maxima is at most the k-th largest score, and is cheaper to find.
+        maxima = np.maximum.reduceat(scores, np.arange(0, len(scores), len(scores) // (4 * k)))
+        maxima.sort()
+        floor = maxima[-k]
+    candidates = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+    return candidates[(-scores[candidates]).argsort(kind="stable")[: k or None]].tolist()
+
+
+def rank(scores: np.ndarray, word: int) -> int:
+    """How many entries come before `word` in the order of `top`."""
+    return int(np.count_nonzero(scores[:word] >= scores[word]) + np.count_nonzero(scores[word:] > scores[word]))

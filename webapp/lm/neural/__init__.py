@@ -1,0 +1,1 @@
+"""The feed-forward neural model and the mixture. Only training imports torch."""

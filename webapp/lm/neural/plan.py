@@ -1,0 +1,101 @@
+"""Size, schedule and regularisation, from the budget and the corpus."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from webapp.lm.neural.network import Shape
+from webapp.lm.options import TrainingOptions
+from webapp.lm.vocabulary import Vocabulary
+from webapp.messages import Problem
+
+NOMINAL_SPEED = 20_000  # tokens a second on two cores: sizes follow from it, so they are the same on every machine
+MOST_PASSES = 30  # a time budget ends early here, where more passes only overfit…
+FEWEST_STEPS = 1_000  # …unless the text is so short that they are fewer steps than this
+NEGATIVES = 1_024  # words drawn for the sampled softmax
+_SMALL_VOCABULARY = 1_000  # has no class of rare words
+
+
+class Plan(NamedTuple):
+    shape: Shape
+    classes: np.ndarray  # for each word, its class
+    shares: np.ndarray  # for each word, its share of its class
+    batch: int
+    learning_rate: float
+    steps_a_pass: int
+    most_steps: int
+
+
+class Regularisation(NamedTuple):
+    dropout: dict[str, float]
+    decay: float  # the share of each weight lost in a step, at the full learning rate
+
+
+def plan(vocabulary: Vocabulary, train: np.ndarray, options: TrainingOptions) -> Plan:
+    tokens, is_tuned = len(train), options.architecture == "tuned"
+    work = min(tokens * (options.epochs or MOST_PASSES), (options.budget or math.inf) * NOMINAL_SPEED)
+    shortlist = (20_000 if work > 2e6 else 10_000) if is_tuned and len(vocabulary) > _SMALL_VOCABULARY else None
+    classes, shares = _classes(vocabulary, train, shortlist)
+    count = int(classes.max()) + 1
+    if is_tuned:
+        embedding, hidden = (
+            (64, 128) if work < 2e5 else (128, 256) if work < 9e5 else (160, 512) if work < 6e6 else (192, 512)
+        )
+        window = 8 if vocabulary.tokenizer.mode == "char" and len(vocabulary) < 500 else 4
+        embedding = embedding // 2 if window == 8 else embedding
+        shape = Shape("tuned", count, options.embedding or embedding, options.hidden or hidden, window, 32)
+        batch = 128 if work < 2e5 else 512 if work < 2e6 else 1024
+    else:
+        window = options.effective_order - 1
+        shape = Shape("bengio", count, options.embedding or 60, options.hidden or 50, window, window)
+        batch = 256
+    batch = min(batch, tokens)
+    _check_memory(shape, batch)
+    steps_a_pass = math.ceil(tokens / batch)
+    most_steps = steps_a_pass * options.epochs if options.epochs else max(steps_a_pass * MOST_PASSES, FEWEST_STEPS)
+    return Plan(
+        shape, classes, shares, batch, options.learning_rate or (4e-3 if is_tuned else 3e-3), steps_a_pass, most_steps
+    )
+
+
+def regularisation(plan: Plan, steps: float) -> Regularisation:
+    """The more often the text is seen, the more the network must be kept from memorising it."""
+    if plan.shape.architecture == "bengio":
+        return Regularisation({}, 0.0)
+    repeats = math.log2(min(max(steps / plan.steps_a_pass, 1), MOST_PASSES))
+    dropout = {"input": 0.08 * repeats, "hidden": 0.09 * repeats, "output": 0.04 * repeats}
+    # Weights are forgotten over a number of passes, not of steps, so a short text needs more decay in each step.
+    return Regularisation(dropout, 0.55 / max(plan.steps_a_pass, 100))
+
+
+def _classes(vocabulary: Vocabulary, train: np.ndarray, shortlist: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """With a shortlist, words beyond it or seen at most once share the last class. One unseen counts as half."""
+    frequency = np.bincount(train, minlength=len(vocabulary))
+    own = np.ones(len(vocabulary), bool)
+    if shortlist:
+        own = frequency > 1
+        own[np.argsort(-frequency, kind="stable")[shortlist:]] = False
+        own[vocabulary.eos] = True
+    own[vocabulary.bos] = False
+    weight = np.where(own, 1, np.maximum(frequency, 0.5))
+    weight[vocabulary.bos] = 0
+    classes = np.where(own, np.cumsum(own) - 1, own.sum()).astype(np.int32)
+    classes[vocabulary.bos] = 0
+    return classes, (weight / np.bincount(classes, weight)[classes]).astype(np.float32)
+
+
+def _check_memory(shape: Shape, batch: int) -> None:
+    weights = sum(math.prod(size) for size in shape.sizes().values())
+    outputs = shape.classes if shape.architecture == "bengio" else min(shape.classes, batch + NEGATIVES)
+    # Weights, gradients, Adam's two moments, the average and the best checkpoint; then a batch's activations.
+    needed = 4 * (7 * weights + 4 * batch * (outputs + 3 * shape.hidden + shape.span * shape.embedding))
+    free = psutil.virtual_memory().available
+    if needed > 0.8 * free:
+        raise Problem(
+            "out_of_memory",
+            "This network needs about %(needed)s MB of memory, and %(free)s MB is free. Lower embedding or hidden.",
+            needed=needed // 10**6,
+            free=free // 10**6,
+        )

@@ -1,0 +1,173 @@
+"""Counting. Each distinct k-gram gets an id by sorting the pair (id of its first k−1 tokens, last token)."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from webapp.lm.vocabulary import Vocabulary
+
+T = TypeVar("T")
+
+WORD_BITS = 32  # a key is context << 32 | word
+_PIECE = 1 << 16  # tokens sorted at a time, which keeps the work in the processor's cache
+_EXACT_UP_TO = 100_000  # tokens: a model this small keeps float64, for those who check it by hand
+
+
+@dataclass(frozen=True)
+class Grams:
+    """The n-grams of one order, sorted by key. At order 1 they are the whole vocabulary, seen or not."""
+
+    order: int
+    keys: np.ndarray  # int64: the context's id among the (n−1)-grams, and the last word
+    count: np.ndarray  # int32
+    suffix: np.ndarray  # int32: the id among the (n−1)-grams once the first word is dropped
+    contexts: int  # how many (n−1)-grams there are
+    opening: slice  # those that start with <s>
+    real: type  # the float type to compute in
+
+    @cached_property
+    def context(self) -> np.ndarray:
+        return self.keys >> WORD_BITS
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        """C(h): how often each context was followed by anything."""
+        return self.sum(self.count)
+
+    @cached_property
+    def followers(self) -> np.ndarray:
+        """T(h): how many different words followed each context."""
+        return self.sum(self.count > 0)
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """Add up one value for each n-gram into one for each context."""
+        return np.bincount(self.context, values, self.contexts)
+
+    def each(self, values: np.ndarray) -> np.ndarray:
+        """Give each n-gram the value of its context."""
+        return values.astype(self.real, copy=False).take(self.context)
+
+    def with_counts(self, count: np.ndarray) -> "Grams":
+        return replace(self, count=count)
+
+
+class _Piece(NamedTuple):
+    """Places in the stream, ordered by the id of the n-gram that ends just before each."""
+
+    context: np.ndarray
+    position: np.ndarray
+
+
+class _Counted(NamedTuple):
+    keys: np.ndarray
+    count: np.ndarray
+    suffix: np.ndarray
+    gram: np.ndarray  # for each place, its n-gram's index within `keys`
+    position: np.ndarray
+
+
+def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]:
+    size, real = len(vocabulary), np.float64 if len(stream) <= _EXACT_UP_TO else np.float32
+    frequency = np.bincount(stream, minlength=size).astype(np.int32)
+    ids = np.arange(size, dtype=np.int64)
+    orders = [Grams(1, ids, frequency, np.zeros(size, np.int32), 1, slice(vocabulary.bos, vocabulary.bos + 1), real)]
+    pieces = _by_previous_word(stream, vocabulary) if order > 1 else []
+    gram_at = stream  # the id of the (n−1)-gram that ends at each place
+    for n in range(2, order + 1):
+        counted = in_parallel(_count_piece, [(piece, stream, gram_at, size) for piece in pieces])
+        pieces.clear()
+        keys, counts, suffixes = (np.concatenate([part[field] for part in counted]) for field in range(3))
+        below = orders[-1].opening
+        first, last = keys.searchsorted([below.start << WORD_BITS, below.stop << WORD_BITS]).tolist()
+        orders.append(Grams(n, keys, counts, suffixes, len(orders[-1].keys), slice(first, last), real))
+        if n < order:
+            gram_at = np.empty_like(stream)
+            offsets = accumulate((len(part.keys) for part in counted), initial=0)
+            work = [(part, offset, gram_at, vocabulary.eos) for part, offset in zip(counted, offsets, strict=False)]
+            pieces = in_parallel(_advance, work)
+            del work
+        del counted
+    return orders
+
+
+def _by_previous_word(stream: np.ndarray, vocabulary: Vocabulary) -> list[_Piece]:
+    """Cut the places into pieces by the word before. All n-grams with one first word then stay in one piece."""
+    packed = vocabulary.contexts(stream).astype(np.int64)
+    packed <<= 32
+    packed |= np.arange(len(stream), dtype=np.int32)
+    packed.sort()
+    marks = packed[_PIECE::_PIECE] >> 32
+    cuts = sorted({0, len(packed), *packed.searchsorted(np.concatenate([marks, marks + 1]) << 32).tolist()})
+    halves = packed.view(np.int32)
+    return [
+        _Piece(halves[2 * a + 1 : 2 * b : 2], halves[2 * a : 2 * b : 2]) for a, b in zip(cuts, cuts[1:], strict=False)
+    ]
+
+
+def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: int) -> _Counted:
+    context, position = piece
+    if not len(position):
+        return _Counted(np.empty(0, np.int64), position, position, position, position)
+    base, word_bits, index_bits = int(context[0]), size.bit_length(), len(position).bit_length()
+    key = (context - base).astype(np.int64)
+    key <<= word_bits
+    key |= stream.take(position)
+    if (int(context[-1]) - base).bit_length() + word_bits + index_bits < 64:
+        # With the index in the low bits, a plain sort also gives the permutation, several times as fast as argsort.
+        key <<= index_bits
+        key |= np.arange(len(key))
+        key.sort()
+        permutation = key & ((1 << index_bits) - 1)
+        key >>= index_bits
+    else:
+        permutation = key.argsort()
+        key = key[permutation]
+    position = position.take(permutation)
+    is_new = np.ones(len(key) + 1, bool)
+    np.not_equal(key[1:], key[:-1], out=is_new[1:-1])
+    edges = is_new.nonzero()[0]
+    first = edges[:-1]
+    key = key.take(first)
+    keys = ((key >> word_bits) + base) << WORD_BITS | key & ((1 << word_bits) - 1)
+    gram = is_new[:-1].cumsum(dtype=np.int32) - 1
+    return _Counted(keys, np.diff(edges).astype(np.int32), gram_at.take(position.take(first)), gram, position)
+
+
+def _advance(part: _Counted, offset: int, gram_at: np.ndarray, eos: int) -> _Piece:
+    """Record which n-gram ends at each place, and step on to the next token unless the sentence has ended."""
+    gram = part.gram + np.int32(offset)
+    gram_at[part.position] = gram
+    goes_on = (part.keys.astype(np.int32) != eos).take(part.gram)
+    return _Piece(gram[goes_on], part.position[goes_on] + 1)
+
+
+def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:
+    """Map over a few threads, for numpy work that releases the GIL. (concurrent.futures takes 15 ms to import.)"""
+    work = list(enumerate(arguments))
+    results: list[Any] = [None] * len(work)
+    errors: list[BaseException] = []
+    waiting = iter(work)
+
+    def drain() -> None:
+        try:
+            for at, given in waiting:
+                if not errors:
+                    results[at] = function(*given)
+        except BaseException as error:
+            errors.append(error)
+
+    helpers = [Thread(target=drain) for _ in range(min(os.cpu_count() or 1, 4, len(work)) - 1)]
+    for helper in helpers:
+        helper.start()
+    drain()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[0]
+    return results

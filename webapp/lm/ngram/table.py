@@ -1,0 +1,217 @@
+"""The back-off table, and the one way to query it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from webapp.lm.container import Arrays, require
+from webapp.lm.model import Model
+from webapp.lm.ngram.counts import WORD_BITS
+from webapp.lm.vocabulary import Vocabulary
+
+MAX_ORDER = 9
+_BATCH = 1 << 18
+
+
+@dataclass
+class Level:
+    """The n-grams of one order."""
+
+    keys: np.ndarray  # int64, sorted: context << 32 | word, where the context is an index into the level below
+    probability: np.ndarray  # P(word | context)
+    weight: np.ndarray  # the back-off weight of each n-gram of the level below, as a context of this one
+    count: np.ndarray | None = None  # as the smoother used it; imported and pruned models have none
+
+    def arrays(self) -> Arrays:
+        return {name: array for name, array in vars(self).items() if array is not None}
+
+    def followers(self, context: int) -> slice:
+        start, end = self.keys.searchsorted((context << WORD_BITS, (context + 1) << WORD_BITS)).tolist()
+        return slice(start, end)
+
+    def fan_out(self, contexts: np.ndarray) -> np.ndarray:
+        """How many words followed each context."""
+        return self.keys.searchsorted((contexts + 1) << WORD_BITS) - self.keys.searchsorted(contexts << WORD_BITS)
+
+    def words(self, part: slice = slice(None)) -> np.ndarray:
+        return self.keys[part].view(np.int32)[::2]
+
+
+def find(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each wanted key is, and whether it is there. Several times as fast if `wanted` is nearly sorted."""
+    if not len(keys):
+        return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+    at = keys.searchsorted(wanted)
+    return at, keys.take(at, mode="clip") == wanted
+
+
+def unpack(keys: list[np.ndarray], ids: np.ndarray) -> list[np.ndarray]:
+    """The tokens of some n-grams of the last order in `keys`: one array for each place."""
+    columns: list[np.ndarray] = []
+    for level in reversed(keys):
+        columns.insert(0, level[ids].astype(np.int32))
+        ids = level[ids] >> WORD_BITS
+    return columns
+
+
+def walk(
+    keys: list[np.ndarray], stream: np.ndarray, vocabulary: Vocabulary
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+    """For each order from 2: the places whose context is in the table, its id, the n-gram's id and if it was found."""
+    if len(keys) < 2:
+        return
+    previous = vocabulary.contexts(stream).astype(np.int64)
+    word_bits, place_bits = len(vocabulary).bit_length(), len(stream).bit_length()
+    # In the order of their bigrams. Each later order refines that, so every search runs through memory in order.
+    bigram = previous << word_bits | stream
+    if 2 * word_bits + place_bits < 64:
+        at = np.sort(bigram << place_bits | np.arange(len(stream))) & ((1 << place_bits) - 1)
+    else:
+        at = bigram.argsort()
+    context = previous.take(at)
+    for level in keys[1:]:
+        word = stream.take(at)
+        gram, found = find(level, context << WORD_BITS | word)
+        yield at, context, gram, found
+        goes_on = (found & (word != vocabulary.eos) & (at < len(stream) - 1)).nonzero()[0]
+        at, context = at.take(goes_on) + 1, gram.take(goes_on)
+
+
+class NgramModel(Model):
+    kind = "ngram"
+
+    def __init__(self, vocabulary: Vocabulary, description: dict[str, Any], arrays: Arrays) -> None:
+        self.vocabulary, self.description = vocabulary, description
+        self.order: int = description["order"]
+        self.smoothing: str | None = description["smoothing"]  # None if imported
+        self.fitted: list[dict[str, Any]] = description["fitted"]
+        self.unseen_context: float = description["unseen_context"]
+        require(1 <= self.order <= MAX_ORDER)
+        fields = ("keys", "probability", "weight", "count")
+        self.levels = [
+            Level(**{field: arrays[name] for field in fields if (name := f"ngram.{n}.{field}") in arrays})
+            for n in range(1, self.order + 1)
+        ]
+        self.reach = max(self.order - 1, 1)
+        self.normalised = self.unseen_context == 1
+
+    @classmethod
+    def of(
+        cls,
+        vocabulary: Vocabulary,
+        levels: list[Level],
+        smoothing: str | None = None,
+        fitted: list[dict[str, Any]] | None = None,
+        unseen_context: float = 1.0,
+    ) -> "NgramModel":
+        description = {"order": len(levels), "smoothing": smoothing, "unseen_context": unseen_context}
+        return cls(vocabulary, {**description, "fitted": fitted or [{} for _ in levels]}, _named(levels))
+
+    def stored(self) -> tuple[dict[str, Any], Arrays]:
+        return self.description, _named(self.levels)
+
+    def context_of(self, history: list[int]) -> list[int]:
+        """The last order − 1 tokens of the current sentence, with `<s>` if they reach its start."""
+        context = [self.vocabulary.eos, *history[-self.order :]]
+        start = len(context) - context[::-1].index(self.vocabulary.eos)
+        return [self.vocabulary.bos, *context[start:]][1 - self.order :] if self.order > 1 else []
+
+    def locate(self, gram: list[int]) -> int | None:
+        """The id of an n-gram within its level."""
+        at = gram[0]
+        for level, word in zip(self.levels[1:], gram[1:], strict=False):
+            key = at << WORD_BITS | word
+            at = int(level.keys.searchsorted(key))
+            if at == len(level.keys) or level.keys[at] != key:
+                return None
+        return at
+
+    def longest_match(self, history: list[int]) -> tuple[int, int, float]:
+        """The longest context that was ever followed: its length, how many words followed it, and its weight."""
+        context = self.context_of(history)
+        for length in range(len(context), 0, -1):
+            at, level = self.locate(context[-length:]), self.levels[length]
+            if at is not None and (part := level.followers(at)).stop > part.start:
+                return length, part.stop - part.start, float(level.weight[at])
+        return 0, 0, 1.0
+
+    def saw_unknown(self) -> bool:
+        """Whether training saw `<unk>` itself, literally or through `min_count`."""
+        part = self.levels[min(1, self.order - 1)].followers(self.vocabulary.unk)
+        return part.stop > part.start
+
+    def distribution(self, history: list[int]) -> np.ndarray:
+        return self.after(self.context_of(history))
+
+    def after(self, context: list[int]) -> np.ndarray:
+        """The distribution at the order that `context` gives."""
+        seen, scale = [], 1.0
+        for length in range(len(context), 0, -1):
+            at = self.locate(context[-length:])
+            if at is None:
+                scale *= self.unseen_context
+                continue
+            level = self.levels[length]
+            seen.append((level, level.followers(at), scale))
+            scale *= float(level.weight[at])
+        scores = self.levels[0].probability * scale
+        for level, part, share in reversed(seen):
+            scores[level.words(part)] = level.probability[part] * share
+        scores[self.vocabulary.bos] = 0
+        return scores
+
+    def probabilities(self, stream: np.ndarray, document: bool = False) -> np.ndarray:
+        if len(stream) > 2 * _BATCH:
+            ends = np.flatnonzero(stream == self.vocabulary.eos) + 1
+            cuts = np.unique(ends.take(ends.searchsorted(np.arange(_BATCH, len(stream), _BATCH)), mode="clip"))
+            return np.concatenate([self._probabilities(part) for part in np.split(stream, cuts)])
+        return self._probabilities(stream)
+
+    def _probabilities(self, stream: np.ndarray) -> np.ndarray:
+        result = self.levels[0].probability.take(stream).astype(np.float64)
+        steps = walk([level.keys for level in self.levels], stream, self.vocabulary)
+        for length, (level, (at, context, gram, found)) in enumerate(zip(self.levels[1:], steps, strict=True), 1):
+            estimate = result.take(at) * level.weight.take(context)
+            hits = found.nonzero()[0]
+            estimate[hits] = level.probability.take(gram.take(hits))
+            if not self.normalised:
+                result[places_in_sentence(stream, self.vocabulary.eos) + 1 >= length] *= self.unseen_context
+            result[at] = estimate
+        return result
+
+    def explain(self, history: list[int], word: int) -> dict[str, Any]:
+        from webapp.lm.ngram.explain import explain
+
+        return explain(self, history, word)
+
+    def check(self) -> None:
+        from webapp.lm.ngram.explain import check_fitted
+
+        size, contexts = len(self.vocabulary), 1
+        require(len(self.levels[0].keys) == size and 0 < self.unseen_context <= 1 and len(self.fitted) == self.order)
+        for level in self.levels:
+            keys, probability, weight, count = level.keys, level.probability, level.weight, level.count
+            require(keys.dtype == np.int64 and keys.ndim == 1 and probability.dtype.kind == weight.dtype.kind == "f")
+            require(probability.shape == keys.shape and weight.shape == (contexts,))
+            require(count is None or (count.shape == keys.shape and count.dtype == np.int32 and (count >= 0).all()))
+            require(
+                (keys[1:] > keys[:-1]).all() and (keys[:1] >= 0).all() and (keys[-1:] >> WORD_BITS < contexts).all()
+            )
+            require((level.words().view(np.uint32) < size).all())
+            require(((probability >= 0) & (probability <= 1.0001)).all() and ((weight >= 0) & (weight < 1e30)).all())
+            contexts = len(keys)
+        check_fitted(self)
+
+
+def places_in_sentence(stream: np.ndarray, eos: int) -> np.ndarray:
+    """For each token, how many come before it in its sentence."""
+    index = np.arange(len(stream), dtype=np.int32)
+    starts = np.zeros_like(index)
+    starts[1:] = np.where(stream[:-1] == eos, index[1:], 0)
+    return index - np.maximum.accumulate(starts)
+
+
+def _named(levels: list[Level]) -> Arrays:
+    return {f"ngram.{n}.{name}": array for n, level in enumerate(levels, 1) for name, array in level.arrays().items()}

@@ -1,0 +1,174 @@
+"""Raw text in, answers out, for every kind of model. Pages, the API and the command line all ask here."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from webapp.lm import evaluation
+from webapp.lm.model import Model, rank, top
+from webapp.lm.options import ExplainQuery, PredictQuery, ScoreQuery, TextQuery
+from webapp.lm.progress import Monitor
+from webapp.messages import Problem
+from webapp.text.prose import plain_prose
+from webapp.text.tokenizer import BOS, EOS, SPACE, TokenizedText
+
+_REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
+        self.measure = "probability" if model.normalised else "score"
+        self._line_ids = lru_cache(512)(lambda line: self.vocabulary.lookup(self.tokenizer.split_line(line)))
+        self._remembered = lru_cache(min(max(_REMEMBERED_BYTES // (4 * len(self.vocabulary)), 16), 256))(
+            lambda history: model.distribution(list(history))
+        )
+
+    def distribution(self, history: list[int]) -> np.ndarray:
+        """Shared between callers: copy it before changing it."""
+        return self._remembered(tuple(history[-self.model.reach :]))
+
+    def tail(self, text: str) -> str:
+        """As much of the end of `text` as can matter, so that a keystroke costs the same in a long draft."""
+        keep = 200 + 8 * self.model.reach
+        while len(text) > keep:
+            tail = text[-keep:]
+            if (
+                keep > 64 * self.model.reach + 2000
+                or len(tail.split()) > self.model.reach + 2
+                or max(tail[:50]) > "\u2e80"
+            ):
+                return self.tokenizer.clean(tail)
+            keep *= 2
+        return self.tokenizer.clean(text)
+
+    def history(self, text: str, *, moves_on: bool = False) -> list[int]:
+        """The ids before the cursor. A finished sentence is closed once a space follows it, or if `moves_on`."""
+        text = self.tail(text)
+        # A sentence is finished if a capitalised word after it would start the next.
+        probe = " The" if moves_on or text[-1:].isspace() else ""
+        *lines, last = self.tokenizer.lines(text + probe).split("\n")
+        last = last[: -len(probe)] if probe else last
+        history: list[int] = []
+        for line in lines:
+            if ids := self._line_ids(line):
+                history += [*ids, self.vocabulary.eos]
+        history += self._line_ids(last)
+        if self.tokenizer.mode == "char" and last.strip() and last[-1].isspace():
+            history.append(self.vocabulary.find(SPACE))
+        return history
+
+    def ranked(self, scores: np.ndarray, k: int) -> list[dict[str, Any]]:
+        ids, words, forms = top(scores, k), self.vocabulary.words, self.vocabulary.forms
+        return [
+            {"token": words[token], "word": forms[token], self.measure: value}
+            for token, value in zip(ids, scores[ids].tolist(), strict=True)
+        ]
+
+    def predict(self, query: PredictQuery) -> dict[str, Any]:
+        history = self.history(query.text)
+        scores = self.distribution(history)
+        predictions = self.ranked(scores, query.k)
+        result: dict[str, Any] = {"predictions": predictions}
+        if not predictions:
+            context = evaluation.ngram_at(self.model, np.array([*history, 0]), len(history))[:-1]
+            result["unseen_context"] = context
+        elif self.model.normalised:
+            result["rest"] = max(1 - sum(prediction["probability"] for prediction in predictions), 0.0)
+        if hasattr(self.model, "contributions") and 0 < query.k <= 100:
+            ids = [self.vocabulary.find(prediction["token"]) for prediction in predictions]
+            for prediction, parts in zip(predictions, self.model.contributions(history, ids), strict=True):
+                prediction["parts"] = parts
+        return result
+
+    def sentences(self, text: str, read: bool = False) -> tuple[str, TokenizedText, np.ndarray]:
+        """Finished text: one sentence a line, its tokens as written, and its stream.
+
+        Pasted text is unwrapped as a file's would be, unless it was `read` from one.
+        """
+        text = self.tokenizer.clean(text)
+        lines = self.tokenizer.lines(text if read or self.tokenizer.mode == "space" else plain_prose(text))
+        tokens = self.tokenizer.tokenize_lines(lines)
+        return lines, tokens, self.vocabulary.encode(tokens)
+
+    def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:
+        lines, tokens, stream = self.sentences(query.text, read)
+        probabilities = self.model.probabilities(stream, query.context == "document")
+        result = evaluation.perplexity_of(self.model, stream, probabilities)
+        if not query.summary:
+            result["sentences"] = list(self._scored(lines, tokens, stream, probabilities))
+        return result
+
+    def _scored(
+        self, lines: str, tokens: TokenizedText, stream: np.ndarray, probabilities: np.ndarray
+    ) -> Iterator[dict[str, Any]]:
+        if not len(stream):
+            return
+        ends = np.flatnonzero(tokens.ids == 0) + 1
+        starts, known, logs = np.append(0, ends[:-1]), stream != self.vocabulary.unk, evaluation.log10(probabilities)
+        sums = [
+            np.add.reduceat(values, starts).tolist() for values in (logs, np.where(known, logs, 0), known.astype(int))
+        ]
+        normal, measure = np.array(list(map(self.tokenizer.normalise, tokens.types)), object), self.measure
+        entries = [
+            {"token": token, measure: value, "known": is_known}
+            for token, value, is_known in zip(
+                normal[tokens.ids].tolist(), probabilities.tolist(), known.tolist(), strict=True
+            )
+        ]
+        texts = [text for line in lines.split("\n") if (text := line.strip())]
+        if len(texts) != len(ends):
+            texts = [text for text in texts if not set(text.split()) <= {BOS, EOS}]
+        for text, start, end, total, known_total, known_count in zip(
+            texts, starts.tolist(), ends.tolist(), *sums, strict=True
+        ):
+            sentence = {
+                "text": text,
+                **evaluation.pooled(total, end - start, known_total, known_count, self.model.normalised),
+            }
+            if total == -math.inf:
+                sentence["zero"] = evaluation.perplexity_of(self.model, stream[start:end], probabilities[start:end])[
+                    "zero"
+                ]
+            yield {**sentence, "tokens": entries[start:end]}
+
+    def evaluate(self, query: TextQuery, monitor: Monitor | None = None, *, read: bool = False) -> dict[str, Any]:
+        lines, tokens, stream = self.sentences(query.text, read)
+        if not len(stream):
+            raise Problem("empty_corpus", "The text is empty: it has no tokens.")
+        result = evaluation.perplexity_of(self.model, stream, self.model.probabilities(stream))
+        # Each run of spaces is one character, and so is the end of a sentence.
+        characters = sum(len(" ".join(words)) + 1 for line in lines.split("\n") if (words := line.split()))
+        defined = result["perplexity"] is not None
+        result["bits_per_character"] = -result["log10"] * math.log2(10) / characters if defined else None
+        written = np.array(tokens.types, object)[tokens.ids].tolist()
+        return result | evaluation.ranking_figures(self.model, stream, written, monitor)
+
+    def explain(self, query: ExplainQuery) -> dict[str, Any]:
+        history, token, written = self._case(query)
+        scores = self.distribution(history)
+        if token is None:
+            token = next(iter(top(scores, 1)), self.vocabulary.eos)
+        details = self.model.explain(history, token)
+        return {
+            "token": written or self.vocabulary.words[token],
+            "known": token != self.vocabulary.unk,
+            self.measure: float(scores[token]),
+            "rank": rank(scores, token) + 1 if scores[token] > 0 else None,
+            "expected": self.ranked(scores, query.k),
+            **(details if self.model.kind == "mix" else {self.model.kind: details}),
+        }
+
+    def _case(self, query: ExplainQuery) -> tuple[list[int], int | None, str | None]:
+        if query.position is None:
+            written = self.tokenizer.normalise(self.tokenizer.clean(query.token)) if query.token else None
+            return self.history(query.text), self.vocabulary.find(written) if written else None, written
+        tokens = self.tokenizer.tokenize(query.text)
+        stream = self.vocabulary.encode(tokens)
+        if not -len(stream) <= query.position < len(stream):
+            raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(stream))
+        at = query.position % len(stream)
+        return stream[:at].tolist(), int(stream[at]), self.tokenizer.normalise(tokens.types[tokens.ids[at]])

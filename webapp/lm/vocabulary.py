@@ -1,0 +1,117 @@
+"""A model's tokens, in sorted order: ties break by id, and a typed prefix is one range of ids."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from webapp.lm.container import Arrays, require
+from webapp.text.scripts import is_word
+from webapp.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
+
+_LAST = "\U0010ffff"
+
+
+class Vocabulary:
+    """Holds `<s>` too, so that it can be a context; `size` counts only what can be predicted."""
+
+    def __init__(self, description: dict[str, Any], arrays: Arrays) -> None:
+        self.description = description
+        self.arrays = {name: arrays[name] for name in ("words", "forms", "offered")}
+        self.tokenizer = Tokenizer(description["tokens"], description["keep_case"])
+        self.bos: int = description["bos"]
+        self.eos: int = description["eos"]
+        self.unk: int = description["unk"]
+        self.capitalises: bool = description["capitalises"]  # whether the corpus starts sentences with a capital
+        self.offered = arrays["offered"].view(bool)  # words, as against punctuation and markers
+        self.size = len(self.offered) - 1
+        self._letters: dict[str, list[str]] = {}
+
+    @classmethod
+    def of(
+        cls, tokenizer: Tokenizer, words: list[str], forms: list[str] | None = None, capitalises: bool = False
+    ) -> "Vocabulary":
+        """`words` is sorted and has the three markers. `forms` shows how each is usually written."""
+        markers = {name: bisect_left(words, word) for name, word in (("bos", BOS), ("eos", EOS), ("unk", UNK))}
+        offered = np.fromiter(map(is_word, words), np.uint8, len(words))
+        offered[list(markers.values())] = 0
+        description = {
+            "tokens": tokenizer.mode,
+            "keep_case": tokenizer.keep_case,
+            "capitalises": capitalises,
+            **markers,
+        }
+        vocabulary = cls(description, {"words": _pack(words), "forms": _pack(forms or []), "offered": offered})
+        vocabulary.words = words
+        return vocabulary
+
+    def __len__(self) -> int:
+        return self.size + 1
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _unpack(self.arrays["words"])
+
+    @cached_property
+    def forms(self) -> list[str]:
+        return _unpack(self.arrays["forms"]) if len(self.arrays["forms"]) else self.words
+
+    def find(self, word: str) -> int:
+        """The id of a normalised token, or of `<unk>`."""
+        words = self.words
+        at = bisect_left(words, word)
+        return at if at < len(words) and words[at] == word and at != self.bos else self.unk
+
+    def lookup(self, tokens: Iterable[str]) -> list[int]:
+        """The ids of tokens as written."""
+        return list(map(self.find, map(self.tokenizer.normalise, tokens)))
+
+    def encode(self, text: TokenizedText) -> np.ndarray:
+        """A stream: the id of every token, with `</s>` after each sentence."""
+        return np.array(self.lookup(text.types), np.int32)[text.ids]
+
+    def starting_with(self, prefix: str) -> tuple[int, int]:
+        words = self.words
+        start = bisect_left(words, prefix)
+        if start == len(words) or not words[start].startswith(prefix):
+            return start, start
+        return start, bisect_left(words, prefix + _LAST, start)
+
+    def letters_after(self, prefix: str) -> list[str]:
+        """The letters of alphabets that follow `prefix` in some word."""
+        if prefix in self._letters:
+            return self._letters[prefix]
+        words, letters = self.words, []
+        at, end = self.starting_with(prefix)
+        while at < end and (letter := words[at][len(prefix) : len(prefix) + 1]) < "\u2e80":
+            letters += [letter] if letter.isalpha() or letter == "'" else []
+            at = max(at + 1, bisect_left(words, prefix + letter + _LAST, at, end) if letter else 0)
+        if len(prefix) < 3 and letters:
+            self._letters[prefix] = letters
+        return letters
+
+    def contexts(self, stream: np.ndarray) -> np.ndarray:
+        """The token before each one: `<s>` at the start of a sentence."""
+        previous = np.empty_like(stream)
+        previous[:1] = self.bos
+        previous[1:] = stream[:-1]
+        previous[previous == self.eos] = self.bos
+        return previous
+
+    def check(self) -> None:
+        words = self.words
+        require(self.tokenizer.mode in ("word", "char", "space"))
+        require(self.offered.ndim == 1 and len(words) == len(self.forms) == len(self) and all(self.forms))
+        require(all(map(str.__lt__, words, words[1:])) and "\n".join(words).split() == words)
+        require(min(self.bos, self.eos, self.unk) >= 0)
+        require((words[self.bos], words[self.eos], words[self.unk]) == (BOS, EOS, UNK))
+
+
+def _pack(words: list[str]) -> np.ndarray:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def _unpack(packed: np.ndarray) -> list[str]:
+    return str(packed.data, "utf-8").split("\n")
