@@ -1,0 +1,21 @@
+"""The `nextword` command."""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # Both must precede numpy's import. Only a network multiplies matrices, and idle BLAS threads spin.
+    if not {"score", "evaluate", "nnlm", "mix", "--kind=nnlm", "--kind=mix", "serve", "worker"} & set(sys.argv):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    from webapp.cli import cli
+
+    gc.freeze()
+    gc.enable()
+    cli(prog_name="nextword")
+
+
+if __name__ == "__main__":
+    main()
