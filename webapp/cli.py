@@ -30,7 +30,7 @@ class Commands(click.Group):
         """Turn every kind of bad input into one line."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a partial file is removed
         try:
-            return super().main(*args, **kwargs, standalone_mode=False)
+            return super().main(*args, **{**kwargs, "standalone_mode": False})
         except click.exceptions.NoArgsIsHelpError as error:
             sys.exit(error.format_message())
         except click.ClickException as error:

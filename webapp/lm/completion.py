@@ -59,6 +59,15 @@ def complete(predictor: Predictor, query: CompleteQuery) -> dict[str, Any]:
     return {"suggestions": suggestions, "phrase": phrase}
 
 
+def settled(predictor: Predictor, text: str) -> str:
+    """`text` without its last letters, if they are no word yet but could become one."""
+    vocabulary, tail = predictor.vocabulary, predictor.tail(text)
+    if predictor.tokenizer.mode == "char" or not (typed := _half_typed(predictor, tail)):
+        return tail
+    start, end = vocabulary.starting_with(prefix := predictor.tokenizer.normalise(typed))
+    return tail[: -len(typed)] if end > start and vocabulary.words[start] != prefix else tail
+
+
 def _half_typed(predictor: Predictor, text: str) -> str:
     if not text or text[-1].isspace():
         return ""
@@ -210,6 +219,7 @@ def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> dict[st
         "insert": insert if typed else separator(predictor.tokenizer, before, insert) + insert,
         predictor.measure: candidate.value,
         "match": candidate.match,
+        "space": predictor.tokenizer.mode == "space" or not is_unspaced(insert[-1]),
     }
 
 
@@ -229,7 +239,7 @@ def _phrase(predictor: Predictor, best: Candidate, insert: str) -> str:
 
 
 def _confident(predictor: Predictor, history: list[int], most: int) -> list[int]:
-    vocabulary, tokens, joint = predictor.vocabulary, [], 1.0
+    vocabulary, tokens, joint = predictor.vocabulary, list[int](), 1.0
     while len(tokens) < most:
         scores = predictor.distribution(history + tokens)
         token = int(scores.argmax())
@@ -259,6 +269,7 @@ def _complete_by_character(predictor: Predictor, text: str, k: int) -> dict[str,
             tokens, value = [*tokens, token], value * float(following[token])
         rest = "".join(vocabulary.words[token] for token in tokens)
         suggestion = {"word": typed + rest, "replace": 0, "insert": rest, predictor.measure: value, "match": "exact"}
+        suggestion["space"] = not is_unspaced(rest[-1])
         suggestions.append((value, history + tokens, suggestion))
     if not suggestions:
         return {"suggestions": [], "phrase": ""}

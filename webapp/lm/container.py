@@ -19,7 +19,7 @@ from webapp.messages import Problem
 
 Arrays = dict[str, np.ndarray]
 
-VERSIONS = {"model": 1, "corpus": 1}
+VERSIONS = {"model": 1, "corpus": 1, "scores": 1}
 _DTYPES = {"I64": "<i8", "F64": "<f8", "I32": "<i4", "F32": "<f4", "U8": "|u1"}
 _LARGEST_HEADER = 20_000_000
 

@@ -23,7 +23,7 @@ def generate(predictor: Predictor, query: GenerateQuery) -> dict[str, Any]:
 def sample_tokens(
     predictor: Predictor, history: list[int], query: GenerateQuery, random: np.random.Generator
 ) -> tuple[list[int], str]:
-    vocabulary, tokens = predictor.vocabulary, []
+    vocabulary, tokens = predictor.vocabulary, list[int]()
     while len(tokens) < query.max_tokens:
         scores = predictor.model.distribution(history + tokens).astype(np.float64)
         scores[vocabulary.unk] = 0

@@ -9,6 +9,8 @@ import numpy as np
 from webapp.lm.container import Arrays
 from webapp.lm.vocabulary import Vocabulary
 
+LONGEST_REACH = 500  # tokens: the mixture's cache
+
 
 class Model(ABC):
     kind: ClassVar[str]

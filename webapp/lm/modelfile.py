@@ -88,7 +88,8 @@ def describe(model: Model) -> dict[str, Any]:
         "tokens": vocabulary.tokenizer.mode,
         "vocabulary_size": vocabulary.size,
     }
-    ngram, network = getattr(model, "ngram", model), getattr(model, "network", model)
+    ngram: Any = getattr(model, "ngram", model)
+    network: Any = getattr(model, "network", model)
     if isinstance(ngram, NgramModel):
         facts |= {"order": ngram.order, "smoothing": ngram.smoothing}
         facts["orders"] = [

@@ -84,12 +84,13 @@ class TrainingOptions:
             raise Problem("bad_option", "The network needs at least one context word: set order to 2 or more.")
         self.given_lambdas()
 
-    def applicable(self) -> set[str]:
+    def applicable(self, smoothing: str | None = None, architecture: str | None = None) -> set[str]:
+        """The options that mean something for this model, or would with another smoother or architecture."""
         names = {"kind", "min_count", "seed"}
         if self.kind != "nnlm":
-            names |= {"order", "smoothing", *SMOOTHERS[self.smoothing].options}
+            names |= {"order", "smoothing", *SMOOTHERS.get(smoothing or "", SMOOTHERS[self.smoothing]).options}
         if self.kind != "ngram":
-            names |= _NEURAL | ({"order"} if self.architecture == "bengio" else set())
+            names |= _NEURAL | ({"order"} if (architecture or self.architecture) == "bengio" else set())
         return names
 
     @property
@@ -147,6 +148,9 @@ class ExplainQuery(TextQuery):
     )
     position: int | None = option(
         int, None, _("Position"), _("Or a token of the text itself: 0 is the first, −1 the last </s>."), -(10**9), 10**9
+    )
+    context: str = option(
+        str, "sentence", _("Context"), _("With position: whether earlier sentences count."), choices=CONTEXTS
     )
     k: int = option(int, 5, _("Results"), _("How many of the tokens that the model expected."), 1, 100)
 

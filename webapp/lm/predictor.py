@@ -1,7 +1,6 @@
 """Raw text in, answers out, for every kind of model. Pages, the API and the command line all ask here."""
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +10,7 @@ from webapp.lm import evaluation
 from webapp.lm.model import Model, rank, top
 from webapp.lm.options import ExplainQuery, PredictQuery, ScoreQuery, TextQuery
 from webapp.lm.progress import Monitor
+from webapp.lm.scoresheet import Scoresheet
 from webapp.messages import Problem
 from webapp.text.prose import plain_prose
 from webapp.text.tokenizer import BOS, EOS, SPACE, TokenizedText
@@ -94,46 +94,20 @@ class Predictor:
         tokens = self.tokenizer.tokenize_lines(lines)
         return lines, tokens, self.vocabulary.encode(tokens)
 
-    def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:
+    def scoresheet(self, query: ScoreQuery, *, read: bool = False) -> Scoresheet:
         lines, tokens, stream = self.sentences(query.text, read)
         probabilities = self.model.probabilities(stream, query.context == "document")
-        result = evaluation.perplexity_of(self.model, stream, probabilities)
-        if not query.summary:
-            result["sentences"] = list(self._scored(lines, tokens, stream, probabilities))
-        return result
-
-    def _scored(
-        self, lines: str, tokens: TokenizedText, stream: np.ndarray, probabilities: np.ndarray
-    ) -> Iterator[dict[str, Any]]:
-        if not len(stream):
-            return
-        ends = np.flatnonzero(tokens.ids == 0) + 1
-        starts, known, logs = np.append(0, ends[:-1]), stream != self.vocabulary.unk, evaluation.log10(probabilities)
-        sums = [
-            np.add.reduceat(values, starts).tolist() for values in (logs, np.where(known, logs, 0), known.astype(int))
-        ]
-        normal, measure = np.array(list(map(self.tokenizer.normalise, tokens.types)), object), self.measure
-        entries = [
-            {"token": token, measure: value, "known": is_known}
-            for token, value, is_known in zip(
-                normal[tokens.ids].tolist(), probabilities.tolist(), known.tolist(), strict=True
-            )
-        ]
         texts = [text for line in lines.split("\n") if (text := line.strip())]
-        if len(texts) != len(ends):
+        if len(texts) != np.count_nonzero(tokens.ids == 0):
             texts = [text for text in texts if not set(text.split()) <= {BOS, EOS}]
-        for text, start, end, total, known_total, known_count in zip(
-            texts, starts.tolist(), ends.tolist(), *sums, strict=True
-        ):
-            sentence = {
-                "text": text,
-                **evaluation.pooled(total, end - start, known_total, known_count, self.model.normalised),
-            }
-            if total == -math.inf:
-                sentence["zero"] = evaluation.perplexity_of(self.model, stream[start:end], probabilities[start:end])[
-                    "zero"
-                ]
-            yield {**sentence, "tokens": entries[start:end]}
+        about: dict[str, Any] = {"measure": self.measure, "context_length": getattr(self.model, "order", 1) - 1}
+        about["figures"] = evaluation.perplexity_of(self.model, stream, probabilities)
+        types = list(map(self.tokenizer.normalise, tokens.types))
+        return Scoresheet(about, texts, types, tokens.ids, probabilities, stream != self.vocabulary.unk)
+
+    def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:
+        sheet = self.scoresheet(query, read=read)
+        return sheet.about["figures"] | ({} if query.summary else {"sentences": list(sheet.sentences())})
 
     def evaluate(self, query: TextQuery, monitor: Monitor | None = None, *, read: bool = False) -> dict[str, Any]:
         lines, tokens, stream = self.sentences(query.text, read)
@@ -171,4 +145,5 @@ class Predictor:
         if not -len(stream) <= query.position < len(stream):
             raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(stream))
         at = query.position % len(stream)
-        return stream[:at].tolist(), int(stream[at]), self.tokenizer.normalise(tokens.types[tokens.ids[at]])
+        start = 0 if query.context == "document" else int(np.flatnonzero(np.append(0, tokens.ids[:at]) == 0)[-1])
+        return stream[start:at].tolist(), int(stream[at]), self.tokenizer.normalise(tokens.types[tokens.ids[at]])

@@ -52,7 +52,7 @@ def read_srt(document: Document) -> str:
 def read_vtt(document: Document) -> str:
     import webvtt
 
-    return _cues(document, [html.unescape(cue.text) for cue in webvtt.from_string(document.decode())])
+    return _cues(document, [html.unescape(cue.text) for cue in webvtt.from_string(document.decode()).captions])
 
 
 def _cues(document: Document, cues: list[str]) -> str:

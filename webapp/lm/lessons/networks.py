@@ -75,7 +75,7 @@ def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure
     return figures
 
 
-def vectors(text: str, seed: int, monitor: Monitor) -> list[Figure]:
+def vectors(text: str, _language: str, seed: int, monitor: Monitor) -> list[Figure]:
     corpus = _corpus(text)
     if len(corpus.stream) > MOST_TOKENS:
         raise Problem("too_large", "This experiment takes at most %(limit)s tokens.", limit=MOST_TOKENS)

@@ -51,7 +51,7 @@ class Learner:
     def _initial(self, frequency: np.ndarray) -> Arrays:
         """From numpy's generator, so that a seed starts the same on every device."""
         spread = {"H": 1.0, "U": 0.3, "W": 0.1} if self.is_tuned else {"H": 1.0, "U": 1.0, "W": 0.3}
-        weights = {}
+        weights: Arrays = {}
         for name, size in self.plan.shape.sizes().items():
             scale = (0.05 if self.is_tuned else 0.3) if name == "C" else spread.get(name, 0) / math.sqrt(size[0])
             weights[name] = self.random.standard_normal(size, np.float32) * scale

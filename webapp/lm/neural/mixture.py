@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from webapp.lm.container import Arrays, require
-from webapp.lm.model import Model
+from webapp.lm.model import LONGEST_REACH, Model
 from webapp.lm.neural.model import NeuralModel
 from webapp.lm.neural.network import NUMPY, Operations, Tensor, Weights
 from webapp.lm.ngram.table import NgramModel, places_in_sentence, walk
@@ -14,7 +14,7 @@ from webapp.lm.vocabulary import Vocabulary
 
 PARTS = ("nnlm", "ngram", "cache-1", "cache-2", "cache-3")
 PRIOR = (0.55, 0.33, 0.05, 0.04, 0.03)  # the weights before any fitting
-CACHE = 500  # tokens
+CACHE = LONGEST_REACH
 FEATURES, GATE_UNITS = 14, 16
 GATE_SIZES = {"direct": (FEATURES, len(PARTS)), "inner": (FEATURES, GATE_UNITS), "outer": (GATE_UNITS, len(PARTS))}
 _RECENCY = (1 + np.arange(CACHE, dtype=np.float32) / 40) ** -1  # the weight of the token 1, 2, … places back

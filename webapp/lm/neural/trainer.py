@@ -116,7 +116,7 @@ def train_network(
 def _diverged(learning_rate: float) -> Problem:
     return Problem(
         "diverged",
-        "Training diverged at learning rate %(rate)s: the loss grew without bound. Lower learning_rate, to about 0.003.",
+        "Training diverged at learning rate %(rate)s: the loss kept growing. Lower learning_rate, to about 0.003.",
         rate=f"{learning_rate:g}",
     )
 

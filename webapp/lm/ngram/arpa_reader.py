@@ -142,7 +142,7 @@ def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
             raise Problem("bad_model", "%(name)s is neither a Nextword model nor an ARPA file.", name=reader.name)
         if line == SCORES:
             unseen_context = BACKOFF_FACTOR
-    promised = []
+    promised: list[int] = []
     while (line := reader.next_line()) and (match := _COUNT.fullmatch(line)) and int(match[1]) == len(promised) + 1:
         promised.append(int(match[2]))
     if not 1 <= len(promised) <= MAX_ORDER:

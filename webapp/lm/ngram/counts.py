@@ -66,7 +66,7 @@ class _Piece(NamedTuple):
 
 class _Counted(NamedTuple):
     keys: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
     suffix: np.ndarray
     gram: np.ndarray  # for each place, its n-gram's index within `keys`
     position: np.ndarray

@@ -41,7 +41,7 @@ def _estimate_level(g: Grams, smoother: Smoother, given: Given, below: np.ndarra
         own, weight, fitted, interpolated = smoother.estimate(g, given, partial(below.take, g.suffix))
     weight = weight.astype(g.real)
     weight[g.total == 0] = smoother.unseen_context
-    probability = own.astype(g.real, copy=False)
+    probability: np.ndarray = own.astype(g.real, copy=False)
     if interpolated:
         backed_off = g.each(weight)
         backed_off *= below.take(g.suffix)

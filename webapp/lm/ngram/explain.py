@@ -91,6 +91,6 @@ def check_fitted(model: NgramModel) -> None:
         require(all(np.isfinite(np.asarray(value, float)).all() for value in fitted.values()))
     for n, level in enumerate(model.levels, 1):
         if level.count is not None and len(level.count):
-            columns = unpack([below.keys for below in model.levels[:n]], level.count.argmax(keepdims=True))
+            columns = unpack([below.keys for below in model.levels[:n]], level.count.argmax(0, keepdims=True))
             *history, word = (int(column[0]) for column in columns)
             explain(model, [token for token in history if token != model.vocabulary.bos], word)

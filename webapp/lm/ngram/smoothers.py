@@ -122,7 +122,7 @@ def modified_kneser_ney(g: Grams, given: Given, lower: Lower) -> Estimate:
     ]
     usable = all(n[1:4]) and all(above > 0 for above, _below in fractions)
     D1, D2, D3 = (above / below for above, below in fractions) if usable else FALLBACK_DISCOUNTS
-    D = np.array([0, D1, D2, D3], g.real).take(g.count, mode="clip")
+    D: np.ndarray = np.array([0, D1, D2, D3], g.real).take(g.count, mode="clip")
     own = np.subtract(g.count, D, dtype=g.real)
     own /= g.each(g.total)
     return Estimate(own, g.sum(D) / g.total, {"D1": D1, "D2": D2, "D3": D3, "fallback": not usable})

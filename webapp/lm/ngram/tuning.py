@@ -19,7 +19,7 @@ ENOUGH = 30_000  # held-out tokens: more would hardly move the fit
 class Evidence(NamedTuple):
     """What the counts say about each held-out token. Arrays are [order, token]."""
 
-    count: np.ndarray  # c(hw)
+    count: np.ndarray  # type: ignore[assignment]  # c(hw)
     total: np.ndarray  # C(h); 0 if h was never seen or is longer than the sentence so far
     place: np.ndarray  # [token]: its place in its sentence
 

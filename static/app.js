@@ -1,0 +1,111 @@
+// What every page shares. Each page works without it.
+const nextword = (() => {
+  "use strict";
+  const banner = document.getElementById("problem"), dialog = document.getElementById("dialog");
+  const tip = document.getElementById("tip"), words = document.body.dataset;
+  const on = (type, selector, act) => document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) act(element, event);
+  });
+
+  function tell(message = words.away) {
+    if (banner.textContent.trim() === message) return;
+    banner.replaceChildren(Object.assign(document.createElement("p"), { className: "problem", textContent: message }));
+  }
+
+  // The reply, or nothing once the page has said why not.
+  async function post(url, body) {
+    try {
+      const headers = { "Content-Type": "application/json" };
+      const reply = await (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).json();
+      return reply.error ? tell(reply.error.message) : reply;
+    } catch {
+      return tell();
+    }
+  }
+
+  // A failure shows in the banner until the same element's next success.
+  let failed = null;
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.xhr.status < 400 || detail.xhr.getResponseHeader("HX-Retarget")) return;
+    detail.shouldSwap = false; // a proxy's own error page
+    tell();
+  });
+  document.addEventListener("htmx:sendError", () => tell());
+  document.addEventListener("htmx:afterRequest", ({ detail }) => {
+    detail.elt.querySelector?.(":scope > .row > progress")?.setAttribute("hidden", "");
+    if (!detail.successful) failed = detail.elt;
+    else if (detail.elt === failed || detail.elt.matches("form")) banner.replaceChildren();
+  });
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target.id !== "dialog-body") return;
+    dialog.showModal();
+    dialog.scrollTop = 0;
+  });
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+
+  // Uploads
+  on("htmx:xhr:progress", "form[data-largest]", (form, { detail }) => {
+    Object.assign(form.querySelector("progress"), { hidden: false, value: detail.loaded / (detail.total || 1) });
+  });
+  on("htmx:beforeRequest", "form[data-largest]", (form, event) => {
+    if ([...form.elements.file.files].reduce((sum, file) => sum + file.size, 0) <= form.dataset.largest) return;
+    event.preventDefault();
+    tell(form.dataset.tooLarge);
+  });
+  on("dragover", ".drop", (zone, event) => { event.preventDefault(); zone.classList.add("over"); });
+  on("dragleave", ".drop", (zone) => zone.classList.remove("over"));
+  on("drop", ".drop", (zone, event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    zone.querySelector("input").files = event.dataTransfer.files;
+  });
+
+  // data-when="a=x,y b=z | c=w" shows an element if a is x or y and b is z, or if c is w.
+  function showWhatApplies() {
+    for (const element of document.querySelectorAll("[data-when]")) {
+      const holds = (test) => test.split("=")[1].split(",").includes(element.closest("form").elements[test.split("=")[0]].value);
+      element.hidden = !element.dataset.when.split(" | ").some((tests) => tests.split(" ").every(holds));
+    }
+  }
+  document.addEventListener("change", showWhatApplies);
+  addEventListener("pageshow", showWhatApplies);
+  showWhatApplies();
+
+  for (const type of ["input", "compositionend"]) on(type, "form", (form, event) => event.isComposing || htmx.trigger(form, "typed"));
+
+  on("click", "[data-copy]", async (button) => {
+    const code = button.previousElementSibling;
+    getSelection().selectAllChildren(code);
+    if (document.execCommand("copy")) button.textContent = words.copied;
+  });
+
+  // Scored tokens: arrows move along a sentence, and pointing at one shows its numbers.
+  const TOKEN = "form.tokens button";
+  on("keydown", TOKEN, (button, event) => {
+    const next = { ArrowRight: button.nextElementSibling, ArrowLeft: button.previousElementSibling }[event.key];
+    if (next?.matches("button")) next.focus();
+  });
+  let pointed = null;
+  const figure = (entry) => (entry.probability ?? entry.score).toPrecision(4);
+  function point(button) {
+    pointed = button;
+    tip.hidden = true;
+    if (button) setTimeout(async () => {
+      if (pointed !== button || !button.form) return;
+      const reply = await post(button.form.dataset.api, { ...Object.fromEntries(new FormData(button.form)), position: button.value, k: 3 });
+      if (!reply || pointed !== button || dialog.open || !button.isConnected) return;
+      const expected = reply.expected.map((entry) => `${entry.word} ${figure(entry)}`).join(" · ");
+      tip.textContent = `${reply.token}  ${figure(reply)}, ${words.rank} ${reply.rank ?? "—"}\n${words.expected} ${expected}`;
+      tip.hidden = false;
+      const box = button.getBoundingClientRect();
+      tip.style.left = `${scrollX + Math.max(Math.min(box.left, innerWidth - tip.offsetWidth - 24), 4)}px`;
+      tip.style.top = `${scrollY + box.bottom + 6}px`;
+    }, 80);
+  }
+  for (const type of ["mouseover", "focusin"]) document.addEventListener(type, ({ target }) => point(target.closest?.(TOKEN)));
+  for (const type of ["click", "input"]) document.addEventListener(type, () => point(null));
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && point(null));
+
+  return { tell, post };
+})();

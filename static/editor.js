@@ -1,0 +1,81 @@
+// The playground around the autocomplete: the side panel, the draft, generation and the count of keys saved.
+(() => {
+  "use strict";
+  const form = document.getElementById("editor");
+  if (!form) return;
+  const field = form.elements.text, model = form.elements.model, panel = document.getElementById("panel");
+  const NEAR = 6000; // code units on each side of the cursor that the panel is sent
+  let timer, composing = false, shown = null, saved = 0;
+
+  function refresh(delay = 120) {
+    clearTimeout(timer);
+    timer = setTimeout(() => composing || htmx.trigger(form, "refresh"), delay);
+  }
+
+  function changed() {
+    const state = [model.value, field.selectionStart, field.value].join("\0");
+    if (composing || state === shown) return;
+    shown = state;
+    refresh();
+    try {
+      localStorage.setItem("nextword-draft", field.value);
+    } catch {} // storage is switched off or full
+  }
+
+  form.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+    const at = field.selectionStart, before = field.value.slice(Math.max(at - NEAR, 0), at);
+    parameters.text = before + field.value.slice(at, at + NEAR);
+    parameters.cursor = [...before].length;
+  });
+
+  function waitForModel(wasWaiting) {
+    if (panel.querySelector("[data-waiting]")) refresh(400);
+    else if (wasWaiting) field.dispatchEvent(new Event("nextword:refresh"));
+  }
+  form.addEventListener("htmx:beforeRequest", () => {
+    const wasWaiting = Boolean(panel.querySelector("[data-waiting]"));
+    form.addEventListener("htmx:afterRequest", () => waitForModel(wasWaiting), { once: true });
+  });
+
+  field.addEventListener("input", changed);
+  field.addEventListener("compositionstart", () => { composing = true; });
+  field.addEventListener("compositionend", () => { composing = false; shown = null; changed(); });
+  document.addEventListener("selectionchange", () => document.activeElement === field && changed());
+  field.addEventListener("nextword:accept", ({ detail }) => { document.getElementById("saved").textContent = saved += detail.saved; });
+  field.addEventListener("nextword:error", ({ detail }) => detail?.code !== "not_ready" && nextword.tell(detail?.message));
+
+  model.addEventListener("change", () => {
+    field.dataset.nextword = model.value;
+    history.replaceState(null, "", `?model=${encodeURIComponent(model.value)}`);
+    field.dispatchEvent(new Event("nextword:refresh"));
+    refresh(0);
+  });
+
+  document.getElementById("clear").addEventListener("click", () => {
+    field.focus();
+    field.select();
+    document.execCommand("delete");
+  });
+
+  document.getElementById("generate").addEventListener("click", async (event) => {
+    event.preventDefault();
+    const text = field.value.slice(0, field.selectionEnd);
+    const settings = [...form.querySelectorAll("details input")].map((input) => [input.name, input.value]);
+    const reply = await nextword.post(`api/models/${model.value}/generate`, { ...Object.fromEntries(settings), text: text.slice(-NEAR) });
+    if (!reply || text !== field.value.slice(0, field.selectionEnd)) return;
+    field.focus();
+    field.selectionStart = field.selectionEnd;
+    if (reply.continuation) document.execCommand("insertText", false, reply.continuation);
+    document.getElementById("stopped").textContent = form.getAttribute(`data-stopped-${reply.stopped}`);
+  });
+
+  try {
+    field.value ||= localStorage.getItem("nextword-draft") ?? "";
+  } catch {}
+  field.dataset.nextword = model.value; // a browser may have restored the choice
+  field.selectionStart = field.value.length;
+  if (matchMedia("(pointer: fine)").matches) field.focus();
+  else field.dispatchEvent(new Event("nextword:refresh"));
+  if (field.value) changed();
+  addEventListener("load", () => waitForModel(false));
+})();

@@ -1,0 +1,17 @@
+"""Logging that cannot quote a user's text."""
+
+import logging
+import traceback
+from typing import Any
+
+
+class _Formatter(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        """Where it happened and its type. An exception's message may hold the text that was being processed."""
+        return "".join(traceback.format_tb(ei[2])) + f"{ei[0].__module__}.{ei[0].__name__}"
+
+
+def start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])

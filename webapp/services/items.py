@@ -1,0 +1,156 @@
+"""Corpora, models and reports as stored things: finding, listing, renaming and deleting them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from webapp.messages import Message, Problem, excerpt
+from webapp.services.installation import BUILTIN, Installation
+from webapp.store import database
+from webapp.store.schema import items
+
+SHARE, WIDGET = "s_", "w_"  # how the two kinds of key start; an id never does
+UNFINISHED = ("queued", "running")
+
+
+class Role(IntEnum):
+    """Each may do all that the ones before it may."""
+
+    WIDGET = 1  # holds the widget's key
+    GUEST = 2  # holds the share link
+    READER = 3  # anyone, of what is built in
+    OWNER = 4
+
+
+@dataclass
+class Item:
+    id: str
+    kind: str
+    workspace: str
+    parent: str | None
+    name: str
+    created: float
+    task: str
+    options: dict[str, Any]
+    lane: str
+    state: str
+    attempt: int
+    crashes: int
+    heartbeat: float | None
+    finish_early: bool
+    progress: dict[str, Any] | None
+    error: Message | None
+    summary: Any
+    upload_bytes: int
+    result_bytes: int
+    share_key: str | None
+    widget_key: str | None
+    downloadable: bool
+    role: Role = Role.OWNER
+
+    @property
+    def ref(self) -> str:
+        """What stands for it in a URL: the id, or the key by which it was reached."""
+        return {Role.WIDGET: self.widget_key, Role.GUEST: self.share_key}.get(self.role) or self.id
+
+    @property
+    def builtin(self) -> bool:
+        return self.workspace == BUILTIN
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+    @property
+    def upload(self) -> str:
+        return f"{self.id}.upload"
+
+    @property
+    def result(self) -> str:
+        return f"{self.id}.result{self.attempt}"
+
+    @property
+    def blobs(self) -> list[str]:
+        return [self.upload] * bool(self.upload_bytes) + [self.result] * (self.state == "ready")
+
+    def require_ready(self) -> None:
+        if self.error:
+            cause = self.error if self.role > Role.GUEST else ""
+            raise Problem("not_ready", "“%(name)s” failed. %(cause)s", name=excerpt(self.name), cause=cause)
+        if self.state == "cancelled":
+            raise Problem("not_ready", "“%(name)s” was cancelled.", name=excerpt(self.name))
+        if self.unfinished:
+            raise Problem("not_ready", "“%(name)s” is not ready yet.", name=excerpt(self.name))
+
+
+def select(home: Installation, *conditions: Any) -> list[Item]:
+    return [Item(*row) for row in home.read(items.select().where(*conditions).order_by(items.c.created.desc()))]
+
+
+_BY = {
+    start: items.select().where(column == sa.bindparam("ref"))
+    for start, column in (("", items.c.id), (SHARE, items.c.share_key), (WIDGET, items.c.widget_key))
+}
+
+
+def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: Role = Role.OWNER) -> Item:
+    """The one gate to every item. What the caller may not see does not exist."""
+    start = ref[:2] if ref[:2] in _BY else ""
+    for row in home.read(_BY[start], ref=ref) if ref.isascii() and ref.isprintable() else ():
+        item = Item(*row)
+        if item.kind == kind and (start or item.workspace in (workspace, BUILTIN)):
+            item.role = {SHARE: Role.GUEST, WIDGET: Role.WIDGET}.get(start, Role.READER if item.builtin else Role.OWNER)
+            if item.role >= needs:
+                return item
+            if item.role == Role.READER:
+                raise Problem("forbidden", "What is built in cannot be changed.")
+    raise missing(kind)
+
+
+def missing(kind: str) -> Problem:
+    if kind == "model":
+        return Problem("not_found", "There is no such model. It or its corpus was deleted, or its link was revoked.")
+    if kind == "corpus":
+        return Problem("not_found", "There is no such corpus. It may have been deleted.")
+    return Problem("not_found", "There is no such report. It, its model or its corpus may have been deleted.")
+
+
+def visible(home: Installation, workspace: str | None, kind: str, parent: str | None = None) -> list[Item]:
+    """The workspace's own, newest first, then the built-in ones."""
+    conditions = [items.c.kind == kind, items.c.workspace.in_([workspace or BUILTIN, BUILTIN])]
+    found = select(home, *conditions, *([items.c.parent == parent] if parent else []))
+    for item in found:
+        item.role = Role.READER if item.builtin else Role.OWNER
+    return [item for item in found if not item.builtin] + [item for item in reversed(found) if item.builtin]
+
+
+def update(home: Installation, item: Item, **values: Any) -> None:
+    home.write(items.update().where(items.c.id == item.id).values(**values))
+
+
+def tidy_name(name: object) -> str:
+    if not isinstance(name, str | None):
+        raise Problem("bad_option", "%(name)s must be text.", name="name")
+    return " ".join(excerpt(name or "", 120).split())
+
+
+def rename(home: Installation, item: Item, name: object) -> None:
+    if not (tidy := tidy_name(name)):
+        raise Problem("bad_option", "The name is empty.")
+    update(home, item, name=tidy)
+
+
+def delete(home: Installation, doomed: Iterable[Item]) -> None:
+    """With all that was made from them. Rows go first: a blob without a row is tidied away, whatever happens next."""
+    if not (doomed := list(doomed)):
+        return
+    for item in doomed:
+        family = generation = [item]
+        while generation := select(home, items.c.parent.in_([member.id for member in generation])):
+            family = family + generation
+        home.write(items.delete().where(items.c.id == item.id))
+        home.blobs.delete([blob for member in family for blob in {*member.blobs, member.result}])
+    database.scrub(home.engine)

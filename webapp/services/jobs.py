@@ -1,0 +1,117 @@
+"""A job's life, as workers see it. Every write after the claim is fenced by the attempt's number."""
+
+import time
+from collections import Counter
+from typing import Any
+
+import sqlalchemy as sa
+
+from webapp.messages import Problem
+from webapp.services import quotas
+from webapp.services.installation import Installation
+from webapp.services.items import UNFINISHED, Item, select
+from webapp.store.schema import items, workspaces
+
+STALE_SECONDS = 10  # without a heartbeat, after which a job's worker is taken to be dead
+_parents = items.alias("parents")
+
+
+def waiting(home: Installation, lane: str) -> list[str]:
+    """The jobs that could start, in the order that they will: addresses take turns, and workspaces within each."""
+    others = workspaces.alias()
+    address_served = sa.select(sa.func.max(others.c.served)).where(others.c.address == workspaces.c.address)
+    rows = home.read(
+        sa.select(items.c.id, items.c.state, items.c.workspace, workspaces.c.address, workspaces.c.served)
+        .add_columns(address_served.scalar_subquery().label("address_served"))
+        .select_from(items.join(workspaces).outerjoin(_parents, _parents.c.id == items.c.parent))
+        .where(
+            items.c.lane == lane, items.c.state.in_(UNFINISHED), sa.func.coalesce(_parents.c.state, "ready") == "ready"
+        )
+        .order_by(items.c.created)
+    )
+    for group, served in (("workspace", "served"), ("address", "address_served")):
+        rows.sort(key=lambda row: row.state != "running")
+        turns, turn_of = Counter[str](), {}
+        for row in rows:
+            turns[getattr(row, group)] += 1
+            turn_of[row.id] = turns[getattr(row, group)], getattr(row, served)
+        rows.sort(key=lambda row: turn_of[row.id])  # noqa: B023
+    return [row.id for row in rows if row.state == "queued"]
+
+
+def place(home: Installation, item: Item) -> int | None:
+    """1 for the next to start. None unless it waits only for its turn."""
+    order = waiting(home, item.lane) if item.state == "queued" else []
+    return order.index(item.id) + 1 if item.id in order else None
+
+
+def claim(home: Installation, lane: str) -> Item | None:
+    for identity in waiting(home, lane):
+        claimed = items.update().where(items.c.id == identity, items.c.state == "queued")
+        claimed = claimed.values(state="running", attempt=items.c.attempt + 1, heartbeat=time.time())
+        with home.engine.begin() as connection:
+            quotas.take_turn(connection)
+            if row := connection.execute(claimed.returning(items)).first():
+                connection.execute(
+                    workspaces.update().where(workspaces.c.id == row.workspace).values(served=time.time())
+                )
+                return Item(**row._asdict())
+    return None
+
+
+def _held(job: Item) -> sa.Update:
+    return items.update().where(items.c.id == job.id, items.c.attempt == job.attempt, items.c.state == "running")
+
+
+def beat(home: Installation, job: Item, progress: dict[str, Any] | None) -> bool | None:
+    """Whether the owner wants it finished early; None if the job is no longer this worker's."""
+    with home.engine.begin() as connection:
+        return connection.scalar(
+            _held(job).values(heartbeat=time.time(), progress=progress).returning(items.c.finish_early)
+        )
+
+
+def finish(home: Installation, job: Item, summary: dict[str, Any], size: int) -> bool:
+    """Whether the stored result is the item's. Safe to repeat when the database's answer was lost."""
+    done = _held(job).values(state="ready", summary=summary, result_bytes=size, progress=None)
+    keeps_upload = job.kind == "corpus"  # to be read again
+    with home.engine.begin() as connection:
+        quotas.take_turn(connection)
+        if connection.execute(done if keeps_upload else done.values(upload_bytes=0)).rowcount:
+            quotas.enforce(home, connection, job.workspace, new_job=False)
+    if not select(home, items.c.id == job.id, items.c.attempt == job.attempt, items.c.state == "ready"):
+        return False
+    for lane in {child.lane for child in select(home, items.c.parent == job.id, items.c.state == "queued")}:
+        home.queue.wake(lane)
+    return True
+
+
+def fail(home: Installation, job: Item, problem: Problem) -> None:
+    home.write(_held(job).values(state="failed", error=problem.stored(), progress=None))
+    fail_orphans(home)
+
+
+def fail_orphans(home: Installation) -> None:
+    """Jobs that wait for a corpus or model that will never be ready."""
+    waits = items.join(_parents, _parents.c.id == items.c.parent)
+    hopeless = items.c.state == "queued", _parents.c.state.in_(["failed", "cancelled"])
+    for identity, error in home.read(sa.select(items.c.id, _parents.c.error).select_from(waits).where(*hopeless)):
+        error = error or Problem("not_ready", "What this was to be made from was cancelled.").stored()
+        home.write(
+            items.update().where(items.c.id == identity, items.c.state == "queued").values(state="failed", error=error)
+        )
+
+
+def release(home: Installation, job: Item, *, crashed: bool) -> None:
+    """Put a job back. One that dies twice may be what kills its worker, so it fails."""
+    if crashed and job.crashes:
+        fail(home, job, Problem("crashed", "The job was killed twice, perhaps for lack of memory. Try a smaller one."))
+    elif home.write(
+        _held(job).values(state="queued", crashes=job.crashes + crashed, progress=None, finish_early=False)
+    ):
+        home.queue.wake(job.lane)
+
+
+def release_stale(home: Installation) -> None:
+    for job in select(home, items.c.state == "running", items.c.heartbeat < time.time() - STALE_SECONDS):
+        release(home, job, crashed=True)

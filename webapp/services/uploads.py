@@ -1,0 +1,29 @@
+"""A job's uploaded files, kept as one uncompressed zip archive in their order and under their names."""
+
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from webapp.files import atomic_write
+from webapp.messages import excerpt
+
+
+class Upload(NamedTuple):
+    name: str
+    stream: IO[bytes]
+
+
+def pack(path: Path, uploads: Iterable[Upload]) -> None:
+    with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for number, (name, source) in enumerate(uploads):
+            with archive.open(f"{number}/{excerpt(name[-200:], 200)}", "w", force_zip64=True) as member:
+                shutil.copyfileobj(source, member, 1 << 20)
+
+
+def unpack(path: Path) -> Iterator[Upload]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                yield Upload(member.filename.partition("/")[2], stream)

@@ -1,0 +1,74 @@
+"""Connecting to SQLite or PostgreSQL, and bringing the schema up to date."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from webapp.messages import Problem
+from webapp.settings import Settings
+
+AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+"""What a query raises when the database is down, locked for too long or out of space."""
+
+_MIGRATION_LOCK = 0x6E657874
+
+
+def connect(settings: Settings) -> sa.Engine:
+    try:
+        url = sa.make_url(
+            settings.database_url or sa.URL.create("sqlite", database=str(settings.folder / "nextword.db"))
+        )
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        # A pooled connection dies with its server; pinging finds that out before a request does.
+        url, arguments = url.set(drivername="postgresql+psycopg"), {"connect_timeout": 3}
+        return sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, hide_parameters=True)
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise Problem("bad_option", "DATABASE_URL must start with postgresql:// or sqlite:///.")
+    engine = sa.create_engine(url, connect_args={"timeout": 10}, pool_size=40, pool_use_lifo=True, hide_parameters=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+@contextmanager
+def migrated(engine: sa.Engine) -> Iterator[sa.Connection]:
+    """Migrate, and hold the transaction open. Of processes that start together, one at a time is inside."""
+    from alembic import command, config, util
+
+    with _alone(engine) as connection:
+        alembic = config.Config(attributes={"connection": connection})
+        alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        try:
+            command.upgrade(alembic, "head")
+        except util.CommandError as error:
+            raise Problem("newer_format", "The database was made by a newer Nextword. Upgrade Nextword.") from error
+        yield connection
+
+
+@contextmanager
+def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
+    if engine.name == "sqlite":
+        with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each CREATE by itself
+            yield connection
+    else:
+        with engine.begin() as connection:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            yield connection
+
+
+def scrub(engine: sa.Engine) -> None:
+    """SQLite zeroes deleted rows in its main file, but its log keeps their old pages until it is emptied."""
+    if engine.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,57 @@
+"""The tables. They hold names and numbers; users' text is in blobs, where deleting it is certain."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+installation = sa.Table(
+    "installation",
+    metadata,
+    sa.Column("id", sa.String(40), primary_key=True),
+    sa.Column("secret", sa.String(100), nullable=False),
+)
+
+workspaces = sa.Table(
+    "workspaces",
+    metadata,
+    sa.Column("id", sa.String(40), primary_key=True),
+    sa.Column("address", sa.String(40), nullable=False, index=True),  # a keyed hash of where it last sent work from
+    sa.Column("seen", sa.Double, nullable=False),
+    sa.Column("served", sa.Double, nullable=False),  # when one of its jobs last started
+)
+
+keys = sa.Table(
+    "keys",
+    metadata,
+    sa.Column("hash", sa.String(64), primary_key=True),
+    sa.Column("workspace", sa.ForeignKey("workspaces.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("created", sa.Double, nullable=False),
+)
+
+# A corpus, a model or a report, together with the one job that makes it.
+items = sa.Table(
+    "items",
+    metadata,
+    sa.Column("id", sa.String(40), primary_key=True),
+    sa.Column("kind", sa.String(10), nullable=False),
+    sa.Column("workspace", sa.ForeignKey("workspaces.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("parent", sa.ForeignKey("items.id", ondelete="CASCADE"), index=True),  # what it is made from
+    sa.Column("name", sa.String(200), nullable=False),
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("task", sa.String(20), nullable=False),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("lane", sa.String(10), nullable=False),
+    sa.Column("state", sa.String(10), nullable=False, index=True),
+    sa.Column("attempt", sa.Integer, nullable=False),  # a worker's writes count only while this is the one it claimed
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Column("heartbeat", sa.Double),
+    sa.Column("finish_early", sa.Boolean, nullable=False),
+    sa.Column("progress", sa.JSON(none_as_null=True)),
+    sa.Column("error", sa.JSON(none_as_null=True)),
+    sa.Column("summary", sa.JSON(none_as_null=True)),
+    sa.Column("upload_bytes", sa.BigInteger, nullable=False),
+    sa.Column("result_bytes", sa.BigInteger, nullable=False),
+    sa.Column("share_key", sa.String(40), unique=True),
+    sa.Column("widget_key", sa.String(40), unique=True),
+    sa.Column("downloadable", sa.Boolean, nullable=False),
+)

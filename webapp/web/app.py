@@ -1,0 +1,67 @@
+"""The application factory."""
+
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, g
+from flask_babel import Babel
+from htmx_flask import Htmx
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from webapp.lm.ngram.smoothers import SMOOTHERS
+from webapp.lm.options import KINDS
+from webapp.options import options_of
+from webapp.services.installation import Installation
+from webapp.text.options import TOKENS
+from webapp.web import (
+    api,
+    charts,
+    compare,
+    corpora,
+    display,
+    errors,
+    formulas,
+    guard,
+    language,
+    lessons,
+    models,
+    openapi,
+    playground,
+    plots,
+    reports,
+    status,
+    throttle,
+    workspace,
+)
+
+PACKAGE = Path(__file__).parent.parent
+ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # in a wheel, or in a checkout
+
+
+def create_app(home: Installation) -> Flask:
+    app = Flask("webapp", root_path=str(ROOT))
+    settings = home.settings
+    app.config["MAX_FORM_PARTS"] = 1_020
+    app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.extensions.update(nextword=home, limiter=throttle.limiter(settings))
+    Htmx(app)
+    Babel(app, default_translation_directories=str(PACKAGE / "translations"), locale_selector=language.language)
+    if settings.public and (hops := settings.proxies):
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=1, x_host=1)  # type: ignore[method-assign]
+
+    app.before_request(guard.before)
+    app.after_request(guard.after)
+    app.register_error_handler(Exception, errors.respond)
+    for module in (api, openapi, playground, corpora, models, reports, status, compare, lessons, workspace):
+        app.register_blueprint(module.blueprint)
+
+    jinja = app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.filters.update(number=display.number, percent=display.percent, size=display.size, shade=display.shade)
+    jinja.filters.update(say=language.say, translated=language.translate, name=language.name_of)
+    shared: dict[str, Any] = {"charts": charts, "plots": plots, "formulas": formulas, "options_of": options_of}
+    jinja.globals.update(shared, settings=settings, language=language.language, status_of=status.status_of)
+    jinja.globals.update(
+        limits=lambda: home.limits(g.get("workspace")), KINDS=KINDS, SMOOTHERS=SMOOTHERS, TOKENS=TOKENS
+    )
+    return app

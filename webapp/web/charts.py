@@ -1,0 +1,144 @@
+"""Drawing a figure's chart with pygal, and listing its numbers."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+import pygal
+from markupsafe import Markup
+from pygal.style import Style
+
+from webapp.figures import Figure
+from webapp.messages import message
+from webapp.web.display import csv_text
+from webapp.web.language import say
+
+# Paul Tol's colours, which colour-blind readers can tell apart. app.css has the same for the page.
+_COLOURS = "#4477aa #ee7733 #228833 #aa3377 #33bbee #ccbb44 #cc3311 #009988 #888888 #aa77dd #ee99aa".split()
+
+
+def _short(value: float) -> str:
+    for unit, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= unit:
+            return f"{value / unit:.3g}{letter}"
+    return f"{round(value, 12):.3g}"
+
+
+def _ticks(values: list[float], log: bool) -> list[dict[str, Any]]:
+    """About five round values that span the data."""
+    low, high = min(values), max(values)
+    if log:
+        steps = (1, 2, 5) if high / low < 100 else (1,)
+        rounds = [
+            step * 10.0**power
+            for power in range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
+            for step in steps
+        ]
+        start = max(at for at, value in enumerate(rounds) if value <= low * 1.0001)
+        end = min(at for at, value in enumerate(rounds) if value >= high * 0.9999 and at > start)
+        return [{"value": math.log10(value), "label": _short(value)} for value in rounds[start : end + 1]]
+    span = (high - low) or abs(high) or 1
+    unit = 10.0 ** math.floor(math.log10(span / 5))
+    step = next(unit * times for times in (1, 2, 5, 10) if span / (unit * times) <= 6)
+    step = max(step, 1) if all(isinstance(value, int) for value in values) else step
+    marks = range(math.floor(low / step + 1e-9), max(math.ceil(high / step - 1e-9), math.floor(low / step) + 1) + 1)
+    return [{"value": mark * step, "label": _short(mark * step)} for mark in marks]
+
+
+def _chart(figure: Figure, **config: Any) -> Any:
+    series = figure["series"]
+    config = {
+        "js": [],
+        "width": 480,
+        "height": 300,
+        "margin": 10,
+        "margin_right": 24,
+        "truncate_label": 22,
+        "truncate_legend": -1,
+        **config,
+    }
+    if figure["kind"] == "bar":
+        labels = [say(point[0]) for point in series[0]["points"]]
+        config["height"] += 26 * len(labels) - 220
+        drawn = pygal.HorizontalStackedBar(x_title=say(figure["y"]), y_title=say(figure["x"]), **config)
+        drawn.x_labels = labels[::-1]
+        totals = [
+            sum(point[1] for point in column) for column in zip(*(each["points"] for each in series), strict=True)
+        ]
+        drawn.y_labels = _ticks([0.0, *(round(total, 4) for total in totals)], False)
+        for each in series:
+            drawn.add(say(each["name"]), [point[1] for point in reversed(each["points"])])
+        return drawn
+    scatter = figure["kind"] == "scatter"
+    dots = scatter or max(len(each["points"]) for each in series) <= 15
+    config["height"] += 100 * scatter
+    drawn = pygal.XY(
+        x_title=say(figure["x"]),
+        y_title=say(figure["y"]),
+        stroke=not scatter,
+        show_dots=dots,
+        print_labels=True,
+        show_x_guides=True,
+        **config,
+    )
+    scales: list[Callable[[float], float]] = [math.log10 if axis in figure["log"] else float for axis in "xy"]
+    drawn.x_labels, drawn.y_labels = (
+        _ticks([point[at] for each in series for point in each["points"]], axis in figure["log"])
+        for at, axis in enumerate("xy")
+    )
+    drawn.xrange, drawn.range = ((ticks[0]["value"], ticks[-1]["value"]) for ticks in (drawn.x_labels, drawn.y_labels))
+    for each in series:
+        points = [{"value": (scales[0](x), scales[1](y)), "label": "".join(label)} for x, y, *label in each["points"]]
+        drawn.add(say(each["name"]), points)
+    drawn.add_xml_filter(_place_labels)
+    return drawn
+
+
+def _place_labels(root: Any) -> Any:
+    """pygal leaves a label two lines below its dot."""
+    for text in root.iter("text"):
+        if text.get("class") == "label":
+            text.set("transform", "translate(-11 -25)")
+    return root
+
+
+def _unstyled(root: Any) -> Any:
+    """The page's own stylesheet colours it, for light and dark; its security policy allows no inline style."""
+    for parent in list(root.iter()):
+        for child in list(parent):
+            if child.tag in ("defs", "desc", "title") or "tooltip-overlay" in (child.get("class") or ""):
+                parent.remove(child)
+            elif child.get("style"):
+                del child.attrib["style"]
+    root.set("aria-hidden", "true")
+    return root
+
+
+def inline_svg(figure: Figure) -> Markup:
+    style = Style(label_font_size=13, major_label_font_size=13, title_font_size=14)
+    drawn = _chart(figure, css=[], show_legend=False, style=style)
+    drawn.add_xml_filter(_unstyled)
+    return Markup(drawn.render(is_unicode=True).partition("?>")[2])
+
+
+def svg_file(figure: Figure) -> str:
+    style = Style(background="white", plot_background="white", colors=_COLOURS, font_family="sans-serif", opacity=1)
+    named = any(each["name"] for each in figure["series"])
+    drawn = _chart(figure, style=style, title=say(figure["title"]), show_legend=named, width=760, height=420)
+    return "data:image/svg+xml;charset=utf-8," + quote(drawn.render(is_unicode=True), safe="/=:;, ")
+
+
+def as_table(figure: Figure) -> Figure:
+    if figure["type"] == "table":
+        return figure
+    rows = [[say(each["name"]), *point[2:], *point[:2]] for each in figure["series"] for point in each["points"]]
+    labelled = len(rows[0]) == 4
+    rows = [[" ".join(filter(None, row[:2])), *row[2:]] for row in rows] if labelled else rows
+    head, skipped = [message("Name"), figure["x"], figure["y"]], int(not any(row[0] for row in rows))
+    return {"title": figure["title"], "head": head[skipped:], "rows": [row[skipped:] for row in rows]}
+
+
+def csv_file(figure: Figure) -> str:
+    listed = as_table(figure)
+    return "data:text/csv;charset=utf-8," + quote("".join(csv_text([listed["head"], *listed["rows"]])))

@@ -1,0 +1,34 @@
+"""Two to four models side by side."""
+
+from flask import Blueprint, g, render_template
+from htmx_flask import request
+
+from webapp.lm import comparison
+from webapp.messages import Problem
+from webapp.services import models, opened
+from webapp.services.items import Role
+from webapp.web.context import find, home, rules, visible
+
+blueprint = Blueprint("compare", __name__, url_prefix="/compare")
+
+
+@blueprint.get("")
+def index(**compared: object) -> str:
+    ready = [model for model in visible("model") if model.state == "ready"]
+    siblings = [model.id for model in ready if sum(other.parent == model.parent for other in ready[:20]) > 1]
+    chosen = request.values.getlist("model") or (siblings or [model.id for model in ready])[:2]
+    return render_template("compare.html", models=ready, chosen=chosen, **compared)
+
+
+@blueprint.post("")
+@rules(cost=10, again=index)
+def run() -> str:
+    refs, text = request.form.getlist("model"), request.form.get("text", "")
+    if not 2 <= len(refs) <= 4:
+        raise Problem("bad_option", "Choose two to four models.")
+    models.check_length(home(), g.workspace, text)
+    compared = [find("model", ref, Role.GUEST) for ref in refs]
+    result = comparison.compare([opened.predictor(home(), model) for model in compared], text)
+    if request.htmx:
+        return render_template("parts/comparison.html", compared=compared, result=result)
+    return index(compared=compared, result=result)

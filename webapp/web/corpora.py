@@ -1,0 +1,68 @@
+"""The corpus pages."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, url_for
+from flask_babel import gettext
+from htmx_flask import request
+
+from webapp.services import builtins, corpora, models, opened, reports
+from webapp.services.items import Item, Role
+from webapp.text.formats import FORMATS
+from webapp.text.options import ReadingOptions
+from webapp.web.context import fields, go, home, rules, uploaded, visible
+from webapp.web.identity import caller
+
+blueprint = Blueprint("corpora", __name__, url_prefix="/corpora")
+
+
+@blueprint.get("")
+def index() -> str:
+    return render_template(
+        "corpora.html", corpora=visible("corpus"), reading=ReadingOptions, formats=FORMATS, credits=builtins.CORPORA
+    )
+
+
+@blueprint.post("")
+@rules(cost=10, uploads=True, again=index)
+def add() -> Any:
+    files, name = uploaded(), request.form.get("name")
+    name = name or (None if files else gettext("Pasted text"))
+    corpus = corpora.add(home(), caller(), files, request.form.get("text", ""), name, fields("text", "name", "file"))
+    return go(url_for(".show", corpus=corpus.id))
+
+
+@blueprint.get("/<corpus>")
+@rules(Role.READER, cost=5)
+def show(corpus: Item, found: dict[str, Any] | None = None) -> str:
+    about = opened.corpus(home(), corpus)[1] if corpus.state == "ready" else None
+    sweeps = [report for report in visible("report", corpus.id) if report.task == "sweep"]
+    return render_template(
+        "corpus.html",
+        corpus=corpus,
+        about=about,
+        found=found,
+        groups=models.comparable_groups(visible("model", corpus.id)),
+        sweeps=sweeps,
+        reading=ReadingOptions,
+        credits=builtins.CORPORA,
+    )
+
+
+@blueprint.post("/<corpus>/search")
+@rules(Role.READER, cost=5, again=show)
+def search(corpus: Item) -> str:
+    found = corpora.search(home(), corpus, fields())
+    return render_template("parts/matches.html", found=found) if request.htmx else show(corpus, found)
+
+
+@blueprint.post("/<corpus>/read")
+@rules(cost=10, again=show)
+def read_again(corpus: Item) -> Any:
+    return go(url_for(".show", corpus=corpora.read_again(home(), caller(), corpus, fields()).id))
+
+
+@blueprint.post("/<corpus>/sweep")
+@rules(Role.READER, cost=10, again=show)
+def sweep(corpus: Item) -> Any:
+    return go(url_for("reports.show", report=reports.sweep(home(), caller(), corpus, fields()).id))

@@ -1,0 +1,69 @@
+"""Formulas as MathML, which browsers typeset by themselves."""
+
+import ast
+from functools import lru_cache
+
+import numpy as np
+from latex2mathml.converter import convert
+from markupsafe import Markup
+
+from webapp.messages import translatable as _
+
+SYMBOLS = {
+    "c": ("c", _("count of the context followed by this token")),
+    "C": ("C", _("count of the context followed by anything")),
+    "T": ("T", _("different tokens seen after the context")),
+    "N1": ("N_1", _("tokens seen once after the context")),
+    "N2": ("N_2", _("tokens seen twice after the context")),
+    "N3": ("N_{3+}", _("tokens seen three times or more after the context")),
+    "V": ("V", _("size of the vocabulary")),
+    "D": ("D", _("discount")),
+    "D1": ("D_1", _("discount for a count of 1")),
+    "D2": ("D_2", _("discount for a count of 2")),
+    "D3": ("D_{3+}", _("discount for a count of 3 or more")),
+    "lower": ("P'", _("the result of the order below; below order 1, 1 / V")),
+    "lower_seen": ("S'", _("what the order below gives all the tokens seen after the context")),
+    "c_star": ("c^*", _("this count, adjusted by Good-Turing")),
+    "c0": ("c_0", _("adjusted count of an unseen n-gram")),
+    "kept": ("C^*", _("sum of the adjusted counts after the context")),
+    "lam": (r"\lambda", _("weight of this order")),
+    "delta": (r"\delta", _("added to every count")),
+    "alpha": (r"\alpha", _("back-off weight")),
+    "weight": (r"\alpha", _("back-off weight")),
+    "gamma": (r"\gamma", ""),
+    "stored": ("P_0", _("probability stored in the table")),
+}
+
+
+@lru_cache(2048)
+def math(latex: str) -> Markup:
+    """Only for the project's own formulas: the converter does not escape."""
+    return Markup(convert(latex).replace("<math ", '<math displaystyle="true" ', 1))
+
+
+def expression(source: str | float) -> Markup:
+    """One of `explain`'s expressions, or a number."""
+    return math(
+        _latex(
+            ast.parse(
+                source if isinstance(source, str) else f"{source:.7g}" if isinstance(source, float) else str(source),
+                mode="eval",
+            ).body
+        )
+    )
+
+
+def _latex(node: ast.expr, tight: bool = False) -> str:
+    match node:
+        case ast.Name(id=name):
+            return SYMBOLS.get(name, (name,))[0]
+        case ast.BinOp(left, ast.Div(), right):
+            return rf"\frac{{{_latex(left)}}}{{{_latex(right)}}}"
+        case ast.BinOp(left, ast.Mult(), right):
+            return rf"{_latex(left, True)} \times {_latex(right, True)}"
+        case ast.BinOp(left, operator, right):
+            adds = isinstance(operator, ast.Add)
+            terms = f"{_latex(left)} {'+' if adds else '-'} {_latex(right, not adds)}"
+            return f"({terms})" if tight else terms
+    value = ast.literal_eval(node)
+    return str(value) if isinstance(value, int) else np.format_float_positional(value, trim="-")

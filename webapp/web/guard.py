@@ -1,0 +1,85 @@
+"""What every request passes before its view, and the headers that every answer gets."""
+
+import re
+
+from flask import g, request
+from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.wrappers import Response
+
+from webapp.messages import Problem
+from webapp.services.items import WIDGET, Role
+from webapp.web import identity, throttle
+from webapp.web.context import current_rules, find, home
+
+_LOCALHOST = re.compile(r"((.+\.)?localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
+_PROXY_HEADERS = ("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_FORWARDED_PROTO", "X_REAL_IP", "VIA")
+_HEADERS = [
+    (
+        "Content-Security-Policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Referrer-Policy", "same-origin"),
+]
+_WIDGET_HEADERS = [
+    ("Access-Control-Allow-Origin", "*"),
+    ("Access-Control-Allow-Headers", "Content-Type"),
+    ("Access-Control-Max-Age", "86400"),
+]
+
+
+def before() -> None:
+    g.workspace, public = None, home().settings.public
+    if not public and (
+        not _LOCALHOST.fullmatch(request.host) or any(f"HTTP_{name}" in request.environ for name in _PROXY_HEADERS)
+    ):
+        raise Problem(
+            "forbidden",
+            "In personal mode Nextword answers only at localhost, without a proxy. To host it, set NEXTWORD_PUBLIC=1.",
+        )
+    if request.endpoint in (None, "static", "api.health") or request.method == "OPTIONS":
+        return
+    rules = current_rules()
+    if request.method not in ("GET", "HEAD") and not _from_widget():
+        _refuse_other_sites()
+    identity.identify()
+    if public:
+        throttle.count_request(rules.cost)
+    arguments = request.view_args or {}
+    for kind in arguments.keys() & {"corpus", "model", "report"}:
+        arguments[kind] = find(kind, arguments[kind], rules.needs)
+    g.admitted = True
+    _limit_body(rules.uploads)
+
+
+def _from_widget() -> bool:
+    model = (request.view_args or {}).get("model", "")
+    return current_rules().needs == Role.WIDGET and getattr(model, "ref", model).startswith(WIDGET)
+
+
+def _refuse_other_sites() -> None:
+    """Browsers say where a request comes from, and pages cannot change that. Scripts send neither header."""
+    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
+    if site not in ("same-origin", "none") and (site or (origin and origin.partition("://")[2] != request.host)):
+        raise Problem("forbidden", "This request came from another site’s page.")
+
+
+def _limit_body(uploads: bool) -> None:
+    limits = home().limits(g.workspace)
+    # A character takes up to 12 bytes in a form or in JSON.
+    largest = limits.upload_mb * 10**6 if uploads else 12 * limits.query_characters + 100_000
+    request.max_content_length = request.max_form_memory_size = largest
+    if (request.content_length or 0) > largest:
+        raise RequestEntityTooLarge
+    if request.content_length is not None:  # then werkzeug checks that all of it arrives
+        request.environ.pop("wsgi.input_terminated", None)
+
+
+def after(response: Response) -> Response:
+    response.headers.extend(_HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    if _from_widget():
+        response.headers.extend(_WIDGET_HEADERS)
+    return response

@@ -1,0 +1,31 @@
+"""English or Simplified Chinese: by the switch, else by the browser."""
+
+from typing import Any
+
+from flask import request
+from flask_babel import get_translations
+
+from webapp.messages import Message, render
+from webapp.services.items import Item
+
+LANGUAGES = {"en": "English", "zh": "中文"}
+
+
+def language() -> str:
+    if (chosen := request.cookies.get("language", "")) in LANGUAGES:
+        return chosen
+    wanted = (tag.lower().replace("_", "-").partition("-")[0] for tag, quality in request.accept_languages if quality)
+    return next((tag for tag in wanted if tag in LANGUAGES), "en")
+
+
+def translate(text: str) -> str:
+    return get_translations().gettext(text) if text else ""
+
+
+def say(source: Message | Any) -> str:
+    """A stored message in the reader's language, as plain text."""
+    return render(source, translate) if isinstance(source, dict) else str(source)
+
+
+def name_of(item: Item) -> str:
+    return translate(item.name) if item.builtin else item.name

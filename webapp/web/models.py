@@ -1,0 +1,112 @@
+"""The model pages."""
+
+from typing import Any
+
+from flask import Blueprint, g, render_template, url_for
+from htmx_flask import request
+
+from webapp.lm.neural.vectors import Vectors
+from webapp.lm.options import BUDGETS, TrainingOptions
+from webapp.options import parse
+from webapp.services import builtins, models, opened, sharing, submission
+from webapp.services.items import Item, Role
+from webapp.web.context import fields, find, go, home, rules, uploaded, visible
+from webapp.web.identity import caller
+from webapp.web.language import language, name_of
+
+blueprint = Blueprint("models", __name__, url_prefix="/models")
+
+
+@blueprint.get("")
+def index() -> str:
+    corpora = {corpus.id: corpus for corpus in visible("corpus")}
+    return render_template("models.html", models=visible("model"), corpora=corpora, importing=models.ImportOptions)
+
+
+@blueprint.get("/new")
+def new() -> str:
+    corpora = [corpus for corpus in visible("corpus") if corpus.state == "ready" or corpus.unfinished]
+    own = next((corpus.id for corpus in corpora if not corpus.builtin), builtins.FIRST_CORPUS[language()])
+    return render_template(
+        "train.html",
+        corpora=corpora,
+        chosen=request.values.get("corpus", own),
+        training=TrainingOptions,
+        budgets=BUDGETS,
+    )
+
+
+@blueprint.post("")
+@rules(cost=10, again=new)
+def train() -> Any:
+    """The form has fields for every kind of model, and sends them all."""
+    form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
+    values = fields("corpus", "name", "budget")
+    values["seconds"] = form.get("seconds") or ("" if form.get("epochs") else form.get("budget", ""))
+    choice = parse(TrainingOptions, {"kind": form.get("kind")})
+    names = choice.applicable(form.get("smoothing"), form.get("architecture"))
+    corpus.name = name_of(corpus)
+    model = models.train(home(), caller(), corpus, form.get("name"), {name: values.get(name) for name in names})
+    return go(url_for(".show", model=model.id))
+
+
+@blueprint.post("/import")
+@rules(cost=10, uploads=True, again=index)
+def import_file() -> Any:
+    model = models.import_file(home(), caller(), uploaded(), request.form.get("name"), fields("name", "file"))
+    return go(url_for(".show", model=model.id))
+
+
+def _vectors(model: Item, word: str) -> dict[str, Any]:
+    vectors = Vectors(opened.predictor(home(), model).model)
+    return {
+        "word": word,
+        "neighbours": vectors.neighbours(word, 10) if word else [],
+        "points": vectors.map(word, 30 if word else 45),
+    }
+
+
+@blueprint.get("/<model>")
+@rules(Role.GUEST, cost=5)
+def show(model: Item, word: str = "") -> str:
+    about = opened.about_model(home(), model) if model.state == "ready" else {}
+    return render_template(
+        "model.html",
+        model=model,
+        about=about,
+        guest=model.role == Role.GUEST,
+        corpus=models.corpus_of(home(), g.workspace, model),
+        vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,
+        may_download=models.may_download(model),
+    )
+
+
+@blueprint.post("/<model>/vectors")
+@rules(Role.GUEST, cost=5, again=show)
+def vectors(model: Item) -> str:
+    word = request.form.get("word", "")[:200].strip()
+    return render_template("parts/vectors.html", vectors=_vectors(model, word)) if request.htmx else show(model, word)
+
+
+@blueprint.post("/<model>/explain")
+@rules(Role.GUEST, cost=5)
+def explain(model: Item) -> str:
+    result = models.ask(home(), g.workspace, model, "explain", fields())
+    corpus = models.corpus_of(home(), g.workspace, model)
+    sources = models.sources(home(), corpus, result) if corpus else None
+    template = "parts/explanation.html" if request.htmx else "explain.html"
+    return render_template(template, model=model, result=result, corpus=corpus, sources=sources)
+
+
+@blueprint.post("/<model>/finish")
+@rules(again=show)
+def finish(model: Item) -> Any:
+    submission.finish_early(home(), model)
+    return go(url_for(".show", model=model.id))
+
+
+@blueprint.post("/<model>/share")
+@rules(again=show)
+def share(model: Item) -> Any:
+    sharing.share(home(), model, parse(sharing.Sharing, fields()))
+    return go(url_for(".show", model=model.id, _anchor="sharing"))

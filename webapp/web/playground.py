@@ -1,0 +1,61 @@
+"""The home page: type, and see what a model expects."""
+
+from typing import Any
+
+from flask import Blueprint, g, render_template, request
+
+from webapp.lm import draft
+from webapp.lm.options import GenerateQuery
+from webapp.services import builtins, models, opened
+from webapp.services.items import Item, Role
+from webapp.web.context import fields, find, home, rules, visible
+from webapp.web.language import language
+
+blueprint = Blueprint("playground", __name__)
+
+
+def _view(model: Item | None, text: str) -> dict[str, Any] | None:
+    if not model or model.state != "ready":
+        return None
+    models.check_length(home(), g.workspace, text)
+    cursor = request.form.get("cursor", len(text), type=int)
+    return draft.view(opened.predictor(home(), model), text.replace("\r\n", "\n"), cursor)
+
+
+@blueprint.get("/")
+def index(text: str | None = None, stopped: str | None = None) -> str:
+    listed, ref = (
+        [model for model in visible("model") if model.state == "ready" or model.unfinished],
+        request.values.get("model"),
+    )
+    model = find("model", ref, Role.GUEST) if ref else builtins.first_model(listed, language())
+    if model and model.ref not in [other.ref for other in listed]:
+        listed.insert(0, model)
+    text = request.form.get("text", "") if text is None else text
+    view = None if g.get("problem") else _view(model, text)
+    return render_template(
+        "playground.html", models=listed, model=model, text=text, view=view, stopped=stopped, query=GenerateQuery
+    )
+
+
+@blueprint.post("/")
+@rules(cost=10, again=index)
+def submit() -> str:
+    """The form, for a browser without scripts."""
+    if "generate" not in request.form:
+        return index()
+    model = find("model", request.form.get("model"), Role.GUEST)
+    result = models.ask(home(), g.workspace, model, "generate", fields("model", "generate"))
+    return index(result["text"], result["stopped"])
+
+
+@blueprint.post("/panel")
+@rules(cost=2)
+def panel() -> str:
+    model = find("model", request.form.get("model"), Role.GUEST)
+    return render_template("parts/panel.html", model=model, view=_view(model, request.form.get("text", "")))
+
+
+@blueprint.get("/preparing")
+def preparing() -> str:
+    return render_template("parts/preparing.html", models=visible("model"))

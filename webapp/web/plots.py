@@ -1,0 +1,115 @@
+"""Stored numbers, arranged as figures."""
+
+from itertools import groupby
+from typing import Any
+
+from webapp.figures import Figure, chart, table
+from webapp.lm.ngram.smoothers import SMOOTHERS
+from webapp.messages import message
+from webapp.services.items import Item
+from webapp.web.language import name_of
+
+
+def of_corpus(about: dict[str, Any]) -> list[Figure]:
+    tokens, types = message("Tokens read"), message("Different tokens")
+    return [
+        chart("line", message("Zipf’s law"), message("Rank"), message("Count"), [("", about["zipf"])], log="xy"),
+        chart("line", message("Vocabulary growth"), tokens, types, [("", about["growth"])]),
+        chart(
+            "bar",
+            message("Held-out n-grams never seen in training"),
+            message("Order"),
+            message("Share"),
+            [("", about["unseen"])],
+        ),
+    ]
+
+
+def commonest(about: dict[str, Any]) -> list[Figure]:
+    titles = message("Commonest words"), message("Commonest bigrams"), message("Commonest trigrams")
+    listed = zip(titles, about["commonest"], strict=True)
+    return [table(title, [message("Text"), message("Count")], rows) for title, rows in listed if rows]
+
+
+def learning_curve(run: dict[str, Any]) -> Figure:
+    curve, baseline = run["curve"], run["baseline"]
+    series = [
+        (message("Training"), [(point["passes"], point["train"]) for point in curve]),
+        (message("Validation"), [(point["passes"], point["valid"]) for point in curve]),
+        (message("A trigram, to beat"), [(0.0, baseline), (curve[-1]["passes"], baseline)]),
+    ]
+    return chart("line", message("Learning curve"), message("Passes"), message("Perplexity"), series, log="y")
+
+
+def vector_map(points: list[dict[str, Any]]) -> Figure:
+    dots = [(point["x"], point["y"], point["word"]) for point in points]
+    return chart(
+        "scatter", message("Map of word vectors"), message("First dimension"), message("Second dimension"), [("", dots)]
+    )
+
+
+def of_models(models: list[Item], ranked: bool) -> Figure:
+    rows = []
+    for model in models:
+        facts = model.summary or {}
+        figures = facts.get("held_out") or {}
+        unknown = figures["unknown_count"] / figures["token_count"] if figures else None
+        measured = [figures.get(name) for name in ("perplexity_known", "perplexity")]
+        measured += [unknown, *(figures.get(name) for name in ("top1", "top3", "top5", "keystroke_savings"))]
+        rows.append(
+            [name_of(model), *measured, model.result_bytes or None, facts.get("seconds") and round(facts["seconds"], 2)]
+        )
+    head = [message("Model"), message("Perplexity of known words"), message("Perplexity"), message("Unknown words")]
+    head += [message("Top %(k)s", k=k) for k in (1, 3, 5)]
+    head += [message("Keystroke savings"), message("Bytes"), message("Seconds")]
+    title = (
+        message("Ranked on the same held-out text")
+        if ranked
+        else message("Not ranked, for want of a finite held-out perplexity")
+    )
+    return table(title, head, rows)
+
+
+def of_disagreements(models: list[Item], disagreements: list[dict[str, Any]]) -> Figure:
+    rows = [(" ".join(each["before"]), each["token"], *each["values"]) for each in disagreements]
+    return table(
+        message("Where they disagree most"), [message("Context"), message("Token"), *map(name_of, models)], rows
+    )
+
+
+def of_sweep(over: str, points: list[dict[str, Any]]) -> list[Figure]:
+    """The charts, then the table."""
+    perplexity, order = message("Perplexity of known words"), message("Order")
+    head: list[Any] = [
+        message("Smoothing"),
+        order,
+        *["δ"] * (over == "delta"),
+        perplexity,
+        message("Perplexity"),
+        message("N-grams"),
+        message("Bytes"),
+    ]
+    rows = [
+        [_smoother(point), *(point["options"][name] for name in ("order", "delta") if name in point["options"])]
+        + [point[name] for name in ("perplexity_known", "perplexity", "ngrams", "bytes")]
+        for point in points
+    ]
+    listed = table(message("Every model of the sweep"), head, rows)
+    if over == "delta":
+        by_order = groupby(points, lambda point: message("Order %(order)s", order=point["options"]["order"]))
+        lines = [(name, [(p["options"]["delta"], p["perplexity_known"]) for p in group]) for name, group in by_order]
+        return [chart("line", message("Perplexity against δ"), "δ", perplexity, lines, log="xy"), listed]
+    lines = [
+        (name, [(p["options"]["order"], p["perplexity_known"]) for p in group])
+        for name, group in groupby(points, _smoother)
+    ]
+    sizes = sorted({(point["options"]["order"], point["bytes"]) for point in points})
+    return [
+        chart("line", message("Perplexity against order"), order, perplexity, lines, log="y"),
+        chart("line", message("Size against order"), order, message("Bytes"), [("", sizes)]),
+        listed,
+    ]
+
+
+def _smoother(point: dict[str, Any]) -> dict[str, Any]:
+    return message(SMOOTHERS[point["options"]["smoothing"]].label)

@@ -1,0 +1,58 @@
+"""gunicorn, on the listening socket whose descriptor is the argument."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # requests have their own threads, and idle BLAS threads spin
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from webapp import lifeline
+from webapp.logs import start_logging
+from webapp.services import opened, tidying
+from webapp.services.installation import Installation
+from webapp.settings import configure
+from webapp.store import database
+from webapp.web.app import create_app
+
+
+class Server(BaseApplication):
+    def load_config(self) -> None:
+        settings = configure().settings
+        chosen = {
+            "bind": f"fd://{sys.argv[1]}",
+            "worker_class": "gthread",  # a slow upload takes one thread, not a whole process
+            "workers": settings.web_processes or (min(os.cpu_count() or 1, 4) if settings.public else 1),
+            "threads": 32,
+            "keepalive": 30,
+            "graceful_timeout": 8,
+            "loglevel": "error",  # a warning may quote a malformed request
+            "forwarded_allow_ips": "",  # NEXTWORD_PROXIES decides whom to believe
+            "control_socket_disable": True,
+        }
+        for name, value in chosen.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        """In each process, after the fork, so that none shares a connection."""
+        home = Installation(configure())
+        threading.Thread(target=_keep_tidy, args=[home], daemon=True).start()
+        return create_app(home)
+
+
+def _keep_tidy(home: Installation) -> None:
+    while True:
+        time.sleep(3)
+        with suppress(*database.AWAY, OSError):
+            tidying.tidy_machine(home)
+        opened.close_deleted()
+
+
+if __name__ == "__main__":
+    start_logging()
+    lifeline.stop_with_parent()
+    Server().run()

@@ -1,0 +1,60 @@
+"""The progress of a job, and what can be done to any item: cancel, rename and delete."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, url_for
+from htmx_flask import make_response, request
+
+from webapp.services import corpora, items, jobs, opened, submission
+from webapp.services.items import Item, Role
+from webapp.web.context import SECTIONS, go, home, rules, visible
+
+blueprint = Blueprint("status", __name__)
+
+
+def page_of(item: Item) -> str:
+    return url_for(f"{SECTIONS[item.kind]}.show", **{item.kind: item.ref})  # type: ignore[arg-type]
+
+
+def status_of(item: Item) -> dict[str, Any]:
+    return {"place": jobs.place(home(), item), "samples": opened.samples(home(), item), **(item.progress or {})}
+
+
+@rules(Role.READER)
+def poll(**named: Item) -> Any:
+    [item] = named.values()
+    return render_template("parts/status.html", item=item) if item.unfinished else make_response("", refresh=True)
+
+
+def cancel(**named: Item) -> Any:
+    [item] = named.values()
+    submission.cancel(home(), item)
+    return go(page_of(item))
+
+
+def rename(**named: Item) -> Any:
+    [item] = named.values()
+    items.rename(home(), item, request.form.get("name"))
+    return go(page_of(item))
+
+
+def delete(**named: Item) -> Any:
+    """GET names what would go, and asks."""
+    [item] = named.values()
+    if request.method != "POST":
+        return render_template("delete.html", item=item, back=page_of(item), models=visible("model", item.id))
+    if item.kind == "corpus":
+        corpora.delete(home(), item, with_models=request.form.get("models") == "delete")
+    else:
+        items.delete(home(), [item])
+    return go(url_for(f"{SECTIONS[item.kind]}.index"))
+
+
+for kind, section in SECTIONS.items():
+    for view, methods in ((poll, ["GET"]), (cancel, ["POST"]), (rename, ["POST"]), (delete, ["GET", "POST"])):
+        blueprint.add_url_rule(f"/{section}/<{kind}>/{view.__name__}", f"{view.__name__}_{kind}", view, methods=methods)
+
+
+@blueprint.app_template_global()
+def action(name: str, item: Item) -> str:
+    return page_of(item) if name == "show" else url_for(f"status.{name}_{item.kind}", **{item.kind: item.ref})  # type: ignore[arg-type]

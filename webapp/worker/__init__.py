@@ -1,0 +1,1 @@
+"""The processes: the supervisor, the consumer and the job."""

@@ -1,0 +1,76 @@
+"""A job's process. It has no database: orders come on standard input and events go out, one JSON line each.
+
+It starts before there is a job, so that its imports are done, and exits at once when its input closes.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from webapp.failures import problem_of
+from webapp.lm.progress import Monitor
+from webapp.logs import start_logging
+
+
+def _give_way(to_visitors: bool) -> None:
+    """Threads started later inherit this. An idle-class thread is put aside the moment a keystroke arrives."""
+    for thread in os.listdir("/proc/self/task") if sys.platform == "linux" else ["0"]:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, int(thread), 5)
+            if to_visitors and sys.platform == "linux":
+                os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
+
+
+def main() -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of the job
+        signal.signal(stop, signal.SIG_IGN)
+    start_logging()
+    events = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever a library prints is not an event
+    from webapp.settings import Limits
+    from webapp.text import words  # noqa: F401
+    from webapp.worker.tasks import TASKS, Job
+
+    if not (line := sys.stdin.readline()):
+        return
+    order, finish, may_run = json.loads(line), threading.Event(), threading.Event()
+    may_run.set()
+
+    def listen() -> None:
+        for word in sys.stdin:
+            {"finish": finish.set, "pause": may_run.clear, "resume": may_run.set}[word.strip()]()
+        os._exit(1)
+
+    def emit(**event: Any) -> None:
+        try:
+            events.write(json.dumps(event) + "\n")
+        except BrokenPipeError:
+            os._exit(1)
+
+    def send(progress: dict[str, Any]) -> None:
+        emit(progress=progress)
+        may_run.wait()
+
+    threading.Thread(target=listen, daemon=True).start()
+    _give_way(order["visitor"])
+    job = Job(
+        order["options"],
+        Limits(**order["limits"]),
+        Path(order["folder"]),
+        order["parent_name"],
+        Monitor(send, finish.is_set),
+    )
+    try:
+        emit(summary=TASKS[order["task"]](job))
+    except BaseException as error:  # a Rust library's panic is not an Exception
+        emit(error=problem_of(error).stored())
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,173 @@
+"""One attempt at a job, from the worker's side: feed its process, watch it, and record how it ended."""
+
+import dataclasses
+import io
+import json
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from webapp.failures import problem_of
+from webapp.messages import Problem, excerpt
+from webapp.services import builtins, items, jobs, uploads
+from webapp.services.installation import BUILTIN, PERSONAL, Installation
+from webapp.store import database, schema
+
+T = TypeVar("T")
+_TICK = 0.25  # seconds
+
+
+class Run:
+    def __init__(self, home: Installation, job: items.Item, process: "subprocess.Popen[str]") -> None:
+        self.home, self.job, self.process, self.limits = home, job, process, home.limits(job.workspace)
+        self.progress: dict[str, Any] | None = None
+        self.cause: Problem | None = None  # why the worker killed it
+        self.interrupted = False
+        self.paused = False
+        self._over = threading.Event()
+        self._samples: list[str] = []
+        self._telling, self._ordered = threading.Lock(), False
+
+    def execute(self) -> None:
+        for watch in (self._beat, self._enforce_caps):
+            threading.Thread(target=watch, daemon=True).start()
+        home, job = self.home, self.job
+        kept: bool | None = False
+        try:
+            with home.scratch.folder() as folder:
+                outcome = self._converse(folder)
+                if "summary" in outcome:
+                    size = (folder / "result").stat().st_size
+                    home.blobs.put(job.result, folder / "result")
+            if "summary" in outcome:
+                kept = None  # not known: a result that may have been recorded is left to the tidying
+                kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size))
+            elif "error" in outcome or self.cause:
+                raise self.cause or Problem.restore(outcome["error"])
+            else:
+                self._insist(lambda: jobs.release(home, job, crashed=not self.interrupted))
+        except database.AWAY:
+            pass  # its heartbeats stop, and so it is taken up again
+        except Exception as error:
+            problem = problem_of(error)
+            kept = False if isinstance(error, Problem) else kept
+            self._insist(lambda: jobs.fail(home, job, problem))
+        finally:
+            self._over.set()
+            self.process.kill()
+            with self._telling, suppress(OSError, ValueError):
+                self.process.communicate()
+            spent = {True: [job.upload] * (job.kind != "corpus"), False: [job.result], None: []}[kept]
+            with suppress(OSError):
+                home.blobs.delete([*self._samples, *spent])
+
+    def _converse(self, folder: Path) -> dict[str, Any]:
+        """The job's last event, or nothing if its process died."""
+        job = self.job
+        order: dict[str, Any] = {
+            "task": job.task,
+            "options": job.options,
+            "limits": dataclasses.asdict(self.limits),
+            "folder": str(folder),
+        }
+        order |= {"parent_name": self._gather(folder), "visitor": job.workspace not in (PERSONAL, BUILTIN)}
+        self._tell(json.dumps(order), first=True)
+        assert self.process.stdout
+        shown = None
+        for line in self.process.stdout:
+            if not line.endswith("\n"):
+                break
+            if "progress" not in (event := json.loads(line)):
+                return event
+            if (samples := event["progress"].pop("samples", None)) and samples != shown:
+                self._store_samples(folder, shown := samples)
+            self.progress = {**event["progress"], "samples": self._samples[-1] if self._samples else None}
+        return {}
+
+    def _gather(self, folder: Path) -> str:
+        """Link the job's inputs into its folder, out of the cache's reach. Returns the parent's name."""
+        home, job = self.home, self.job
+        parents = self._insist(lambda: items.select(home, schema.items.c.id == job.parent)) if job.parent else []
+        inputs = ({"parent": parents[0].result} if parents else {}) | (
+            {"upload": job.upload} if job.upload_bytes else {}
+        )
+        try:
+            for name, blob in inputs.items():
+                os.link(home.blobs.path(blob), folder / name)
+        except FileNotFoundError:
+            raise Problem("damaged_file", "The file that this job needs is missing from storage.") from None
+        if job.builtin and job.kind == "corpus":
+            text = "\n\n".join(builtins.CORPORA[job.id].lines()).encode("utf-8-sig")
+            uploads.pack(folder / "upload", [uploads.Upload(f"{job.id}.txt", io.BytesIO(text))])
+        return excerpt(parents[0].name) if parents else ""
+
+    def _store_samples(self, folder: Path, samples: Any) -> None:
+        """They quote the corpus, so they go in a blob and not in the database."""
+        name = f"{self.job.id}.samples{self.job.attempt}-{len(self._samples)}"
+        (folder / name).write_text(json.dumps(samples))
+        self.home.blobs.put(name, folder / name)
+        self._samples.append(name)
+
+    def _tell(self, line: str, *, first: bool = False) -> bool:
+        assert self.process.stdin
+        with self._telling, suppress(OSError, ValueError):
+            if first or self._ordered:
+                self._ordered = True
+                self.process.stdin.write(line + "\n")
+                self.process.stdin.flush()
+        return self._ordered
+
+    def pause(self, paused: bool) -> None:
+        if paused != self.paused and self._tell("pause" if paused else "resume"):
+            self.paused = paused
+
+    def interrupt(self) -> None:
+        """The worker is stopping. The job goes back in the queue, and that is not held against it."""
+        self.interrupted = True
+        self.process.kill()
+
+    def _beat(self) -> None:
+        while not self._over.wait(_TICK):
+            with suppress(*database.AWAY):
+                finish_early = jobs.beat(self.home, self.job, self.progress)
+                if finish_early is None:  # cancelled, deleted or given to another worker
+                    self.process.kill()
+                elif finish_early:
+                    self._tell("finish")
+
+    def _enforce_caps(self) -> None:
+        limits, started = self.limits, time.monotonic()
+        trains = self.job.options.get("kind", "ngram") != "ngram"
+        allowed = limits.job_seconds + limits.training_seconds * trains
+        with suppress(psutil.Error):
+            process = psutil.Process(self.process.pid)
+            while not self._over.wait(_TICK / 5) and not self.cause:
+                elapsed = time.monotonic() - started
+                if process.memory_info().rss > limits.job_memory_mb * 10**6:
+                    self.cause = Problem(
+                        "out_of_memory",
+                        "The job needed more than its %(limit)s MB of memory.",
+                        limit=limits.job_memory_mb,
+                    )
+                elif elapsed > allowed:
+                    self.cause = Problem("timeout", "The job ran past its limit of %(limit)s seconds.", limit=allowed)
+                elif trains and elapsed > 1.1 * limits.training_seconds + 5:
+                    trains = not self._tell("finish")  # a run by epochs has had its time: keep what it has learned
+            self.process.kill()
+
+    def _insist(self, query: Callable[[], T]) -> T:
+        """Wait for a database that is away, unless the worker is stopping."""
+        while True:
+            try:
+                return query()
+            except database.AWAY:
+                if self.interrupted:
+                    raise
+                time.sleep(1)

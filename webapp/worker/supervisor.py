@@ -1,0 +1,70 @@
+"""`nextword serve`: gunicorn and a worker, started together, restarted if they die, and stopped together."""
+
+import ipaddress
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+from webapp.lifeline import spawn
+from webapp.messages import Problem
+from webapp.services import builtins
+from webapp.services.installation import Installation
+from webapp.settings import configure
+
+
+def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise Problem(
+            "bad_option",
+            "Cannot listen on %(address)s: %(cause)s. Try another --host or --port.",
+            address=f"{host}:{port}",
+            cause=cause,
+        ) from None
+    # Accepted connections inherit these, so a client that stalls cannot hold a thread for ever.
+    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", stall_seconds, 0))
+    return listener
+
+
+def supervise(host: str, port: int, *, with_worker: bool) -> int:
+    listener = _listen(host, port, configure().settings.stall_seconds)
+    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        os.environ["NEXTWORD_PUBLIC"] = "1"
+    home = Installation(configure())
+    builtins.seed(home)
+    home.engine.dispose()
+
+    stopping: list[int] = []
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _frame: stopping.append(number))
+    starters: list[Callable[[], subprocess.Popen[str]]]
+    starters = [partial(spawn, "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()])]
+    starters += [partial(spawn, "webapp.worker.consumer")] * with_worker
+    children = [(start(), time.monotonic()) for start in starters]
+    mode, shown = "public" if home.settings.public else "personal", f"[{host}]" if ":" in host else host
+    print(
+        f"Nextword is at http://{shown}:{port} in {mode} mode, with its data in {home.settings.folder}", file=sys.stderr
+    )
+    while not stopping:
+        time.sleep(0.1)
+        for at, (child, started) in enumerate(children):
+            if child.poll() is not None and time.monotonic() - started > 2 and not stopping:
+                children[at] = starters[at](), time.monotonic()
+    for child, _ in children:
+        child.terminate()
+    for child, _ in children:
+        try:
+            child.wait(15)
+        except subprocess.TimeoutExpired:
+            child.kill()
+    return 0
