@@ -118,7 +118,8 @@
       mirror.style.whiteSpace = line ? "pre" : style.whiteSpace;
       if (line) mirror.style.lineHeight = `${field.clientHeight - parseFloat(style.paddingTop) - parseFloat(style.paddingBottom)}px`;
       moveTo(mirror, box.left + field.clientLeft, box.top + field.clientTop);
-      mirror.replaceChildren(before(), ghost, "\u200b" + after());
+      // The break lets the ghost text wrap without taking the half-typed word along.
+      mirror.replaceChildren(before(), document.createElement("wbr"), ghost, "\u200b" + after());
       mirror.scrollTo(field.scrollLeft, field.scrollTop);
       if (strip) return;
       const cursor = ghost.getClientRects()[0] ?? box;

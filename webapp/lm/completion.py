@@ -144,7 +144,9 @@ def _typed_earlier(predictor: Predictor, readings: list[Reading], text: str) -> 
     vocabulary, tokenizer, reading = predictor.vocabulary, predictor.tokenizer, readings[0]
     if not reading.typed and text[-1:].isalpha() and is_unspaced(text[-1]):
         typed = tokenizer.split_line(text[-_LONGEST_WORD:])[-1][-2:]
-        reading = reading._replace(before=reading.before[: -len(typed)], typed=typed)
+        # If these letters are no word that the model knows, it has no better idea than the draft's.
+        lost = reading.history[-1:] == [vocabulary.unk] and len(typed) > 1
+        reading = Reading(reading.before[: -len(typed)], reading.history, typed, 1 / TYPED_EARLIER if lost else reading.likelihood)
     typed = reading.typed
     if not typed or (len(typed) < 2 and not is_unspaced(typed)):
         return []

@@ -59,7 +59,7 @@ def _chart(figure: Figure, **config: Any) -> Any:
         **config,
     }
     if figure["kind"] == "bar":
-        labels = [say(point[0]) for point in series[0]["points"]]
+        labels = [say(point[0]).partition(" (")[0].partition("（")[0] for point in series[0]["points"]]
         config["height"] += 26 * len(labels) - 220
         drawn = pygal.HorizontalStackedBar(x_title=say(figure["y"]), y_title=say(figure["x"]), **config)
         drawn.x_labels = labels[::-1]
@@ -96,10 +96,18 @@ def _chart(figure: Figure, **config: Any) -> Any:
 
 
 def _place_labels(root: Any) -> Any:
-    """pygal leaves a label two lines below its dot."""
-    for text in root.iter("text"):
-        if text.get("class") == "label":
-            text.set("transform", "translate(-11 -25)")
+    """pygal leaves each label below its dot. Take the first place beside the dot where it covers no other."""
+    taken: list[tuple[float, float, float]] = []
+    for text in [text for text in root.iter("text") if text.get("class") == "label"]:
+        x, y = float(text.get("x")) - 16, float(text.get("y")) - 21
+        width = 3 * (len(text.text) + len(text.text.encode())) + 2
+        places = [(left, y + down) for down in (0, -10, 10, -20, 20) for left in (x + 5, x - width - 3)]
+        free = (
+            p for p in places if not any(abs(p[1] - top) < 10 and -width < p[0] - at < wide for at, top, wide in taken)
+        )
+        left, line = next(free, places[0])
+        taken.append((left, line, width))
+        text.attrib.update({"x": f"{left:.1f}", "y": f"{line + 3:.1f}"})
     return root
 
 

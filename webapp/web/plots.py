@@ -7,6 +7,7 @@ from webapp.figures import Figure, chart, table
 from webapp.lm.ngram.smoothers import SMOOTHERS
 from webapp.messages import message
 from webapp.services.items import Item
+from webapp.web.display import percent
 from webapp.web.language import name_of
 
 
@@ -55,9 +56,9 @@ def of_models(models: list[Item], ranked: bool) -> Figure:
         figures = facts.get("held_out") or {}
         unknown = figures["unknown_count"] / figures["token_count"] if figures else None
         measured = [figures.get(name) for name in ("perplexity_known", "perplexity")]
-        measured += [unknown, *(figures.get(name) for name in ("top1", "top3", "top5", "keystroke_savings"))]
+        measured += map(percent, (unknown, *map(figures.get, ("top1", "top3", "top5", "keystroke_savings"))))
         rows.append(
-            [name_of(model), *measured, model.result_bytes or None, facts.get("seconds") and round(facts["seconds"], 2)]
+            [name_of(model), *measured, model.result_bytes or None, facts.get("seconds") and f"{facts['seconds']:.2f}"]
         )
     head = [message("Model"), message("Perplexity of known words"), message("Perplexity"), message("Unknown words")]
     head += [message("Top %(k)s", k=k) for k in (1, 3, 5)]

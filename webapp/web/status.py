@@ -17,7 +17,7 @@ def page_of(item: Item) -> str:
 
 
 def status_of(item: Item) -> dict[str, Any]:
-    return {"place": jobs.place(home(), item), "samples": opened.samples(home(), item), **(item.progress or {})}
+    return {**(item.progress or {}), "place": jobs.place(home(), item), "samples": opened.samples(home(), item)}
 
 
 @rules(Role.READER)

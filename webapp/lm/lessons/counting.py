@@ -48,8 +48,9 @@ class Experiment:
         parts, vocabulary = self.bench.parts, self.vocabulary
         stream = head(parts.test if len(parts.test) else parts.train, vocabulary.eos, 20_000)
         sentences = np.split(stream, np.flatnonzero(stream == vocabulary.eos)[:-1] + 1)
-        plain = (s for s in sentences if 7 <= len(s) <= 10 and vocabulary.offered[s[:-2]].all())
-        return next(plain, head(sentences[0], vocabulary.eos, 30))
+        plain = [s for s in sentences if 7 <= len(s) <= 10 and vocabulary.offered[s[:-2]].all()]
+        model = self.bench.model(2)  # a sentence of common words has counts worth looking at
+        return max(plain, key=lambda s: model.probabilities(s).min(), default=head(sentences[0], vocabulary.eos, 30))
 
     def context(self, at: int, length: int) -> str:
         return " ".join(["<s>", *self.words[:at]][-length:]) if length else "—"

@@ -55,7 +55,7 @@ def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure
         (message("4-gram"), Predictor(train(corpus, TrainingOptions(order=4)).model)),
         (
             message("Tuned network"),
-            Predictor(train(corpus, TrainingOptions(kind="nnlm", epochs=25, seed=seed), monitor).model),
+            Predictor(train(corpus, TrainingOptions(kind="nnlm", epochs=40, seed=seed), monitor).model),
         ),
     ]
     figures = []

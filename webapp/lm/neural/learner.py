@@ -14,6 +14,18 @@ from webapp.lm.neural.plan import NEGATIVES, Plan, Regularisation
 _BANK = 1 << 21
 
 
+def _embed(table: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+    return F.embedding(ids, table) if table.ndim == 2 else table.gather(0, ids.ravel()).view(ids.shape)
+
+
+def _pool(table: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """Without gathering the rows first, which would be most of a step."""
+    bags = ids.repeat_interleave(weights.shape[1], 0)
+    return F.embedding_bag(bags, table, per_sample_weights=weights.flatten(0, 1), mode="sum").view(
+        *weights.shape[:2], -1
+    )
+
+
 class Learner:
     def __init__(self, plan: Plan, frequency: np.ndarray, random: np.random.Generator) -> None:
         self.plan, self.random, self.is_tuned = plan, random, plan.shape.architecture == "tuned"
@@ -22,6 +34,7 @@ class Learner:
         self.halves = (
             self.is_tuned and self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
         )
+        self.real = torch.bfloat16 if self.halves else torch.float32
         torch.set_flush_denormal(True)
         self.weights = {name: self.tensor(array).requires_grad_() for name, array in self._initial(frequency).items()}
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
@@ -30,12 +43,13 @@ class Learner:
         self.masks: dict[str, torch.Tensor] = {}
         self.regularisation = Regularisation({}, 0.0)
         self.operations = network.Operations(
-            lambda table, ids: F.embedding(ids, table),
+            _embed,
+            _pool,
             torch.cat,
             torch.exp,
             torch.tanh,
             torch.relu,
-            lambda x: F.layer_norm(x, x.shape[1:]),
+            lambda x, gain: F.layer_norm(x.to(self.real), x.shape[1:], gain.to(self.real)),
             self._dropout,
         )
         self.sampled = self.is_tuned and plan.shape.classes > 2 * NEGATIVES
@@ -67,7 +81,9 @@ class Learner:
         shape = self.plan.shape
         size = _BANK + self.plan.batch * max(shape.inputs, shape.hidden)
         self.masks = {
-            place: self.tensor((self.random.random(size, np.float32) >= rate) * np.float32(1 / (1 - rate)))
+            place: self.tensor((self.random.random(size, np.float32) >= rate) * np.float32(1 / (1 - rate))).to(
+                self.real
+            )
             for place, rate in regularisation.dropout.items()
             if rate
         }
@@ -103,8 +119,13 @@ class Learner:
         # chance of being there makes the sum an unbiased estimate of the whole.
         drawn = np.minimum(self.cumulative_noise.searchsorted(self.random.random(NEGATIVES)), shape.classes - 1)
         candidates, place = np.unique(np.concatenate([targets, drawn]), return_inverse=True)
-        chosen, right = self.tensor(candidates), self.tensor(place[: len(targets)])
+        # Padded to one of a few sizes, since each new size of a matrix product is compiled afresh.
+        chosen, right = (
+            self.tensor(np.resize(candidates, -(-len(candidates) // 64) * 64)),
+            self.tensor(place[: len(targets)]),
+        )
         correction = self.log_inclusion[chosen]
+        correction[len(candidates) :] = 1e4
         z = network.tuned(w, self.operations, context, present, shape.window)  # [B, D]
         y = torch.addmm(
             w["b"].index_select(0, chosen) - correction, z, F.embedding(chosen, w["C"]).T

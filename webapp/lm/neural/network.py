@@ -18,21 +18,28 @@ class Operations(NamedTuple):
     """What numpy and torch spell differently."""
 
     embed: Callable[[Tensor, Tensor], Tensor]
+    pool: Callable[[Tensor, Tensor, Tensor], Tensor]  # weighted sums of rows: [V, D], [B, T], [B, P, T] → [B, P, D]
     join: Callable[[list[Tensor], int], Tensor]
     exp: Callable[[Tensor], Tensor]
     tanh: Callable[[Tensor], Tensor]
     relu: Callable[[Tensor], Tensor]
-    layer_norm: Callable[[Tensor], Tensor]
+    layer_norm: Callable[[Tensor, Tensor], Tensor]
     dropout: Callable[[Tensor, str], Tensor] = lambda x, _place: x
 
 
-def _layer_norm(x: np.ndarray) -> np.ndarray:
+def _layer_norm(x: np.ndarray, gain: np.ndarray) -> np.ndarray:
     x = x - x.mean(1, keepdims=True)
-    return x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5)
+    return x * gain / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5)
 
 
 NUMPY = Operations(
-    lambda table, ids: table.take(ids, axis=0), np.concatenate, np.exp, np.tanh, lambda x: np.maximum(x, 0), _layer_norm
+    embed=lambda table, ids: table.take(ids, axis=0),
+    pool=lambda table, ids, weights: weights @ table.take(ids, axis=0),
+    join=np.concatenate,
+    exp=np.exp,
+    tanh=np.tanh,
+    relu=lambda x: np.maximum(x, 0),
+    layer_norm=_layer_norm,
 )
 
 
@@ -52,7 +59,7 @@ class Shape(NamedTuple):
         rows, V, D, H, X = self.classes + 1, self.classes, self.embedding, self.hidden, self.inputs
         if self.architecture == "bengio":
             return {"C": (rows, D), "H": (X, H), "d": (H,), "U": (H, V), "W": (X, V), "b": (V,)}
-        pooling = {"recency": (len(POOLS), self.span), "salience": (rows, 1), "gain": (X,)}
+        pooling = {"recency": (len(POOLS), self.span), "salience": (rows,), "gain": (X,)}
         return {"C": (rows, D), **pooling, "H": (X, H), "d": (H,), "U": (H, D), "W": (X, D), "b": (V,)}
 
 
@@ -64,11 +71,11 @@ def bengio(w: Weights, ops: Operations, context: Tensor) -> Tensor:
 
 def tuned(w: Weights, ops: Operations, context: Tensor, present: Tensor, window: int) -> Tensor:
     """A vector in the embeddings' own space: the scores are y = b + Cz."""
-    words = ops.embed(w["C"], context)  # [B, T, D]
-    attention = ops.exp(w["recency"] + ops.embed(w["salience"], context).swapaxes(1, 2)) * present[:, None]  # [B, 2, T]
+    words = ops.embed(w["C"], context[:, :window])  # [B, window, D]
+    attention = ops.exp(w["recency"] + ops.embed(w["salience"], context)[:, None]) * present[:, None]  # [B, 2, T]
     attention = attention / ((attention * attention).sum(2)[:, :, None] + 1e-3) ** 0.5
-    x = ops.join([words[:, :window], attention @ words], 1).reshape(len(context), -1)  # [B, (window + 2)·D]
-    x = ops.dropout(ops.layer_norm(x) * w["gain"], "input")
+    x = ops.join([words, ops.pool(w["C"], context, attention)], 1).reshape(len(context), -1)  # [B, (window + 2)·D]
+    x = ops.dropout(ops.layer_norm(x, w["gain"]), "input")
     hidden = ops.dropout(ops.relu(w["d"] + x @ w["H"]), "hidden")  # [B, H]
     return ops.dropout(hidden @ w["U"] + x @ w["W"], "output")  # [B, D]
 

@@ -16,6 +16,8 @@ MOST_PASSES = 30  # a time budget ends early here, where more passes only overfi
 FEWEST_STEPS = 1_000  # …unless the text is so short that they are fewer steps than this
 NEGATIVES = 1_024  # words drawn for the sampled softmax
 _SMALL_VOCABULARY = 1_000  # has no class of rare words
+# Up to this many tokens of training: embedding size, hidden units, window.
+_SIZES = ((2e5, 64, 128, 3), (9e5, 96, 256, 3), (2e6, 128, 320, 4), (6e6, 160, 512, 4), (math.inf, 192, 512, 4))
 
 
 class Plan(NamedTuple):
@@ -40,24 +42,23 @@ def plan(vocabulary: Vocabulary, train: np.ndarray, options: TrainingOptions) ->
     classes, shares = _classes(vocabulary, train, shortlist)
     count = int(classes.max()) + 1
     if is_tuned:
-        embedding, hidden = (
-            (64, 128) if work < 2e5 else (128, 256) if work < 9e5 else (160, 512) if work < 6e6 else (192, 512)
-        )
-        window = 8 if vocabulary.tokenizer.mode == "char" and len(vocabulary) < 500 else 4
-        embedding = embedding // 2 if window == 8 else embedding
+        _, embedding, hidden, window = next(size for size in _SIZES if work < size[0])
+        if vocabulary.tokenizer.mode == "char" and len(vocabulary) < 500:  # an alphabet: more tokens, and simpler ones
+            embedding, window = embedding // 2, 8
         shape = Shape("tuned", count, options.embedding or embedding, options.hidden or hidden, window, 32)
-        batch = 128 if work < 2e5 else 512 if work < 2e6 else 1024
+        # A run that ends before it has seen much of the text twice gains from long steps.
+        hurried = work < min(1.5 * tokens, 2e6)
+        batch = (128 if work < 1e5 else 256 if work < 2e5 else 512 if work < 2e6 else 1024) * (1 + hurried)
+        rate = 8e-3 if hurried else 4e-3
     else:
         window = options.effective_order - 1
         shape = Shape("bengio", count, options.embedding or 60, options.hidden or 50, window, window)
-        batch = 256
+        batch, rate = 256, 3e-3
     batch = min(batch, tokens)
     _check_memory(shape, batch)
     steps_a_pass = math.ceil(tokens / batch)
     most_steps = steps_a_pass * options.epochs if options.epochs else max(steps_a_pass * MOST_PASSES, FEWEST_STEPS)
-    return Plan(
-        shape, classes, shares, batch, options.learning_rate or (4e-3 if is_tuned else 3e-3), steps_a_pass, most_steps
-    )
+    return Plan(shape, classes, shares, batch, options.learning_rate or rate, steps_a_pass, most_steps)
 
 
 def regularisation(plan: Plan, steps: float) -> Regularisation:
@@ -67,7 +68,8 @@ def regularisation(plan: Plan, steps: float) -> Regularisation:
     repeats = math.log2(min(max(steps / plan.steps_a_pass, 1), MOST_PASSES))
     dropout = {"input": 0.08 * repeats, "hidden": 0.09 * repeats, "output": 0.04 * repeats}
     # Weights are forgotten over a number of passes, not of steps, so a short text needs more decay in each step.
-    return Regularisation(dropout, 0.55 / max(plan.steps_a_pass, 100))
+    # Past this bound, decay erases a faint cue, such as one distant word, faster than it is learned.
+    return Regularisation(dropout, 0.55 / max(plan.steps_a_pass, 300))
 
 
 def _classes(vocabulary: Vocabulary, train: np.ndarray, shortlist: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+_COMMON = 256  # nearly all counts are below this, and go through a table
+
 
 class Adjusted(NamedTuple):
     """r* for some counts r. Any other count stays as it is."""
@@ -13,10 +15,14 @@ class Adjusted(NamedTuple):
     fallback: bool = False
 
     def of(self, count: np.ndarray) -> np.ndarray:
-        table = np.arange(int(count.max(initial=0)) + 1, dtype=np.float64)
-        within = int(np.searchsorted(self.r, len(table)))
-        table[self.r[:within]] = self.r_star[:within]
-        return table.take(count)
+        adjusted = self._look_up(np.arange(_COMMON)).take(count, mode="clip")
+        large = np.flatnonzero(count >= _COMMON)
+        adjusted[large] = self._look_up(count[large])
+        return adjusted
+
+    def _look_up(self, count: np.ndarray) -> np.ndarray:
+        at = np.searchsorted(self.r, count)
+        return np.where(np.append(self.r, -1)[at] == count, np.append(self.r_star, 0)[at], count)
 
     def described(self) -> dict[str, Any]:
         return self._asdict()

@@ -1,0 +1,38 @@
+"""The benchmarks' texts."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import NEXTWORD, WORK, process
+from webapp.lm.corpus import Corpus
+from webapp.text.options import ReadingOptions
+from webapp.text.reading import read
+from webapp.text.tokenizer import Tokenizer
+
+GCIDE = Path("/usr/share/dictd/gcide.dict.dz")  # Debian's dict-gcide
+
+
+def text_of(path: Path, tokens: str = "word") -> str:
+    return read([(path.name, path.read_bytes())], ReadingOptions(tokens)).text
+
+
+def corpus_of(text: str, tokens: str = "word") -> Corpus:
+    return Corpus.of(Tokenizer(tokens), Tokenizer(tokens).tokenize(text))
+
+
+def tokenised(name: str, *files: Path) -> Path:
+    if not (path := WORK / f"{name}.txt").exists():
+        process("sh", "-c", f'"$0" tokenize "$@" > "{path}.part" && mv "{path}.part" "{path}"', NEXTWORD, *files)
+    return path
+
+
+def ten_million(data: Path) -> Path:
+    """A dictionary and nine novels, tokenised, cut to ten million tokens."""
+    if not (path := WORK / "ten-million.txt").exists():
+        (raw := WORK / "gcide-raw.txt").write_text(gzip.decompress(GCIDE.read_bytes()).decode("latin-1"))
+        lines = tokenised("all", *sorted((data / "books").glob("*.txt")), raw).read_text().splitlines(keepends=True)
+        enough = np.cumsum([line.count(" ") + 1 for line in lines]).searchsorted(10_000_000)
+        path.write_text("".join(lines[:enough]))
+    return path

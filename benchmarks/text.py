@@ -1,0 +1,97 @@
+"""Reading and tokenising: against gold boundaries, across formats, and beside nltk."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.corpora import text_of
+from benchmarks.harness import run_parts, show, side_by_side
+from webapp.text.scripts import is_word
+from webapp.text.tokenizer import Tokenizer
+
+
+def _paragraphs(path: Path) -> Iterator[list[tuple[str, list[str]]]]:
+    """Each sentence's text, and its tokens as written: a contraction that the treebank splits is one."""
+    blocks = [block.splitlines() for block in path.read_text().strip().split("\n\n")]
+    marked, paragraph = "# newpar" in path.read_text(), []
+    for at, block in enumerate(blocks):
+        starts = any(line.startswith(("# newpar", "# newdoc")) for line in block) if marked else at % 10 == 0
+        if starts and paragraph:
+            yield paragraph
+            paragraph = []
+        tokens, covered = [], 0
+        for number, form, *_ in (line.split("\t") for line in block if line[0] != "#"):
+            if "." not in number and int(number.split("-")[0]) > covered:
+                tokens.append(form)
+                covered = int(number.split("-")[-1])
+        paragraph.append((next(line[9:] for line in block if line.startswith("# text = ")), tokens))
+    yield paragraph
+
+
+def _spans(pieces: Iterable[str]) -> set[tuple[int, int]]:
+    spans, at = set(), 0
+    for piece in pieces:
+        spans.add((at, at := at + len("".join(piece.split()))))
+    return {span for span in spans if span[0] < span[1]}
+
+
+def _f1(pairs: list[tuple[set[Any], set[Any]]]) -> float:
+    return 200 * sum(len(gold & found) for gold, found in pairs) / sum(len(gold) + len(found) for gold, found in pairs)
+
+
+def boundaries(data: Path) -> None:
+    tokenizer = Tokenizer(keep_case=True)
+
+    def row(name: str, joint: str, targets: str) -> tuple[Any, ...]:
+        words, sentences = [], []
+        for paragraph in _paragraphs(data / "ud" / name):
+            lines = tokenizer.lines(joint.join(text for text, _ in paragraph)).split("\n")
+            sentences.append((_spans(text for text, _ in paragraph), _spans(lines)))
+            words += [
+                (_spans(tokens), _spans(tokenizer.split_line(tokenizer.clean(text)))) for text, tokens in paragraph
+            ]
+        return name, _f1(words), _f1(sentences), targets
+
+    rows = [row("en_ewt-ud-dev.conllu", " ", "95, 84"), row("zh_gsdsimp-ud-dev.conllu", "", "80, 99")]
+    show("F1 of exact spans", ["treebank", "words", "sentences", "targets"], rows)
+
+
+def formats(data: Path) -> None:
+    def trigrams(name: str) -> set[tuple[str, ...]]:
+        text = text_of(data / name)
+        assert "gutenberg" not in text.lower(), f"{name} keeps licence text"
+        tokens = Tokenizer().tokenize(text)
+        words = [Tokenizer().normalise(tokens.types[at]) for at in tokens.ids if at and is_word(tokens.types[at])]
+        return set(zip(words, words[1:], words[2:], strict=False))
+
+    def row(name: str) -> tuple[Any, ...]:
+        other, plain = trigrams(f"files/{name}"), trigrams(f"books/{Path(name).stem}.txt")
+        return name, f"{len(other & plain) / len(other):.1%}", f"{len(other & plain) / len(plain):.1%}"
+
+    head = ["file", "of its own", "of the plain text’s"]
+    show(
+        "Word trigrams shared with the plain text (target 97%)",
+        head,
+        map(row, ("tale-of-two-cities.pdf", "frankenstein.html")),
+    )
+
+
+def speed(data: Path) -> None:
+    """nltk's trained Punkt tables are a download, so its splitter runs with default parameters: the same algorithm."""
+    from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
+
+    def row(name: str) -> tuple[Any, ...]:
+        text, sentences, words = text_of(data / "books" / name), PunktSentenceTokenizer(), NLTKWordTokenizer()
+        peer, ours = side_by_side(
+            lambda: [words.tokenize(sentence) for sentence in sentences.tokenize(text)],
+            lambda: Tokenizer().tokenize(text),
+            rounds=3,
+        )
+        return name, peer, ours, peer / ours
+
+    head = ["text", "nltk, s", "ours, s", "× as fast (target 10)"]
+    show("Raw text to tokens", head, map(row, ("frankenstein.txt", "moby-dick.txt", "war-and-peace.txt")))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, boundaries, formats, speed)

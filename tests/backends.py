@@ -1,0 +1,121 @@
+"""PostgreSQL, Redis and an S3 server (SeaweedFS), on loopback and in a temporary folder.
+
+`python -m tests.backends` starts them and prints the settings that use them.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+import redis
+import requests
+
+from tests.running import free_port, settings_as_variables, until
+
+FOLDERS = [os.environ["PATH"], f"{sys.prefix}/seaweedfs/bin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+S3_KEYS = {"AWS_ACCESS_KEY_ID": "nextword", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
+
+
+def program(name):
+    return shutil.which(name, path=os.pathsep.join(FOLDERS))
+
+
+class Backends:
+    def __init__(self, folder):
+        self.folder, self.processes = folder, {}
+        self.postgres_port, self.redis_port, self.s3_port = free_port(), free_port(), free_port()
+        self.user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        self.filer = f"http://127.0.0.1:{free_port()}"
+
+    def _spawn(self, name, *arguments, **options):
+        with (self.folder / f"{name}.log").open("a") as log:
+            command = [program(name), *map(str, arguments)]
+            self.processes[name] = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, **options)
+
+    def database_url(self, name):
+        return f"postgresql://nextword@127.0.0.1:{self.postgres_port}/{name}"
+
+    def start_postgres(self):
+        if not (data := self.folder / "postgres").exists():
+            data.mkdir()
+            if self.user:
+                shutil.chown(data, self.user)
+            self._spawn("initdb", "--no-sync", "-A", "trust", "-U", "nextword", "-E", "UTF8", data, user=self.user)
+            assert self.processes.pop("initdb").wait() == 0
+        self._spawn("postgres", "-D", data, "-h", "127.0.0.1", "-p", self.postgres_port, "-k", "", user=self.user)
+
+        def answers():
+            with suppress(psycopg.OperationalError), psycopg.connect(self.database_url("postgres")):
+                return True
+
+        until(answers)
+
+    def start_redis(self):
+        self._spawn("redis-server", "--bind", "127.0.0.1", "--port", self.redis_port, "--save", "")
+
+        def answers():
+            with suppress(redis.ConnectionError):
+                return redis.Redis("127.0.0.1", self.redis_port).ping()
+
+        until(answers)
+
+    def start_s3(self):
+        ports = [f"-{part}.port.grpc={free_port()}" for part in ("master", "volume", "filer", "s3")]
+        ports += [f"-{part}.port={free_port()}" for part in ("master", "volume")]
+        ports += [f"-filer.port={self.filer.rpartition(':')[2]}", f"-s3.port={self.s3_port}", "-s3.port.iceberg=0"]
+        sockets = [f"-{part}.localSocket={self.folder / part}.sock" for part in ("filer", "s3")]
+        sizes = ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=10MiB"]
+        self._spawn(
+            "weed", "server", "-s3", "-ip=127.0.0.1", "-dir=.", *ports, *sockets, *sizes, env=os.environ | S3_KEYS
+        )
+
+    def stop(self, name):
+        (process := self.processes.pop(name)).send_signal(signal.SIGINT if name == "postgres" else signal.SIGKILL)
+        process.wait()
+
+    def fresh(self, name):
+        """The settings of an empty installation."""
+        with psycopg.connect(self.database_url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+
+        def bucket_exists():
+            with suppress(requests.ConnectionError):
+                requests.get(f"http://127.0.0.1:{self.s3_port}", timeout=30)
+                return requests.post(f"{self.filer}/buckets/{name}/.keep", files={"file": b"x" * 5000}, timeout=30).ok
+
+        until(bucket_exists, 90, 0.3)
+        return {
+            "database_url": self.database_url(name),
+            "redis_url": f"redis://127.0.0.1:{self.redis_port}",
+            "storage_url": f"s3://{name}/nextword",
+            "AWS_ENDPOINT": f"http://127.0.0.1:{self.s3_port}",
+            **S3_KEYS,
+        }
+
+
+@contextmanager
+def backends():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        running = Backends(Path(folder))
+        try:
+            running.start_s3()
+            running.start_postgres()
+            running.start_redis()
+            yield running
+        finally:
+            for name in list(running.processes):
+                running.stop(name)
+
+
+if __name__ == "__main__":
+    with backends() as started, suppress(KeyboardInterrupt):
+        for variable, value in settings_as_variables({**started.fresh("nextword"), "builtins": "all"}).items():
+            print(f"export {variable}={value}", flush=True)
+        signal.pause()

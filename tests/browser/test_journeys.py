@@ -1,0 +1,139 @@
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.running import id_of
+from tests.samples import english
+from webapp.web.lessons import LESSONS
+
+
+def test_upload_train_both_kinds_type_and_read(page):
+    page.goto("/corpora")
+    dropped = page.evaluate_handle(
+        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'talk.txt')); return d }",
+        english() + "\n\nZebras graze calmly.",
+    )
+    page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
+    page.get_by_role("button", name="Read the text").click()
+    expect(page.locator(".preview li")).to_have_count(8)
+    corpus = page.url
+    for kind in ("ngram", "nnlm"):
+        page.goto(corpus)
+        page.get_by_role("link", name="Train a model").click()
+        page.check(f"[name=kind][value={kind}]")
+        expect(page.locator("#smoothing")).to_be_visible(visible=kind == "ngram")
+        page.get_by_role("button", name="Train").click()
+        if kind == "nnlm":
+            expect(page.locator(".legend")).to_contain_text("A trigram, to beat")
+            expect(page.locator(".samples dd").first).to_contain_text("%")
+            page.get_by_role("button", name="Stop and keep").click()
+        expect(page.locator(".facts dd").first).to_have_text(re.compile(r"\d+\.\d\d"))
+        page.get_by_role("link", name="Open in the playground").click()
+        page.fill("#text", "Zebras graze ")
+        expect(page.locator(".figure strong")).to_have_text(re.compile(r"\d"))
+        expect(page.locator(".ranking li")).to_have_count(10)
+        assert kind == "nnlm" or page.locator(".ranking .word").first.inner_text() == "calmly"
+    page.locator(".ranking button").first.click()
+    expect(page.locator("#influence tbody td:first-child")).to_have_text(["graze", "zebras", "<s>"])
+
+
+def test_a_refused_upload_keeps_the_chosen_file(page):
+    page.goto("/corpora")
+    page.set_input_files("[name=file]", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"i like dog"})
+    page.click("summary")
+    page.fill("#encoding", "klingon")
+    page.get_by_role("button", name="Read the text").click()
+    expect(page.locator("#problem")).to_contain_text("not a known encoding")
+    page.fill("#encoding", "")
+    page.get_by_role("button", name="Read the text").click()
+    expect(page.locator(".preview")).to_have_text("ilikedog")
+
+
+def test_a_long_text_becomes_a_table_with_the_most_surprising_first(page):
+    page.goto("/reports?model=textbook-bigram")
+    page.fill("#text", "i like dog\n" * 50 + "milk hate i")
+    page.get_by_role("button", name="Score the text").click()
+    first = page.locator(".scores tbody tr").first
+    expect(first).to_contain_text("16.04")
+    page.get_by_role("link", name="Perplexity").click()
+    expect(first).to_contain_text("2.2303")
+
+
+def test_a_comparison_and_a_sweep(page, personal):
+    page.goto("/corpora/hsk")
+    page.get_by_role("button", name="Sweep orders and smoothers").click()
+    expect(page.get_by_role("button", name="Keep as a model")).to_have_count(55)
+    for link, start in (("Download SVG", b"<?xml"), ("Download CSV", "\ufeff".encode())):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=link).first.click()
+        content = download.value.path().read_bytes()
+        assert content.startswith(start) and b"Witten-Bell" in content
+    row = page.locator("tr:has(button)", has_text="Witten-Bell").nth(1)
+    perplexity = row.locator("td").nth(2).inner_text()
+    row.get_by_role("button").click()
+    expect(page.locator(".facts dd").nth(1)).to_have_text(perplexity)
+    page.goto(f"/compare?model=hsk-trigram&model={id_of(page.url)}")
+    page.fill("#text", "我很喜欢学习")
+    expect(page.locator("#comparison .ranking")).to_have_count(2)
+    expect(page.locator("#comparison tbody tr")).to_have_count(5)
+
+
+EXPECTED = {
+    "distribution": "together have 1.0000",
+    "counting": "What followed “like”",
+    "sparsity": "zero numerator",
+    "smoothing": "Add-one",
+    "perplexity": "so the perplexity is 2 to that power: 6.92",
+    "generation": "Order 5",
+    "window": re.compile(r"4-gram\s*books.*Tuned network\s*exams.*Tuned network\s*books", re.S),
+    "vectors": "P(dog)",
+}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_each_lesson_runs_its_experiment(page, name):
+    page.goto(f"/lessons/{name}")
+    expect(page.locator(".outcome")).to_be_visible()
+    if LESSONS[name].on_corpus:
+        page.select_option("#corpus", "textbook")
+        page.fill("#text", "i like tea")
+        page.get_by_role("button", name="Run").click()
+    expect(page.locator(".outcome")).to_contain_text(EXPECTED[name])
+    assert name == "window" or page.locator("math").first.bounding_box()["height"] > 10
+
+
+@pytest.mark.parametrize(("locale", "width", "scheme"), [("en-GB", 1200, "light"), ("zh-CN", 360, "dark")])
+def test_pages_fit_the_screen_and_have_no_serious_axe_finding(open_page, locale, width, scheme):
+    page = open_page(locale=locale, viewport={"width": width, "height": 800}, color_scheme=scheme)
+
+    def check():
+        violations = Axe().run(page).response["violations"]
+        serious = [
+            (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
+        ]
+        assert not serious and page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+
+    for (
+        url
+    ) in "corpora corpora/hsk models models/new models/hsk-trigram reports compare lessons workspace docs".split():
+        page.goto(f"/{url}")
+        check()
+    page.goto("/")
+    expect(page.locator("#model")).to_have_value("hsk-trigram" if locale == "zh-CN" else "sotu-trigram")
+    page.fill("#text", "Zebras of the 我们 must. We must ")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".sentence")).to_have_count(2)
+    check()
+    page.locator(".ranking button").first.click()
+    expect(page.locator(".step")).to_have_count(3)
+    check()
+
+
+def test_the_language_switch(page):
+    page.goto("/lessons")
+    page.get_by_role("button", name="中文").click()
+    expect(page.locator("main")).to_contain_text("困惑度")
+    page.goto("/models/none")
+    expect(page.locator(".problem")).to_contain_text("模型")

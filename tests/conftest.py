@@ -1,0 +1,35 @@
+import os
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch's threads would spin for each other
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.running import Server, settings_as_variables
+from webapp.services.installation import Installation
+from webapp.settings import configure
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def personal(tmp_path_factory):
+    """A laptop's Nextword, with the built-in n-gram models ready."""
+    with Server(tmp_path_factory.mktemp("personal"), builtins="ngram") as server:
+        server.client().ready("/api/models/hsk-trigram")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def public(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("public"), public=1, requests_per_minute=10**6, queued_jobs=20) as server:
+        yield server
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """Makes an installation in this process, without a worker."""
+    return lambda **given: Installation(configure(settings_as_variables({"data": tmp_path / "data", **given})))

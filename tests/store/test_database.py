@@ -1,0 +1,54 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from pytest import approx
+
+from tests.running import Server
+from webapp.messages import Problem
+from webapp.store import schema
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def test_the_migrations_make_the_schema(installed):
+    with installed().engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_a_newer_database_is_refused(installed):
+    installed().write(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(Problem, match="newer Nextword"):
+        installed()
+
+
+@pytest.mark.parametrize(
+    ("setting", "told"),
+    [
+        ({"database_url": "mysql://a/b"}, "DATABASE_URL must"),
+        ({"storage_url": "ftp://a"}, "s3://bucket"),
+        ({"upload_mb": "lots"}, "NEXTWORD_UPLOAD_MB must be a whole number"),
+    ],
+)
+def test_a_bad_setting_is_named(installed, setting, told):
+    with pytest.raises(Problem, match=told):
+        installed(**setting)
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("stored-*")), ids=lambda folder: folder.name)
+def test_what_a_release_stored_opens_with_the_same_predictions(folder, tmp_path):
+    shutil.copytree(folder / "data", tmp_path / "data")
+    expected = json.loads((folder / "expected.json").read_text())
+    with Server(tmp_path) as server:
+        client = server.client()
+        for model, predictions in expected["models"].items():
+            answered = client.ask(model, "predict", expected["prompt"])["predictions"]
+            assert {each["token"]: each["probability"] for each in answered} == approx(predictions, rel=1e-4)
+        for url in (*expected["models"], *expected["others"]):
+            assert client.get(url.removeprefix("/api")).ok
+        corpus = expected["others"][0]
+        client.ready(client.train(client.ready(client.accepted(f"{corpus}/read", json={"tokens": "char"}))))

@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from webapp.messages import Problem
+from webapp.text.spacing import join
+from webapp.text.tokenizer import Tokenizer
+
+
+def lines(text, mode="word"):
+    tokens = Tokenizer(mode).tokenize(text)
+    return " ".join(Tokenizer(mode).normalise(tokens.types[at]) if at else "|" for at in tokens.ids)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mr. Smith paid $3.50. Didn’t he?", "mr. smith paid $ 3.50 . | didn't he ? |"),
+        ("“Why?” she asked. “Go!” He went.", "“ why ? ” she asked . | “ go ! ” | he went . |"),
+        ("See https://a.org/b, e.g. today.", "see https://a.org/b , e.g. today . |"),
+        ("我喜欢狗。我喜欢猫。我爱咖啡。", "我 喜欢 狗 。 | 我 喜欢 猫 。 | 我 爱 咖啡 。 |"),
+        ("喜欢Python写代码", "喜欢 python 写 代码 |"),
+        ("मैं हिन्दी बोलता हूँ। ठीक", "मैं हिन्दी बोलता हूँ । | ठीक |"),
+        ("price <s> 10 </s> now", "price < s > 10 < / s > now |"),
+    ],
+)
+def test_words_and_sentences(text, expected):
+    assert lines(text) == expected
+
+
+def test_characters_are_what_a_reader_sees():
+    assert lines("Hi  👩‍👩‍👧 e\u0301", "char") == "H i ▁ 👩‍👩‍👧 ▁ é |"
+
+
+def test_tokenised_text_is_left_as_it_is():
+    assert lines("<s> The cat. <unk> </s>\n\n  Two ", "space") == "The cat. <unk> | Two |"
+    with pytest.raises(Problem, match="Line 2 has <s>"):
+        lines("a\nb </s> c", "space")
+
+
+@pytest.mark.parametrize("space", "\u3000\u00a0\u000b")
+@pytest.mark.parametrize("mode", ["word", "space"])
+def test_any_space_separates_tokens_within_one_sentence(space, mode):
+    assert lines(f"a{space}b", mode) == "a b |"
+
+
+@given(st.text("ab A.!”'我喜。\n\t\u3000\u0301", max_size=30), st.sampled_from(["word", "char", "space"]))
+def test_the_fast_path_equals_splitting_line_by_line(text, mode):
+    tokenizer = Tokenizer(mode)
+    slow = [[*tokens, "</s>"] for line in tokenizer.lines(text).split("\n") if (tokens := tokenizer.split_line(line))]
+    fast = tokenizer.tokenize(text)
+    assert [fast.types[at] for at in fast.ids] == sum(slow, [])
+
+
+@pytest.mark.parametrize("text", ['He said, "It\'s $5 (or so)."', "“Well,” she said; “no!”", "他说：“我用Python。”"])
+def test_joined_tokens_are_spaced_as_they_were_typed(text):
+    assert join(Tokenizer(), Tokenizer().split_line(text)) == text
