@@ -1,6 +1,7 @@
 """What every benchmark needs: its arguments, timing, and a table."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ def run_parts(description: str | None, *parts: Callable[[Path], None]) -> None:
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of: {', '.join(named)}; by default all")
     arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
+    compileall.compile_dir(WORK.parent.parent / "webapp", quiet=1)  # as an installed package is
     for name in arguments.parts or named:
         named[name](arguments.data.resolve())
 

@@ -146,7 +146,9 @@ def _typed_earlier(predictor: Predictor, readings: list[Reading], text: str) -> 
         typed = tokenizer.split_line(text[-_LONGEST_WORD:])[-1][-2:]
         # If these letters are no word that the model knows, it has no better idea than the draft's.
         lost = reading.history[-1:] == [vocabulary.unk] and len(typed) > 1
-        reading = Reading(reading.before[: -len(typed)], reading.history, typed, 1 / TYPED_EARLIER if lost else reading.likelihood)
+        reading = Reading(
+            reading.before[: -len(typed)], reading.history, typed, 1 / TYPED_EARLIER if lost else reading.likelihood
+        )
     typed = reading.typed
     if not typed or (len(typed) < 2 and not is_unspaced(typed)):
         return []

@@ -22,7 +22,8 @@ class Predictor:
     def __init__(self, model: Model) -> None:
         self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
         self.measure = "probability" if model.normalised else "score"
-        self._line_ids = lru_cache(512)(lambda line: self.vocabulary.lookup(self.tokenizer.split_line(line)))
+        vocabulary = model.vocabulary  # not through self: a cycle would keep a deleted model's file mapped
+        self._line_ids = lru_cache(512)(lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line)))
         self._remembered = lru_cache(min(max(_REMEMBERED_BYTES // (4 * len(self.vocabulary)), 16), 256))(
             lambda history: model.distribution(list(history))
         )

@@ -46,7 +46,7 @@ def read_csv(document: Document) -> str:
 def read_excel(document: Document) -> str:
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data), load_merged_cells=False)
     merged: dict[str, list[str]] = defaultdict(list)
     for sheet in book.sheet_names:
         rows = [[str(cell) for cell in row] for row in book.get_sheet_by_name(sheet).to_python()]

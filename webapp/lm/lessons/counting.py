@@ -17,6 +17,7 @@ from webapp.lm.predictor import Predictor
 from webapp.lm.split import head, sample
 from webapp.lm.sweep import ORDERS, Workbench
 from webapp.messages import message
+from webapp.text.scripts import is_word
 
 LARGEST = 1_000_000  # tokens of a corpus that a lesson uses
 COPIED = 6  # a run of this many tokens that the corpus also has counts as copied
@@ -42,7 +43,7 @@ class Experiment:
             self.words = [vocabulary.words[token] for token in self.sentence]
         self.test = self.bench.parts.test if len(self.bench.parts.test) else self.sentence
         # The last word, rather than a full stop, is the one to predict.
-        self.last = max((at for at, token in enumerate(self.sentence) if vocabulary.offered[token]), default=0)
+        self.last = max((at for at, word in enumerate(self.words[:-1]) if is_word(word)), default=0)
 
     def _example(self) -> np.ndarray:
         parts, vocabulary = self.bench.parts, self.vocabulary

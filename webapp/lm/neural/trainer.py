@@ -62,7 +62,7 @@ def train_network(
 
     best, lowest = current(), math.inf
     rows, in_sentence = best.rows.astype(np.int32)[train], places_in_sentence(train, vocabulary.eos)
-    prompts = _prompts(vocabulary, valid if len(valid) else train)
+    prompts = _prompts(vocabulary, valid) or _prompts(vocabulary, train)
     curve: list[dict[str, Any]] = []
     live: dict[str, Any] = {"curve": curve, "baseline": baseline, "samples": []}
     started = reported = time.monotonic()
