@@ -103,7 +103,7 @@ class Predictor:
             texts = [text for text in texts if not set(text.split()) <= {BOS, EOS}]
         about: dict[str, Any] = {"measure": self.measure, "context_length": getattr(self.model, "order", 1) - 1}
         about["figures"] = evaluation.perplexity_of(self.model, stream, probabilities)
-        types = list(map(self.tokenizer.normalise, tokens.types))
+        types = list(map(self.tokenizer.normalise, tokens.types)) if self.tokenizer.mode == "word" else tokens.types
         return Scoresheet(about, texts, types, tokens.ids, probabilities, stream != self.vocabulary.unk)
 
     def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,14 @@ class Vocabulary:
 
     def encode(self, text: TokenizedText) -> np.ndarray:
         """A stream: the id of every token, with `</s>` after each sentence."""
-        return np.array(self.lookup(text.types), np.int32)[text.ids]
+        if len(text.types) < 500:
+            return np.array(self.lookup(text.types), np.int32)[text.ids]
+        types = map(self.tokenizer.normalise, text.types) if self.tokenizer.mode == "word" else text.types
+        return np.fromiter(map(self._index.get, types, repeat(self.unk)), np.int32, len(text.types)).take(text.ids)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {**dict(zip(self.words, range(len(self)), strict=True)), BOS: self.unk}
 
     def starting_with(self, prefix: str) -> tuple[int, int]:
         words = self.words

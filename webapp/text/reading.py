@@ -140,4 +140,6 @@ def _damage(name: str, kind: str) -> Iterator[None]:
     except (Problem, MemoryError, ImportError):
         raise
     except Exception as error:
-        raise Problem("damaged", "%(name)s is damaged, or is not a %(kind)s file.", name=name, kind=kind) from error
+        raise Problem(
+            "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind=kind
+        ) from error

@@ -4,6 +4,7 @@ The rules need only the next word, so a text splits the same way while it is typ
 """
 
 import re
+from itertools import groupby
 
 from webapp.text.scripts import is_unspaced
 
@@ -17,8 +18,20 @@ ABBREVIATIONS = TITLES | frozenset(
 BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun jul sep al".split())
 OPENERS = frozenset("A And But He How However I If In It She That The There These They This We What When You".split())
 
-# A match always takes the whole run of marks, so a long run is read once.
-_CANDIDATE = re.compile(r"""([.!?…。！？｡।॥؟۔][.!?…。！？]*+)([)\]'’”»」』）】》]*+(?:"(?!\w))?+\)?+)([^\S\n]*+)""")
+# Most boundaries need no thought: a full stop between a small word that is no abbreviation and a capital.
+_PLAIN_STOP = re.compile(
+    r"\.(?<=[a-z]{2}\.)"
+    + "".join(
+        rf"(?<!\b(?i:{'|'.join(words)})\.)"
+        for _, words in groupby(sorted(filter(str.isalpha, ABBREVIATIONS), key=len), len)
+    )
+    + r" ++(?=[A-Z“])"
+)
+# A match starts only at the first of a run of marks and takes them all, so a long run is read once.
+_CANDIDATE = re.compile(
+    r"([.!?…。！？｡।॥؟۔](?<![.!?…。！？]{2})[.!?…。！？]*+)"
+    r"""([)\]'’”»」』）】》]*+(?:"(?!\w))?+\)?+)([^\S\n]*+)(?=[^\n])"""
+)
 _LAST_WORD = re.compile(r"[A-Za-z0-9.'’]*")
 _NEXT_WORD = re.compile(r"""["'“‘(\[]?(\w{0,12})""")
 _DOTTED = re.compile(r"(?:[a-z]\.)+[a-z]")
@@ -27,17 +40,16 @@ _EMOTICON = re.compile(r"[:;]-?[()DP](?!\w)")
 
 def one_sentence_a_line(text: str) -> str:
     """Add a line break after each sentence. A line break that is already there also ends one."""
+    text = _PLAIN_STOP.sub(".\n", text)
     return _CANDIDATE.sub(lambda match: match[1] + match[2] + "\n" if _ends_sentence(match) else match[0], text)
 
 
 def _ends_sentence(match: re.Match[str]) -> bool:
     marks, closers, space = match.groups()
     text, start, end = match.string, match.start(), match.end()
-    following = text[end : end + 1]
-    if following in "\n":
-        return False
+    following = text[end]
     if marks.strip(".!?…"):
-        return following not in "，、；,"
+        return following not in "，、；,。"
     if not space:
         return marks[-1] in "!?" and following.isalpha() and is_unspaced(following)
     if following in ",;:" and not _EMOTICON.match(text, end):

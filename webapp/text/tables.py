@@ -46,10 +46,12 @@ def read_csv(document: Document) -> str:
 def read_excel(document: Document) -> str:
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data), load_merged_cells=False)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
     merged: dict[str, list[str]] = defaultdict(list)
     for sheet in book.sheet_names:
-        rows = [[str(cell) for cell in row] for row in book.get_sheet_by_name(sheet).to_python()]
+        rows = [
+            [str(cell) for cell in row] for row in book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+        ]
         for name, cells in _columns(document, rows):
             merged[name] += cells
     return _pick(document, list(merged.items()))

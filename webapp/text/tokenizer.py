@@ -5,12 +5,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count
+from types import ModuleType
 
 import numpy as np
 
 from webapp.messages import Problem
-from webapp.text.sentences import one_sentence_a_line
+from webapp.text.numbering import Fields, Numbering
+from webapp.text.sentences import ABBREVIATIONS, one_sentence_a_line
 
 BOS, EOS, UNK = "<s>", "</s>", "<unk>"
 SPACE = "▁"
@@ -18,7 +21,8 @@ SPACE = "▁"
 _BREAK = "\0"  # stands for a line break among the chunks; `clean` keeps it out of the text
 _INVISIBLE = "\ufeff\u00ad\u200b\u2060\u200e\u200f"
 _WHITESPACE = re.compile(r"\s")
-_PIECE = 1 << 16  # characters split at a time: the strings of one piece stay in the processor's cache
+_OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_PIECE = 1 << 17  # characters split at a time: the arrays of one piece stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,11 @@ class Tokenizer:
             return [chunk]
         if chunk.isascii() and chunk.isalpha():
             return [chunk] if self.mode == "word" else list(chunk)
-        from webapp.text import words  # its patterns take 20 ms to load
-
-        return words.split_words(chunk) if self.mode == "word" else words.split_characters(chunk)
+        word, mark = chunk[:-1], chunk[-1:]
+        plain = mark in ",;:!?)”" or (mark == "." and word.lower() not in ABBREVIATIONS)
+        if plain and self.mode == "word" and word.isascii() and word.isalpha():  # most other chunks
+            return [word, mark]
+        return _words().split_words(chunk) if self.mode == "word" else _words().split_characters(chunk)
 
     def split_line(self, line: str) -> list[str]:
         """The tokens of one sentence. `tokenize` gives the same, faster for long text and slower for short."""
@@ -95,7 +101,7 @@ class Tokenizer:
 
     def _split_chunks(self, chunks: list[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Split each distinct chunk once, and put its tokens wherever it occurs."""
-        tokens = [[EOS], *map(self._spaced, chunks[1:])]
+        tokens = [[EOS], *map(self._spaced if self.mode == "char" else self.split_chunk, chunks[1:])]
         number: dict[str, int] = defaultdict(count().__next__)
         flat = np.fromiter(map(number.__getitem__, chain.from_iterable(tokens)), np.int32)
         sizes = np.fromiter(map(len, tokens), np.int32, len(tokens))
@@ -106,10 +112,19 @@ class Tokenizer:
         return list(number), flat[at]
 
 
+@cache
+def _words() -> ModuleType:
+    """On first use: its patterns take 20 ms to load."""
+    from webapp.text import words
+
+    return words
+
+
 def _pieces(text: str) -> Iterator[str]:
+    """Short ones first, while most chunks are new."""
     start = 0
     while start < len(text):
-        gap = _WHITESPACE.search(text, start + _PIECE)
+        gap = _WHITESPACE.search(text, start + min(start // 2 + 4096, _PIECE))
         end = gap.end() if gap else len(text)
         yield text[start:end]
         start = end
@@ -117,13 +132,15 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _number_chunks(lines: str) -> tuple[list[str], np.ndarray]:
-    """Split at whitespace and number the distinct chunks. Number 0 is a line break."""
-    number: dict[str, int] = defaultdict(count(1).__next__, {_BREAK: 0})
-    parts = []
+    """Split at whitespace and number the distinct chunks in the order that they come. Number 0 is a line break."""
+    number: dict[bytes, int] = defaultdict(count(1).__next__, {_BREAK.encode(): 0})
+    numbering, parts = Numbering(number.__getitem__, len(lines) // 100), []
     for piece in _pieces(lines):
-        chunks = piece.replace("\n", f" {_BREAK} ").split()
-        parts.append(np.fromiter(map(number.__getitem__, chunks), np.int32, len(chunks)))
-    return list(number), np.concatenate(parts)
+        for space in () if piece.isascii() else _OTHER_SPACES:
+            piece = piece.replace(space, " ")
+        fields = Fields(piece.encode(errors="replace").replace(b"\n", f" {_BREAK} ".encode()))
+        parts.append(numbering(fields, fields.starts, fields.ends))
+    return b" ".join(number).decode().split(" "), np.concatenate(parts)
 
 
 def _drop_markers(chunks: list[str], ids: np.ndarray) -> np.ndarray:

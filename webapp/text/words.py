@@ -9,11 +9,12 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
 _TOKEN = regex.compile(
     rf"""([{HAN}{OTHER_UNSPACED}]++)
-    |( (?:https?://|www\.)[!#-;=?-~]{{0,2000}}[A-Za-z0-9/]
+    |( [A-Za-z]++(?![^,;!?”")—])  # a plain word, before the slower patterns are tried
+     | (?:https?://|www\.)[!#-;=?-~]{{0,2000}}[A-Za-z0-9/]
      | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)*+
      | (?:[A-Za-z]\.){{2,8}}+(?!{_LETTER})
-     | (?i:\L<abbreviations>)\.(?!\.)
-     | \d++(?:[.,:/]\d++)++%?
+     | (?=[A-Za-z]{{2,6}}+\.)(?i:\L<abbreviations>)\.(?!\.)
+     | \d++(?:[.,:/]\d++)++
      | {_RUN}(?:['’_&]{_RUN})*+
      | \.{{2,}}+ | -{{2,}}+ | …++ | —++
      | \X )""",
@@ -21,6 +22,8 @@ _TOKEN = regex.compile(
     abbreviations=ABBREVIATIONS,
 )
 _NOT_HAN = regex.compile(f"[{OTHER_UNSPACED}]")
+# jieba's dictionary lists some pairs of a numeral and a measure word. Apart, 三 本 is counted as 3 本 is.
+_COUNTED = {numeral + measure for numeral in "一两三四五六七八九十几" for measure in "个种座部位名条张只本件次家场项"}
 _GRAPHEME = regex.compile(r"\X")
 
 
@@ -46,4 +49,4 @@ def _segment(run: str) -> list[str]:
         return list(WordBreaker(run, "und"))
     import rjieba
 
-    return rjieba.cut(run)
+    return [part for word in rjieba.cut(run) for part in (word if word in _COUNTED else [word])]

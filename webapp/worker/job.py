@@ -32,10 +32,13 @@ def main() -> None:
     start_logging()
     events = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints is not an event
+    import chardet
+
     from webapp.settings import Limits
     from webapp.text import words  # noqa: F401
     from webapp.worker.tasks import TASKS, Job
 
+    chardet.detect(b"a b")  # unpacks its tables
     if not (line := sys.stdin.readline()):
         return
     order, finish, may_run = json.loads(line), threading.Event(), threading.Event()

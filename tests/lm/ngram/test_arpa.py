@@ -38,7 +38,7 @@ def opened(tmp_path_factory):
         B.replace("\n\n\\end", "\n\\end"),
         B.replace("-0.2", "-2e-1"),
         B.replace("<unk>", "<UNK>"),
-        gzip.compress(B.encode()),
+        gzip.compress(B.encode(), mtime=0),
     ],
 )
 def test_every_layout_gives_the_same_score(opened, content):
@@ -71,7 +71,7 @@ def test_an_ngram_whose_context_and_suffix_are_absent(opened):
         (B.replace("<s> a", "<s> b"), "line 12: “b” is not among"),
         (B.replace("-0.6\t<unk>", "-0.6\ta"), "line 9: this n-gram is listed twice"),
         (B.replace("\\end\\", ""), "expected “.end.”"),
-        (gzip.compress(B.encode())[:-12], "damaged"),
+        (gzip.compress(B.encode(), mtime=0)[:-12], "damaged"),
         ("just some text", "neither a Nextword model nor an ARPA file"),
     ],
 )

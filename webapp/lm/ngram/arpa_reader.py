@@ -1,10 +1,12 @@
 """Reading the ARPA text format, as leniently as real toolkits write it."""
 
 import gzip
+import math
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -16,11 +18,16 @@ from webapp.lm.ngram.smoothers import BACKOFF_FACTOR
 from webapp.lm.ngram.table import MAX_ORDER, Level, NgramModel, find
 from webapp.lm.vocabulary import Vocabulary
 from webapp.messages import Message, Problem, excerpt, message
+from webapp.parallel import in_parallel
+from webapp.text.numbering import Fields, Numbering
 from webapp.text.tokenizer import BOS, EOS, UNK, Tokenizer
 
 LARGEST = 4_000_000_000  # bytes, unpacked
-_PIECE = 1 << 18
+_PIECE = 1 << 19
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,18})")
+_MINUS, _POINT = ((ord(mark) - 48) % 256 for mark in "-.")
+_WITHIN = np.tri(17, 16, -1, np.uint8) * np.uint8(255)  # for each length, a mask of that many bytes
+_PLACES = np.array([0, 1e13, 0, *10.0 ** np.arange(12, -1, -1)])
 _MARKERS = {marker.upper().encode(): marker.encode() for marker in (BOS, EOS, UNK)}
 
 
@@ -68,59 +75,68 @@ class _Reader:
                 return line.removeprefix(b"\xef\xbb\xbf")
         return None
 
-    def entries(self, n: int, ids: dict[bytes, int] | None) -> Iterator[_Entries]:
+    def entries(self, n: int, ids: Numbering | None) -> Iterator[_Entries]:
         """Parse up to the next line that starts with a backslash."""
+        pieces = self._pieces()
+        while batch := list(islice(pieces, 32)):
+            yield from in_parallel(self.parse, [(text, line, n, ids) for text, line in batch])
+
+    def _pieces(self) -> Iterator[tuple[bytes, int]]:
+        """Whole lines, and the number of the first."""
         while self.fill():
             end = self.buffer.find(b"\\", self.at)
             while end >= 0 and self.buffer[max(self.buffer.rfind(b"\n", 0, end), self.at - 1) + 1 : end].strip():
                 end = self.buffer.find(b"\\", self.buffer.index(b"\n", end))
             stop = len(self.buffer) if end < 0 else max(self.buffer.rfind(b"\n", 0, end) + 1, self.at)
             text, self.at = self.buffer[self.at : stop], stop
-            yield self.parse(text, n, ids)
+            yield text, self.line + 1
+            self.line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))
             if end >= 0:
                 return
 
-    def parse(self, text: bytes, n: int, ids: dict[bytes, int] | None) -> _Entries:
-        raw = np.frombuffer(b"\n" + text, np.uint8)
-        blank = (raw == 32) | (raw - np.uint8(9) < 5)  # as for bytes.split
-        starts = (blank[:-1] > blank[1:]).nonzero()[0]
-        first = starts.searchsorted((raw == 10).nonzero()[0])  # for each line, the index of its first field
+    def parse(self, text: bytes, first_line: int, n: int, ids: Numbering | None) -> _Entries:
+        fields = Fields(text)
+        starts, ends = fields.starts, fields.ends
+        first = np.append(0, starts.searchsorted(np.flatnonzero(fields.raw == 10)))  # each line's first field
         width = np.diff(first)
         used = width.nonzero()[0]
-        line, first, width = self.line + 1 + used, first[used], width[used]
-        self.line += text.count(b"\n")
+        line, first, width = (first_line + used).astype(np.uint32), first[used], width[used]
         if (wrong := (width <= n) | (width > n + 2)).any():
             cause = message("expected a log probability, words (%(n)s) and perhaps a back-off weight.", n=n)
             raise self.fault(cause, line[wrong][0])
-        fields = np.fromiter(text.split(), object, len(starts))
-        probability, weight, weighted = self._numbers(fields[first], line), np.zeros(len(line)), width == n + 2
-        weight[weighted] = self._numbers(fields[first[weighted] + n + 1], line[weighted])
+        probability, weight, weighted = self._numbers(fields, first, line), np.zeros(len(line)), width == n + 2
+        weight[weighted] = self._numbers(fields, first[weighted] + n + 1, line[weighted])
         if (wrong := (probability > 1e-6) | (weight > 29)).any():
             raise self.fault(
                 message("the log probability is positive, or the back-off weight is huge."), line[wrong][0]
             )
-        words = fields[first + np.arange(1, n + 1)[:, None]]
+        words = (first + np.arange(1, n + 1)[:, None]).ravel()
         if ids is None:
-            return _Entries(line, probability, weight, words)
-        numbered = np.fromiter(map(ids.get, words.ravel().tolist(), repeat(-1)), np.int32, words.size).reshape(n, -1)
-        if (missing := numbered < 0).any():
-            word = excerpt(words.T[missing.T][0].decode(errors="replace"))
-            raise self.fault(message("“%(word)s” is not among the unigrams.", word=word), line[missing.any(0)][0])
-        return _Entries(line, probability, weight, numbered)
+            return _Entries(line, probability, weight, np.array([fields.cut(starts[words], ends[words])], object))
+        numbered = ids(fields, starts[words], ends[words])
+        if len(missing := np.sort(words[numbered < 0])[:1]):
+            word = excerpt(fields.cut(starts[missing], ends[missing])[0].decode(errors="replace"))
+            raise self.fault(message("“%(word)s” is not among the unigrams.", word=word), line[first < missing][-1])
+        return _Entries(line, probability, weight, numbered.reshape(n, -1))
 
-    def _numbers(self, fields: np.ndarray, line: np.ndarray) -> np.ndarray:
-        try:
-            numbers = fields.astype(np.float64)
-        except ValueError:
-            numbers = np.array(
-                [
-                    float(field) if re.fullmatch(rb"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?", field) else np.nan
-                    for field in fields
-                ]
-            )
-        if (wrong := np.isnan(numbers)).any():
-            value = excerpt(fields[wrong][0].decode(errors="replace"))
-            raise self.fault(message("“%(value)s” is not a number.", value=value), line[wrong][0])
+    def _numbers(self, fields: Fields, which: np.ndarray, line: np.ndarray) -> np.ndarray:
+        """Nearly all look like -1.234567, and are read digit by digit in arrays. The rest go to `float`."""
+        starts, ends = fields.starts[which], fields.ends[which]
+        digits = fields.sixteen(starts) - np.uint8(48)
+        digits &= _WITHIN.take(np.minimum(ends - starts, 16), axis=0)
+        usual = (digits[:, 0] == _MINUS) & (digits[:, 2] == _POINT) & (ends - starts <= 16)
+        digits[:, 0:3:2] = 0
+        others = (digits > 9).view(np.uint64)
+        numbers = np.einsum("ij,j", digits, _PLACES) / -1e13
+        rest = np.flatnonzero(~usual | ((others[:, 0] | others[:, 1]) > 0))
+        for at, field in zip(rest.tolist(), fields.cut(starts[rest], ends[rest]), strict=True):
+            try:
+                numbers[at] = value = float(field)
+            except ValueError:
+                value = math.nan
+            if math.isnan(value):
+                told = excerpt(field.decode(errors="replace"))
+                raise self.fault(message("“%(value)s” is not a number.", value=told), line[at])
         return numbers
 
 
@@ -131,7 +147,7 @@ def read_arpa(path: Path, tokenizer: Tokenizer, name: str, largest: int = LARGES
             return _read(_Reader(stream, name, largest), tokenizer)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise Problem(
-                "damaged", "%(name)s is damaged, or is not a %(kind)s file.", name=name, kind="gzip"
+                "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind="gzip"
             ) from None
 
 
@@ -158,7 +174,7 @@ def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
             raise reader.fault(message("expected “%(text)s”.", text=heading.decode()))
         if n > len(promised):
             break
-        parts = [reader.parse(b"", n, ids), *reader.entries(n, ids)]
+        parts = [reader.parse(b"", 0, n, ids), *reader.entries(n, ids)]
         section = _Entries(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
         del parts
         line = reader.next_line()
@@ -172,8 +188,9 @@ def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
                 )
             )
         if ids is None:
-            vocabulary, ids = _vocabulary(reader, section, tokenizer)
-            section = section._replace(words=np.array([[ids[word] for word in section.words[0]]], np.int32))
+            vocabulary, known = _vocabulary(reader, section, tokenizer)
+            section = section._replace(words=np.array([[known[word] for word in section.words[0]]], np.int32))
+            ids = Numbering(defaultdict(lambda: -1, known).__getitem__, 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
         sections.pop()

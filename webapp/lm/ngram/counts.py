@@ -1,21 +1,19 @@
 """Counting. Each distinct k-gram gets an id by sorting the pair (id of its first k−1 tokens, last token)."""
 
-import os
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from webapp.lm.vocabulary import Vocabulary
-
-T = TypeVar("T")
+from webapp.parallel import in_parallel, release_freed_memory
 
 WORD_BITS = 32  # a key is context << 32 | word
 _PIECE = 1 << 16  # tokens sorted at a time, which keeps the work in the processor's cache
+_LARGE = 3_000_000  # tokens
+_NOTHING = np.empty(0, np.int32)
 _EXACT_UP_TO = 100_000  # tokens: a model this small keeps float64, for those who check it by hand
 
 
@@ -80,7 +78,7 @@ def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]
     pieces = _by_previous_word(stream, vocabulary) if order > 1 else []
     gram_at = stream  # the id of the (n−1)-gram that ends at each place
     for n in range(2, order + 1):
-        counted = in_parallel(_count_piece, [(piece, stream, gram_at, size) for piece in pieces])
+        counted = in_parallel(_count_piece, [(piece, stream, gram_at, size, n < order) for piece in pieces])
         pieces.clear()
         keys, counts, suffixes = (np.concatenate([part[field] for part in counted]) for field in range(3))
         below = orders[-1].opening
@@ -93,6 +91,8 @@ def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]
             pieces = in_parallel(_advance, work)
             del work
         del counted
+        if len(stream) > _LARGE and n > 3:
+            release_freed_memory()
     return orders
 
 
@@ -110,10 +110,10 @@ def _by_previous_word(stream: np.ndarray, vocabulary: Vocabulary) -> list[_Piece
     ]
 
 
-def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: int) -> _Counted:
+def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: int, goes_on: bool) -> _Counted:
     context, position = piece
     if not len(position):
-        return _Counted(np.empty(0, np.int64), position, position, position, position)
+        return _Counted(np.empty(0, np.int64), *[_NOTHING] * 4)
     base, word_bits, index_bits = int(context[0]), size.bit_length(), len(position).bit_length()
     key = (context - base).astype(np.int64)
     key <<= word_bits
@@ -135,8 +135,10 @@ def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: i
     first = edges[:-1]
     key = key.take(first)
     keys = ((key >> word_bits) + base) << WORD_BITS | key & ((1 << word_bits) - 1)
-    gram = is_new[:-1].cumsum(dtype=np.int32) - 1
-    return _Counted(keys, np.diff(edges).astype(np.int32), gram_at.take(position.take(first)), gram, position)
+    count, suffix = np.diff(edges).astype(np.int32), gram_at.take(position.take(first))
+    if not goes_on:
+        return _Counted(keys, count, suffix, _NOTHING, _NOTHING)
+    return _Counted(keys, count, suffix, is_new[:-1].cumsum(dtype=np.int32) - 1, position)
 
 
 def _advance(part: _Counted, offset: int, gram_at: np.ndarray, eos: int) -> _Piece:
@@ -145,29 +147,3 @@ def _advance(part: _Counted, offset: int, gram_at: np.ndarray, eos: int) -> _Pie
     gram_at[part.position] = gram
     goes_on = (part.keys.astype(np.int32) != eos).take(part.gram)
     return _Piece(gram[goes_on], part.position[goes_on] + 1)
-
-
-def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:
-    """Map over a few threads, for numpy work that releases the GIL. (concurrent.futures takes 15 ms to import.)"""
-    work = list(enumerate(arguments))
-    results: list[Any] = [None] * len(work)
-    errors: list[BaseException] = []
-    waiting = iter(work)
-
-    def drain() -> None:
-        try:
-            for at, given in waiting:
-                if not errors:
-                    results[at] = function(*given)
-        except BaseException as error:
-            errors.append(error)
-
-    helpers = [Thread(target=drain) for _ in range(min(os.cpu_count() or 1, 4, len(work)) - 1)]
-    for helper in helpers:
-        helper.start()
-    drain()
-    for helper in helpers:
-        helper.join()
-    if errors:
-        raise errors[0]
-    return results

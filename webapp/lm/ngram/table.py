@@ -1,5 +1,6 @@
 """The back-off table, and the one way to query it."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from webapp.lm.container import Arrays, require
 from webapp.lm.model import Model
 from webapp.lm.ngram.counts import WORD_BITS
 from webapp.lm.vocabulary import Vocabulary
+from webapp.parallel import in_parallel
 
 MAX_ORDER = 9
 _BATCH = 1 << 18
@@ -28,8 +30,9 @@ class Level:
         return {name: array for name, array in vars(self).items() if array is not None}
 
     def followers(self, context: int) -> slice:
-        start, end = self.keys.searchsorted((context << WORD_BITS, (context + 1) << WORD_BITS)).tolist()
-        return slice(start, end)
+        keys = self.keys.data  # for one key, bisect on the buffer beats searchsorted
+        start = bisect_left(keys, context << WORD_BITS)
+        return slice(start, bisect_left(keys, (context + 1) << WORD_BITS, start))
 
     def fan_out(self, contexts: np.ndarray) -> np.ndarray:
         """How many words followed each context."""
@@ -122,9 +125,9 @@ class NgramModel(Model):
         """The id of an n-gram within its level."""
         at = gram[0]
         for level, word in zip(self.levels[1:], gram[1:], strict=False):
-            key = at << WORD_BITS | word
-            at = int(level.keys.searchsorted(key))
-            if at == len(level.keys) or level.keys[at] != key:
+            keys, key = level.keys.data, at << WORD_BITS | word
+            at = bisect_left(keys, key)
+            if at == len(keys) or keys[at] != key:
                 return None
         return at
 
@@ -163,11 +166,11 @@ class NgramModel(Model):
         return scores
 
     def probabilities(self, stream: np.ndarray, document: bool = False) -> np.ndarray:
-        if len(stream) > 2 * _BATCH:
-            ends = np.flatnonzero(stream == self.vocabulary.eos) + 1
-            cuts = np.unique(ends.take(ends.searchsorted(np.arange(_BATCH, len(stream), _BATCH)), mode="clip"))
-            return np.concatenate([self._probabilities(part) for part in np.split(stream, cuts)])
-        return self._probabilities(stream)
+        if len(stream) < _BATCH // 8:
+            return self._probabilities(stream)
+        ends, step = np.flatnonzero(stream == self.vocabulary.eos) + 1, min(_BATCH, len(stream) // 2 + 1)
+        cuts = np.unique(ends.take(ends.searchsorted(np.arange(step, len(stream), step)), mode="clip"))
+        return np.concatenate(in_parallel(self._probabilities, zip(np.split(stream, cuts))))
 
     def _probabilities(self, stream: np.ndarray) -> np.ndarray:
         result = self.levels[0].probability.take(stream).astype(np.float64)

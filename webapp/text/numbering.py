@@ -1,0 +1,62 @@
+"""Numbering the fields of a text without making a Python object for each."""
+
+from collections.abc import Callable
+from threading import Lock
+
+import numpy as np
+
+_WIDTH = 15  # bytes of a field that a key holds; its last byte is the length
+_LOW = np.array([(1 << 8 * min(length, 8)) - 1 for length in range(_WIDTH + 2)], np.uint64)
+_HIGH = np.array([(1 << 8 * min(max(length - 8, 0), 7)) - 1 for length in range(_WIDTH + 2)], np.uint64)
+_LENGTH = np.arange(_WIDTH + 2, dtype=np.uint64) << np.uint64(56)
+
+
+class Fields:
+    """Bytes, split at ASCII whitespace."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = b" " + text + b" " * 24  # so that a whole word can be read at any field
+        self.raw = raw = np.frombuffer(self.text, np.uint8)
+        blank = (raw - np.uint8(9) < 5) | (raw - np.uint8(28) < 5)
+        edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
+        self.starts, self.ends = edges[::2], edges[1::2]
+
+    def sixteen(self, starts: np.ndarray) -> np.ndarray:
+        """[place, 16]: the bytes from each place on."""
+        return np.ndarray(len(self.text) - 15, "V16", self.text, strides=1)[starts].view(np.uint8).reshape(-1, 16)
+
+    def cut(self, starts: np.ndarray, ends: np.ndarray) -> list[bytes]:
+        text = self.text
+        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+class Numbering:
+    """A hash table in arrays that remembers the answers of `number`. Threads may share it.
+
+    A slot holds a field's own bytes, so a hit is exact. What misses, or is too long for a slot, goes to `number`.
+    """
+
+    def __init__(self, number: Callable[[bytes], int], expected: int) -> None:
+        bits = min(max(expected.bit_length() + 2, 8), 20)
+        self.number, self.shift = number, np.uint64(64 - bits)
+        self.slots = np.zeros((1 << bits, 3), np.uint64)  # a key's two halves, and its number
+        self.lock = Lock()
+
+    def __call__(self, fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        length = np.minimum(ends - starts, _WIDTH + 1)
+        halves = fields.sixteen(starts).view("<u8")
+        low, high = halves[:, 0] & _LOW.take(length), halves[:, 1] & _HIGH.take(length) | _LENGTH.take(length)
+        slot = ((low ^ high * np.uint64(0xBF58476D1CE4E5B9)) * np.uint64(0x9E3779B97F4A7C15) >> self.shift).view(
+            np.int64
+        )
+        with self.lock:
+            held = self.slots.take(slot, axis=0)
+            numbers = held[:, 2].astype(np.int32)
+            missed = np.flatnonzero((held[:, 0] != low) | (held[:, 1] != high))
+            numbers[missed] = np.fromiter(
+                map(self.number, fields.cut(starts[missed], ends[missed])), np.int32, len(missed)
+            )
+            # Whatever came first keeps its slot: that is more often a common word.
+            new = missed[(held[missed, 1] == 0) & (length[missed] <= _WIDTH)]
+            self.slots[slot[new]] = np.stack([low[new], high[new], numbers[new].astype(np.uint64)], 1)
+        return numbers
