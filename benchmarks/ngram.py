@@ -44,7 +44,7 @@ def _train(text: Path, order: int, *options: str) -> Any:
 
 
 def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, ...]:
-    rounds = 1 if name == "10M" else 5
+    rounds = 3 if name == "10M" else 5
     runs = [(kenlm_peer.build(text, order), _train(text, order)) for _ in range(rounds)]
     peer, ours = (median(run[at].seconds for run in runs) for at in (0, 1))
     arpa, copy = WORK / "kenlm.arpa", WORK / "copy.bin"
@@ -57,9 +57,13 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
     batch = queries.read_text()
     lines, words = batch.splitlines(), predictor.vocabulary.words
     scoring = side_by_side(
-        lambda: [list(theirs.full_scores(line)) for line in lines], lambda: predictor.scoresheet(ScoreQuery(batch))
+        lambda: [list(theirs.full_scores(line)) for line in lines],
+        lambda: predictor.scoresheet(ScoreQuery(batch)),
+        rounds=15,
     )
-    prompts = [" ".join(line.split()[:4]) + " " for line in lines[:20]]
+    # More different contexts than the predictor remembers, so that each is worked out afresh.
+    openings = {tuple(predictor.history(text := " ".join(line.split()[:4]) + " ")[-2:]): text for line in lines}
+    prompts = list(openings.values())[: predictor.remembers + 4]
 
     def scan(prompt: str) -> list[str]:
         import kenlm
@@ -72,9 +76,8 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
         return heapq.nlargest(10, words, key=lambda word: theirs.BaseScore(state, word, spare))
 
     def rank() -> None:
-        fresh = Predictor(predictor.model)  # which remembers no distribution
         for prompt in prompts:
-            fresh.predict(PredictQuery(prompt))
+            predictor.predict(PredictQuery(prompt))
 
     ranking = side_by_side(lambda: list(map(scan, prompts)), rank)
     [opening] = side_by_side(lambda: modelfile.load(OURS, ""), rounds=21)

@@ -15,6 +15,8 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     cli(prog_name="nextword")
+    sys.stdout.flush()
+    os._exit(0)  # every file is closed, and freeing a large model object by object takes a tenth of a second
 
 
 if __name__ == "__main__":

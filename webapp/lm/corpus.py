@@ -25,11 +25,11 @@ class Corpus:
             raise Problem("empty_corpus", "The text is empty: it has no tokens.")
         folds = tokenizer.mode == "word"
         normal = list(map(tokenizer.normalise, text.types)) if folds else text.types
-        words = sorted({BOS, UNK, *normal})
+        words = sorted(dict.fromkeys([BOS, UNK, *normal]))
         number = dict(zip(words, range(len(words)), strict=True))
         word_of = np.fromiter(map(number.__getitem__, normal), np.int32, len(normal))
         forms, capitalises = _usual_forms(text, word_of, words) if folds else (None, False)
-        return cls(Vocabulary.of(tokenizer, words, forms, capitalises), word_of[text.ids])
+        return cls(Vocabulary.of(tokenizer, words, forms, capitalises), word_of.take(text.ids))
 
     def without_rare(self, min_count: int) -> "Corpus":
         """Words seen fewer than `min_count` times become `<unk>`."""

@@ -53,8 +53,8 @@ def top(scores: np.ndarray, k: int) -> list[int]:
         return [best] if scores[best] > 0 else []
     floor = 0
     if 0 < 64 * k <= len(scores):
-        # The k-th largest of the blocks' maxima is at most the k-th largest score, and is cheaper to find.
-        maxima = np.maximum.reduceat(scores, np.arange(0, len(scores), len(scores) // (4 * k)))
+        # The k-th largest of the columns' maxima is at most the k-th largest score, and is cheaper to find.
+        maxima = scores[: len(scores) // (16 * k) * 16 * k].reshape(-1, 16 * k).max(0)
         maxima.sort()
         floor = maxima[-k]
     candidates = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]

@@ -24,9 +24,8 @@ class Predictor:
         self.measure = "probability" if model.normalised else "score"
         vocabulary = model.vocabulary  # not through self: a cycle would keep a deleted model's file mapped
         self._line_ids = lru_cache(512)(lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line)))
-        self._remembered = lru_cache(min(max(_REMEMBERED_BYTES // (4 * len(self.vocabulary)), 16), 256))(
-            lambda history: model.distribution(list(history))
-        )
+        self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
+        self._remembered = lru_cache(self.remembers)(lambda history: model.distribution(list(history)))
 
     def distribution(self, history: list[int]) -> np.ndarray:
         """Shared between callers: copy it before changing it."""

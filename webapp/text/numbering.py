@@ -37,9 +37,9 @@ class Numbering:
     """
 
     def __init__(self, number: Callable[[bytes], int], expected: int) -> None:
-        bits = min(max(expected.bit_length() + 2, 8), 20)
+        bits = min(max(expected.bit_length() + 2, 8), 19)
         self.number, self.shift = number, np.uint64(64 - bits)
-        self.slots = np.zeros((1 << bits, 3), np.uint64)  # a key's two halves, and its number
+        self.slots = np.zeros((1 << bits, 4), np.uint64)  # a key's two halves and its number, padded
         self.lock = Lock()
 
     def __call__(self, fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -58,5 +58,5 @@ class Numbering:
             )
             # Whatever came first keeps its slot: that is more often a common word.
             new = missed[(held[missed, 1] == 0) & (length[missed] <= _WIDTH)]
-            self.slots[slot[new]] = np.stack([low[new], high[new], numbers[new].astype(np.uint64)], 1)
+            self.slots[slot[new], :3] = np.stack([low[new], high[new], numbers[new].astype(np.uint64)], 1)
         return numbers

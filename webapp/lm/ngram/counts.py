@@ -91,7 +91,7 @@ def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]
             pieces = in_parallel(_advance, work)
             del work
         del counted
-        if len(stream) > _LARGE and n > 3:
+        if len(stream) > _LARGE and order > 3:
             release_freed_memory()
     return orders
 
@@ -101,7 +101,8 @@ def _by_previous_word(stream: np.ndarray, vocabulary: Vocabulary) -> list[_Piece
     packed = vocabulary.contexts(stream).astype(np.int64)
     packed <<= 32
     packed |= np.arange(len(stream), dtype=np.int32)
-    packed.sort()
+    packed.partition(middle := len(packed) // 2)
+    in_parallel(np.ndarray.sort, [(packed[:middle],), (packed[middle:],)])
     marks = packed[_PIECE::_PIECE] >> 32
     cuts = sorted({0, len(packed), *packed.searchsorted(np.concatenate([marks, marks + 1]) << 32).tolist()})
     halves = packed.view(np.int32)

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from webapp.lm.vocabulary import Vocabulary
 from webapp.parallel import in_parallel
 
 MAX_ORDER = 9
+_WORD = np.int64((1 << WORD_BITS) - 1)
 _BATCH = 1 << 18
 
 
@@ -27,10 +29,15 @@ class Level:
     count: np.ndarray | None = None  # as the smoother used it; imported and pruned models have none
 
     def arrays(self) -> Arrays:
-        return {name: array for name, array in vars(self).items() if array is not None}
+        return {field.name: array for field in fields(self) if (array := getattr(self, field.name)) is not None}
+
+    @cached_property
+    def buffer(self) -> memoryview:
+        """For one key, bisect on this beats searchsorted."""
+        return self.keys.data
 
     def followers(self, context: int) -> slice:
-        keys = self.keys.data  # for one key, bisect on the buffer beats searchsorted
+        keys = self.buffer
         start = bisect_left(keys, context << WORD_BITS)
         return slice(start, bisect_left(keys, (context + 1) << WORD_BITS, start))
 
@@ -92,9 +99,9 @@ class NgramModel(Model):
         self.fitted: list[dict[str, Any]] = description["fitted"]
         self.unseen_context: float = description["unseen_context"]
         require(1 <= self.order <= MAX_ORDER)
-        fields = ("keys", "probability", "weight", "count")
+        parts = [field.name for field in fields(Level)]
         self.levels = [
-            Level(**{field: arrays[name] for field in fields if (name := f"ngram.{n}.{field}") in arrays})
+            Level(**{part: arrays[name] for part in parts if (name := f"ngram.{n}.{part}") in arrays})
             for n in range(1, self.order + 1)
         ]
         self.reach = max(self.order - 1, 1)
@@ -125,7 +132,7 @@ class NgramModel(Model):
         """The id of an n-gram within its level."""
         at = gram[0]
         for level, word in zip(self.levels[1:], gram[1:], strict=False):
-            keys, key = level.keys.data, at << WORD_BITS | word
+            keys, key = level.buffer, at << WORD_BITS | word
             at = bisect_left(keys, key)
             if at == len(keys) or keys[at] != key:
                 return None
@@ -161,7 +168,7 @@ class NgramModel(Model):
             scale *= float(level.weight[at])
         scores = self.levels[0].probability * scale
         for level, part, share in reversed(seen):
-            scores[level.words(part)] = level.probability[part] * share
+            scores[level.keys[part] & _WORD] = level.probability[part] * share
         scores[self.vocabulary.bos] = 0
         return scores
 
