@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.running import NEXTWORD, Process, Server, id_of, require, until
+from tests.running import NEXTWORD, Process, Server, id_of, until
 from tests.samples import A, english, random_text
 
 LARGE = 3_000_000  # characters: enough to be caught in the middle of reading or saving
@@ -123,7 +123,8 @@ def test_a_job_past_a_cap_fails_with_that_cause(setting, code, tmp_path):
 
 def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
     """The data folder is a 12 MB file system that only the server's processes see."""
-    require(subprocess.run(["sh", "-c", "unshare -rm true"], capture_output=True).returncode == 0, "user namespaces")
+    if subprocess.run("unshare -rm mount -t tmpfs small /tmp", shell=True, capture_output=True).returncode:
+        pytest.skip("needs Linux's user namespaces")
     (tmp_path / "data").mkdir()
     mount = 'mount -t tmpfs -o size=12m small "$NEXTWORD_DATA" && exec "$0" "$@"'
     with Server(tmp_path, command=["unshare", "-rm", "sh", "-c", mount, NEXTWORD]) as server:

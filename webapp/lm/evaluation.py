@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from webapp.lm.model import Model, rank
+from webapp.lm.model import Model, ahead_of
 from webapp.lm.progress import Monitor
 from webapp.lm.split import Split, sample
 from webapp.lm.vocabulary import Vocabulary
@@ -69,19 +69,23 @@ def ranking_figures(
     vocabulary, tokens = model.vocabulary, stream.tolist()
     written = written or [vocabulary.words[token] for token in tokens]
     by_character = vocabulary.tokenizer.mode == "char"
-    ranks, keys, saved = [], 0, 0
+    ranks, keys, saved, never_offered = list[float](), 0, 0, np.flatnonzero(~vocabulary.offered)
     for at, (token, text, scores) in enumerate(zip(tokens, written, model.distributions(stream), strict=True)):
         if monitor and at % 2000 == 0:
             monitor.report(message("Ranking each token"), at / len(tokens))
         possible = token != vocabulary.unk and scores[token] > 0
-        ranks.append(rank(scores, token) - int(scores[vocabulary.unk] > scores[token]) if possible else math.inf)
+        if possible:
+            rivals = ahead_of(scores, token)
+            rivals[vocabulary.unk] = False
+        ranks.append(int(np.count_nonzero(rivals)) if possible else math.inf)
         if token == vocabulary.eos:
             continue
         spaced = not by_character and is_word(text) and not is_unspaced(text[-1])
         plain = len(text) + spaced
         keys += plain
         if possible and vocabulary.offered[token] and not by_character:
-            typed = 0 if ranks[-1] < SUGGESTIONS else _letters_needed(vocabulary, scores, token)
+            rivals[never_offered] = False
+            typed = 0 if ranks[-1] < SUGGESTIONS else _letters_needed(vocabulary, rivals, vocabulary.words[token])
             saved += max(plain - typed - 1, 0)
     if by_character:
         saved = _saved_by_character(vocabulary, tokens, ranks)
@@ -90,14 +94,10 @@ def ranking_figures(
     return {**accuracy, "keystroke_savings": saved / max(keys, 1)}
 
 
-def _letters_needed(vocabulary: Vocabulary, scores: np.ndarray, token: int) -> int:
-    """How much of a word must be typed before it is among the suggestions."""
-    word, own = vocabulary.words[token], scores[token]
-    rivals = scores > own
-    rivals[:token] |= scores[:token] == own
-    rivals &= vocabulary.offered
+def _letters_needed(vocabulary: Vocabulary, rivals: np.ndarray, word: str) -> int:
+    """How much of a word must be typed before it is among the suggestions. `rivals` marks the words ahead of it."""
     for typed in range(len(word)):
-        start, end = vocabulary.starting_with(word[:typed])
+        start, end = vocabulary.starting_with(word[:typed]) if typed else (0, len(rivals))
         if np.count_nonzero(rivals[start:end]) < SUGGESTIONS:
             return typed
     return len(word)

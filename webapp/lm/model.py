@@ -61,6 +61,9 @@ def top(scores: np.ndarray, k: int) -> list[int]:
     return candidates[(-scores[candidates]).argsort(kind="stable")[: k or None]].tolist()
 
 
-def rank(scores: np.ndarray, word: int) -> int:
-    """How many entries come before `word` in the order of `top`."""
-    return int(np.count_nonzero(scores[:word] >= scores[word]) + np.count_nonzero(scores[word:] > scores[word]))
+def ahead_of(scores: np.ndarray, word: int) -> np.ndarray:
+    """Which entries come before `word` in the order of `top`."""
+    ahead = np.empty(len(scores), bool)
+    np.greater_equal(scores[:word], scores[word], ahead[:word])
+    np.greater(scores[word:], scores[word], ahead[word:])
+    return ahead

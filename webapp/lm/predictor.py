@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from webapp.lm import evaluation
-from webapp.lm.model import Model, rank, top
+from webapp.lm.model import Model, ahead_of, top
 from webapp.lm.options import ExplainQuery, PredictQuery, ScoreQuery, TextQuery
 from webapp.lm.progress import Monitor
 from webapp.lm.scoresheet import Scoresheet
@@ -131,7 +131,7 @@ class Predictor:
             "token": written or self.vocabulary.words[token],
             "known": token != self.vocabulary.unk,
             self.measure: float(scores[token]),
-            "rank": rank(scores, token) + 1 if scores[token] > 0 else None,
+            "rank": int(ahead_of(scores, token).sum()) + 1 if scores[token] > 0 else None,
             "expected": self.ranked(scores, query.k),
             **(details if self.model.kind == "mix" else {self.model.kind: details}),
         }

@@ -5,9 +5,10 @@ from htmx_flask import request
 
 from webapp.lm import comparison
 from webapp.messages import Problem
-from webapp.services import models, opened
+from webapp.services import builtins, models, opened
 from webapp.services.items import Role
 from webapp.web.context import find, home, rules, visible
+from webapp.web.language import language
 
 blueprint = Blueprint("compare", __name__, url_prefix="/compare")
 
@@ -15,8 +16,9 @@ blueprint = Blueprint("compare", __name__, url_prefix="/compare")
 @blueprint.get("")
 def index(**compared: object) -> str:
     ready = [model for model in visible("model") if model.state == "ready"]
-    siblings = [model.id for model in ready if sum(other.parent == model.parent for other in ready[:20]) > 1]
-    chosen = request.values.getlist("model") or (siblings or [model.id for model in ready])[:2]
+    first = next((model for model in ready if not model.builtin), builtins.first_model(ready, language()))
+    alike = sorted(ready, key=lambda model: model.parent != (first and first.parent))
+    chosen = request.values.getlist("model") or [model.id for model in alike[:2]]
     return render_template("compare.html", models=ready, chosen=chosen, **compared)
 
 

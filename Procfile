@@ -1,0 +1,2 @@
+web: nextword serve --host 0.0.0.0
+worker: nextword worker
