@@ -44,6 +44,8 @@ const nextword = (() => {
   });
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
 
+  on("submit", "[data-forgets-draft]", () => localStorage.removeItem("nextword-draft"));
+
   // Uploads
   on("htmx:xhr:progress", "form[data-largest]", (form, { detail }) => {
     Object.assign(form.querySelector("progress"), { hidden: false, value: detail.loaded / (detail.total || 1) });

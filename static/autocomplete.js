@@ -8,6 +8,7 @@
   const COPIED = `direction font-family font-size font-style font-weight font-kerning font-variant font-feature-settings
     line-height letter-spacing word-spacing text-align text-indent text-transform tab-size color
     padding-top padding-right padding-bottom padding-left`.split(/\s+/);
+  const REST_OF_WORD = /^(?:['’]?[[\p{L}\p{N}\p{M}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]])*/v;
   const attached = new WeakSet();
   let count = 0;
 
@@ -143,12 +144,16 @@
 
     function accept(at) {
       if (!current()) return;
-      const { replace, insert, space } = offer.suggestions[at];
+      const { word, replace, insert, space } = offer.suggestions[at];
       const back = replace ? [...offer.text.slice(-2 * replace)].slice(-replace).join("").length : 0;
-      const rest = replace && space ? after().match(/^[\p{L}\p{N}\p{M}'’]*/u)[0].length : 0;
+      // Inside a word, what follows the cursor goes only if the suggestion ends with it, or the cursor was moved there.
+      const ending = insert.slice(back), letters = after().match(REST_OF_WORD)[0], begun = replace > 0 || word.length > insert.length;
+      const agrees = space ? letters === ending : after().startsWith(ending);
+      const rest = !begun ? 0 : agrees ? ending.length : space && replace && !typed ? letters.length : 0;
       const next = after()[rest] ?? "\n", spaces = space && (next === " " || /[\n\p{L}\p{N}]/u.test(next));
+      const tokenised = offer.tokens === "space";
       write(insert + (spaces ? " " : ""), back, rest + (spaces && next === " "));
-      addedSpace = spaces && next === "\n" ? before() : null;
+      addedSpace = spaces && next === "\n" && !tokenised ? before() : null;
       fire("accept", { saved: Math.max([...insert].length + spaces - replace - 1, 0) });
     }
 
@@ -185,7 +190,8 @@
     field.addEventListener("beforeinput", (event) => {
       const follows = addedSpace === before() && collapsed() && event.inputType === "insertText";
       addedSpace = null;
-      if (!follows || !/^[ .,;:!?]$/.test(event.data)) return;
+      const closesQuote = event.data === '"' && before().split('"').length % 2 === 0;
+      if (!follows || !(closesQuote || /^[ .,;:!?)\]”]$/.test(event.data))) return;
       event.preventDefault();
       if (event.data !== " ") write(event.data, 1);
     });

@@ -25,7 +25,7 @@ def run(tmp_path):
 
 
 def test_every_command_on_corpus_a(run):
-    assert run("tokenize", "-", stdin="Hi there. 我爱咖啡") == "hi there .\n我 爱 咖啡\n"
+    assert run("tokenize", "-", stdin="Hi there. 我爱咖啡", PYTHONIOENCODING="ascii") == "hi there .\n我 爱 咖啡\n"
     assert run("train", "a.txt", "--order", "2", "-o", "m") == ""
     assert len(run("predict", "m", "i", "-k", "0", "--json")["predictions"]) == 9
     assert run("predict", "m", "i", "-k", "1") == "hate\t0.2194444\n"

@@ -88,8 +88,9 @@ def _read(paths: tuple[str, ...], options: ReadingOptions) -> str:
     for skipped in reading.skipped:
         click.echo(f"Left out: {render(skipped)}", err=True)
     for file in reading.files:
-        if len(file["columns"]) > 1:
-            click.echo(f"{file['name']}: read column “{file['column']}”.", err=True)
+        if file["column"] and file["left_out"]:
+            left_out = "; ".join(map(render, file["left_out"]))
+            click.echo(f"{file['name']}: read column “{file['column']}”. Left out: {left_out}.", err=True)
     return reading.text
 
 

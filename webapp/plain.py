@@ -53,7 +53,7 @@ def figures(result: Result) -> Iterator[str]:
 
 
 def explanation(result: Result) -> Iterator[str]:
-    yield f"{result['token']}: {_value(result)}, rank {_number(result['rank'])}"
+    yield f"{result['token']}: {_value(result)}, rank {_number(result['rank'])}" + " (as <unk>)" * (not result["known"])
     for part in result.get("parts", ()):
         yield f"{part['part']}: weight {_number(part['weight'])} × probability {_value(part)}"
     for step in result.get("ngram", {}).get("steps", ()):
@@ -61,7 +61,8 @@ def explanation(result: Result) -> Iterator[str]:
             "" if step["context_seen"] else ", never seen"
         )
         for equation in step["equations"]:
-            yield f"  {equation['name']} = {equation['formula']} = {equation['numbers']} = {_number(equation['value'])}"
+            sides = equation["name"], equation["formula"], equation["numbers"], _number(equation["value"])
+            yield "  " + " = ".join(dict.fromkeys(sides))
     for word in result.get("nnlm", {}).get("context", ()):
         yield f"the network without “{word['token']}”: {_number(word['probability_without'])}"
 

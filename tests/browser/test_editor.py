@@ -179,3 +179,28 @@ def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, t
     client.patch(model, json={"widget": False})
     page.keyboard.type(" i l")
     expect(options(page)).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("model", "before", "typed", "after", "choice", "expected"),
+    [
+        ("sotu-trigram", "the Unit", "", "我们都好", "United", "the United 我们都好"),
+        ("sotu-trigram", "'the Unit", "", "' now", "United", "'the United' now"),
+        ("sotu-trigram", "the ", "Am", "people", "American", "the American people"),
+        ("hsk-trigram", "我喜", "", "欢你", "喜欢", "我喜欢你"),
+    ],
+)
+def test_accepting_in_the_middle_of_text_neither_loses_nor_doubles_any(
+    page, model, before, typed, after, choice, expected
+):
+    page.goto(f"/?model={model}")
+    page.fill("#text", before + after)
+    page.wait_for_timeout(100)
+    with page.expect_response(
+        lambda reply: reply.url.endswith("complete") and reply.request.post_data_json["text"] == before + typed
+    ):
+        page.locator("#text").evaluate("(field, at) => field.setSelectionRange(at, at)", len(before))
+        page.keyboard.type(typed)
+    page.wait_for_timeout(200)
+    page.get_by_role("option", name=choice, exact=True).click()
+    expect(page.locator("#text")).to_have_value(expected)

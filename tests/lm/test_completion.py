@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.samples import A, chinese, english, trained
+from tests.samples import A, chinese, english, scored, trained
 from webapp.lm import draft
 from webapp.lm.completion import complete
 from webapp.lm.generation import generate
@@ -120,3 +120,16 @@ def test_the_playground_predicts_at_the_cursor_and_skips_a_half_typed_word():
     assert draft.view(model, "i love cof", 10)["predictions"][0]["token"] == "coffee"
     long = draft.view(model, "I like dog. " * 2000, 12_000)
     assert long["partial"] and {each["text"] for each in long["scores"]["sentences"]} == {"I like dog."}
+
+
+def test_a_character_model_moves_on_after_punctuation():
+    assert accepted(trained("Yes, sir. No, sir.", "char", order=4), "Yes,") == "Yes, sir"
+    assert accepted(trained(PETS, "char"), "我爱猫。") == "我爱猫。我"
+
+
+@pytest.mark.parametrize(("known", "typed"), [("“”", '""'), ('""', "“”")])
+def test_typed_quotation_marks_are_read_as_the_corpus_writes_them(known, typed):
+    sentence = "He said, {}Never again.{}"
+    model = trained(sentence.format(*known), "word")
+    assert scored(model, sentence.format(*typed))["log10"] == scored(model, sentence.format(*known))["log10"]
+    assert offered(model, f"He said, {typed[0]}")[0]["word"] == "Never"

@@ -33,6 +33,7 @@ def test_a_zero_names_its_ngram():
     figures = scored(trained(A, order=2, smoothing="mle"), "i like coffee")
     assert figures["perplexity"] is None
     assert figures["zero"]["ngram"] == figures["sentences"][0]["zero"]["ngram"] == ["like", "coffee"]
+    assert scored(trained(A, order=3, smoothing="mle"), "i like dog\ntea")["zero"]["ngram"] == ["<s>", "tea"]
 
 
 def test_stupid_backoff_ranks_but_has_no_perplexity_and_cannot_be_mixed():

@@ -124,6 +124,7 @@ def test_the_column_is_told_and_can_be_overridden():
     [
         ("a.txt", b"", "is empty"),
         ("a.txt", b"\n \r\n\n", "is empty"),
+        ("a.csv", b"id,body,label\n", "is empty"),
         ("a.png", PICTURE, "is a picture"),
         ("a.txt", PICTURE, "is a picture"),
         ("a.pdf", documents.pdf([]), "scan"),
@@ -175,3 +176,29 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_within_a_cap(tmp_path):
 def test_a_long_run_of_anything_is_read_within_a_cap(unit, tmp_path):
     (tmp_path / "run.txt").write_text(f"Well {unit * 200_000} then")
     assert capped("tokenize", tmp_path / "run.txt").stdout.endswith("then\n")
+
+
+@pytest.mark.parametrize(
+    ("table", "first"),
+    [
+        ("Thanks\nCannot log in\nReset my password", "Thanks"),
+        ("好评\n打印机坏了\n我无法登录", "好评"),
+        ("Message\nCannot log in\nReset my password", "Cannot log in"),
+        ("Printer broken,hw\nI cannot log in today,auth\nReset my old password,auth", "Printer broken"),
+        ("Hello, my printer is broken\nThanks, it failed", "Hello , my printer is broken"),
+    ],
+)
+def test_a_table_without_a_header_keeps_its_first_row(table, first):
+    assert sentences(table, "a.csv")[0] == first
+
+
+def test_a_row_with_more_cells_than_the_header_is_named():
+    with pytest.raises(Problem, match="more cells than its header in the row “1, Hello, my printer"):
+        sentences("id,body\n1,Hello, my printer broke\n2,second ticket here\n3,third ticket here", "a.csv")
+
+
+def test_one_json_object_of_texts_gives_them_all():
+    assert sentences('{"id": "x1", "hello": "Hello there", "bye": "See you later"}', "a.json") == [
+        "Hello there",
+        "See you later",
+    ]

@@ -154,11 +154,11 @@ def test_reading_again_needs_no_upload_and_never_changes_a_models_corpus(client)
 
 
 def test_a_report_equals_the_query_and_its_cells_stay_text(client):
-    model, text = "/api/models/textbook-bigram", "=SUM(A1) dog\n\n-1 milk\n\ni like dog"
+    model, text = "/api/models/textbook-bigram", "=SUM(A1) dog\n\n-1 milk\n\ni like dog\n\n" + "dog " * 25_000
     report = client.ready(client.accepted(f"{model}/reports", data={"text": text}))
     assert client.get(f"{report}/result.json").json() == client.ask(model, "score", text)
     rows = list(csv.DictReader(io.StringIO(client.get(f"{report}/result.csv").content.decode("utf-8-sig"))))
-    assert [row["text"] for row in rows] == ["'=SUM(A1) dog", "'-1 milk", "i like dog"]
+    assert [row["text"] for row in rows[:3]] == ["'=SUM(A1) dog", "'-1 milk", "i like dog"]
     assert float(rows[2]["log10"]) == approx(-1.3935, abs=1e-4)
 
 

@@ -1,10 +1,14 @@
 import re
+from contextlib import suppress
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import requests
 
 from tests.running import Client, Server, id_of, until
 from tests.samples import A, english
+from webapp.web import throttle
 from webapp.web.app import create_app
 
 SECRET = "quokkazz"
@@ -173,3 +177,22 @@ def test_limits_are_stated_and_bite(installed):
 
     assert [allowed(visitor("192.0.2.2")) for _ in range(2)] == [40, 40]
     assert allowed(visitor("192.0.2.2")) == 10 and allowed(visitor("192.0.2.3")) == 40
+
+
+@pytest.mark.parametrize(
+    "pieces", [[b"text=", *[b"word+" * 200_000] * 21], [b"text=a", b"&a" * 2000]], ids=["size", "fields"]
+)
+def test_a_chunked_form_past_a_limit_is_refused_and_not_cut(public, pieces):
+    client = public.client()
+    with suppress(requests.ConnectionError):  # the refusal may come before all is sent
+        reply = client.post(
+            "/api/corpora", data=iter(pieces), headers={"Content-Type": "application/x-www-form-urlencoded"}
+        )
+        assert reply.status_code == 413
+    assert client.get("/api/corpora").json() == {"items": []}
+
+
+def test_slow_requests_count_by_their_time_with_or_without_a_cookie(installed, monkeypatch):
+    monkeypatch.setattr(throttle, "time", SimpleNamespace(thread_time=count(step=10).__next__))
+    client = create_app(installed(public=1)).test_client()
+    assert [client.get("/api/models").status_code for _ in range(5)] == [200] * 4 + [429]

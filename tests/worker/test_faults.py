@@ -193,3 +193,18 @@ def test_100_jobs_on_two_workers_under_random_kills(tmp_path):
             )
             assert database.execute("SELECT sum(crashes) FROM items").fetchone()[0] > 0
         until(lambda: not leftovers(server, client), 30, 0.5)
+
+
+def test_a_job_goes_on_after_the_whole_machine_has_slept(tmp_path):
+    with Server(tmp_path) as server, Process(tmp_path / "second", "worker", data=server.data) as second:
+        client = server.client()
+        model = client.train(client.add(english()), kind="nnlm", epochs=10_000)
+        until(lambda: client.item(model).get("progress") and second.family("worker.job"))
+        for number, seconds in ((signal.SIGSTOP, 11), (signal.SIGCONT, 5)):
+            second.signal_all(number)
+            server.signal_all(number)
+            time.sleep(seconds)
+        with closing(sqlite3.connect(server.data / "nextword.db")) as database:
+            assert database.execute("SELECT state, attempt FROM items WHERE kind = 'model'").fetchall() == [
+                ("running", 1)
+            ]

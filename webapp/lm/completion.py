@@ -13,7 +13,7 @@ from webapp.lm.predictor import Predictor
 from webapp.lm.vocabulary import Vocabulary
 from webapp.text.scripts import is_unspaced
 from webapp.text.spacing import separator
-from webapp.text.tokenizer import SPACE
+from webapp.text.tokenizer import EOS, SPACE
 
 TYPO_FROM = 3  # letters: with fewer, nearly every word is one slip away
 TYPED_EARLIER = 0.004  # a word of this text that the corpus lacks ranks as if it had this probability
@@ -44,7 +44,7 @@ class Candidate(NamedTuple):
 def complete(predictor: Predictor, query: CompleteQuery) -> dict[str, Any]:
     text = predictor.tail(query.text)
     if predictor.tokenizer.mode == "char":
-        return _complete_by_character(predictor, text, query.k)
+        return {**_complete_by_character(predictor, text, query.k), "tokens": "char"}
     readings = _readings(predictor, text)
     candidates = [candidate for reading in readings for candidate in _exact(predictor, reading, query.k)]
     candidates += _typed_earlier(predictor, readings, query.text)
@@ -56,7 +56,7 @@ def complete(predictor: Predictor, query: CompleteQuery) -> dict[str, Any]:
         candidates += _one_slip_away(predictor, readings[0], query.k - len(candidates))
     suggestions = [_suggestion(predictor, candidate, query.text) for candidate in candidates[: query.k or None]]
     phrase = _phrase(predictor, candidates[0], suggestions[0]["insert"]) if candidates else ""
-    return {"suggestions": suggestions, "phrase": phrase}
+    return {"suggestions": suggestions, "phrase": phrase, "tokens": predictor.tokenizer.mode}
 
 
 def settled(predictor: Predictor, text: str) -> str:
@@ -263,7 +263,10 @@ def _complete_by_character(predictor: Predictor, text: str, k: int) -> dict[str,
     ):
         letters += 1
     typed, scores = text[len(text) - letters :], predictor.distribution(history)
-    suggestions = []
+    suggestions, lead = [], ""
+    if text[-1:].strip() and not text[-1].isalnum() and vocabulary.words[int(scores.argmax())] in (SPACE, EOS):
+        lead = "" if is_unspaced(text[-1]) or any(map(is_unspaced, text[-3:])) else " "  # after punctuation
+        scores = predictor.distribution(history := predictor.history(text + lead, moves_on=True))
     for first in top(scores * vocabulary.offered, min(k or 100, 100)):
         tokens, value = [first], float(scores[first])
         while len(tokens) < 24 and not is_unspaced(vocabulary.words[first][0]):
@@ -272,11 +275,18 @@ def _complete_by_character(predictor: Predictor, text: str, k: int) -> dict[str,
                 break
             tokens, value = [*tokens, token], value * float(following[token])
         rest = "".join(vocabulary.words[token] for token in tokens)
-        suggestion = {"word": typed + rest, "replace": 0, "insert": rest, predictor.measure: value, "match": "exact"}
+        suggestion = {
+            "word": typed + rest,
+            "replace": 0,
+            "insert": lead + rest,
+            predictor.measure: value,
+            "match": "exact",
+        }
         suggestion["space"] = not is_unspaced(rest[-1])
         suggestions.append((value, history + tokens, suggestion))
     if not suggestions:
         return {"suggestions": [], "phrase": ""}
+    suggestions.sort(key=lambda suggestion: -suggestion[0])
     value, after, best = suggestions[0]
     further = "".join(vocabulary.words[token] for token in _confident(predictor, after, 12)).replace(SPACE, " ")
     if not is_unspaced(further[:1]):

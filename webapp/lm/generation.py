@@ -10,6 +10,8 @@ from webapp.lm.predictor import Predictor
 from webapp.lm.vocabulary import Vocabulary
 from webapp.text.spacing import append
 
+MOST_CHARACTERS = 50_000  # a token may be of any length
+
 
 def generate(predictor: Predictor, query: GenerateQuery) -> dict[str, Any]:
     """Finish the current sentence or, after a finished one, write the next. `text` includes the prompt."""
@@ -24,7 +26,8 @@ def sample_tokens(
     predictor: Predictor, history: list[int], query: GenerateQuery, random: np.random.Generator
 ) -> tuple[list[int], str]:
     vocabulary, tokens = predictor.vocabulary, list[int]()
-    while len(tokens) < query.max_tokens:
+    characters = 0
+    while len(tokens) < query.max_tokens and characters < MOST_CHARACTERS:
         scores = predictor.model.distribution(history + tokens).astype(np.float64)
         scores[vocabulary.unk] = 0
         if not tokens and starts_sentence(vocabulary, history):
@@ -33,6 +36,7 @@ def sample_tokens(
         if token == vocabulary.eos:
             return tokens, "end"
         tokens.append(token)
+        characters += len(vocabulary.words[token])
     return tokens, "length"
 
 

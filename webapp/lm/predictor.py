@@ -11,8 +11,9 @@ from webapp.lm.model import Model, ahead_of, top
 from webapp.lm.options import ExplainQuery, PredictQuery, ScoreQuery, TextQuery
 from webapp.lm.progress import Monitor
 from webapp.lm.scoresheet import Scoresheet
-from webapp.messages import Problem
+from webapp.messages import Problem, excerpt
 from webapp.text.prose import plain_prose
+from webapp.text.spacing import with_quotes
 from webapp.text.tokenizer import BOS, EOS, SPACE, TokenizedText
 
 _REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
@@ -45,12 +46,19 @@ class Predictor:
             keep *= 2
         return self.tokenizer.clean(text)
 
+    def _quoted(self, text: str) -> str:
+        """With the corpus's own kind of quotation mark, if it has only the other kind."""
+        if self.tokenizer.mode != "word" or not any(mark in text for mark in '"“”'):
+            return text
+        straight, curly = (self.vocabulary.find(mark) != self.vocabulary.unk for mark in '"“')
+        return text if straight == curly else with_quotes(text, curly)
+
     def history(self, text: str, *, moves_on: bool = False) -> list[int]:
         """The ids before the cursor. A finished sentence is closed once a space follows it, or if `moves_on`."""
         text = self.tail(text)
         # A sentence is finished if a capitalised word after it would start the next.
         probe = " The" if moves_on or text[-1:].isspace() else ""
-        *lines, last = self.tokenizer.lines(text + probe).split("\n")
+        *lines, last = self._quoted(self.tokenizer.lines(text + probe)).split("\n")
         last = last[: -len(probe)] if probe else last
         history: list[int] = []
         for line in lines:
@@ -91,7 +99,7 @@ class Predictor:
         """
         text = self.tokenizer.clean(text)
         lines = self.tokenizer.lines(text if read or self.tokenizer.mode == "space" else plain_prose(text))
-        tokens = self.tokenizer.tokenize_lines(lines)
+        tokens = self.tokenizer.tokenize_lines(self._quoted(lines))
         return lines, tokens, self.vocabulary.encode(tokens)
 
     def scoresheet(self, query: ScoreQuery, *, read: bool = False) -> Scoresheet:
@@ -103,23 +111,25 @@ class Predictor:
         about: dict[str, Any] = {"measure": self.measure, "context_length": getattr(self.model, "order", 1) - 1}
         about["figures"] = evaluation.perplexity_of(self.model, stream, probabilities)
         types = list(map(self.tokenizer.normalise, tokens.types)) if self.tokenizer.mode == "word" else tokens.types
-        return Scoresheet(about, texts, types, tokens.ids, probabilities, stream != self.vocabulary.unk)
+        sheet = Scoresheet(about, texts, types, tokens.ids, probabilities, stream != self.vocabulary.unk)
+        about["figures"] |= sheet.zero(0, len(stream))  # which names the word as it was written
+        return sheet
 
     def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:
         sheet = self.scoresheet(query, read=read)
         return sheet.about["figures"] | ({} if query.summary else {"sentences": list(sheet.sentences())})
 
     def evaluate(self, query: TextQuery, monitor: Monitor | None = None, *, read: bool = False) -> dict[str, Any]:
-        lines, tokens, stream = self.sentences(query.text, read)
-        if not len(stream):
+        sheet = self.scoresheet(ScoreQuery(query.text), read=read)
+        if not len(sheet.ids):
             raise Problem("empty_corpus", "The text is empty: it has no tokens.")
-        result = evaluation.perplexity_of(self.model, stream, self.model.probabilities(stream))
+        result = sheet.about["figures"]
         # Each run of spaces is one character, and so is the end of a sentence.
-        characters = sum(len(" ".join(words)) + 1 for line in lines.split("\n") if (words := line.split()))
+        characters = sum(len(" ".join(text.split())) + 1 for text in sheet.texts)
         defined = result["perplexity"] is not None
         result["bits_per_character"] = -result["log10"] * math.log2(10) / characters if defined else None
-        written = np.array(tokens.types, object)[tokens.ids].tolist()
-        return result | evaluation.ranking_figures(self.model, stream, written, monitor)
+        stream, written = self.vocabulary.encode(TokenizedText(sheet.types, sheet.ids)), np.array(sheet.types, object)
+        return result | evaluation.ranking_figures(self.model, stream, written[sheet.ids].tolist(), monitor)
 
     def explain(self, query: ExplainQuery) -> dict[str, Any]:
         history, token, written = self._case(query)
@@ -139,9 +149,10 @@ class Predictor:
     def _case(self, query: ExplainQuery) -> tuple[list[int], int | None, str | None]:
         if query.position is None:
             written = self.tokenizer.normalise(self.tokenizer.clean(query.token)) if query.token else None
+            if written and (written == BOS or len(written.split()) > 1):
+                raise Problem("bad_option", "“%(token)s” is not a token that can be predicted.", token=excerpt(written))
             return self.history(query.text), self.vocabulary.find(written) if written else None, written
-        tokens = self.tokenizer.tokenize(query.text)
-        stream = self.vocabulary.encode(tokens)
+        _, tokens, stream = self.sentences(query.text, read=True)
         if not -len(stream) <= query.position < len(stream):
             raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(stream))
         at = query.position % len(stream)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from webapp.lm import container
 from webapp.lm.evaluation import log10, pooled
 from webapp.lm.model import LONGEST_REACH
-from webapp.text.tokenizer import BOS
+from webapp.text.tokenizer import BOS, EOS
 
 ORDERINGS = ("perplexity", "position", "token_count", "unknown_count")
 
@@ -44,27 +45,28 @@ class Scoresheet:
         )
         return np.argsort(-keys[by] if descending else keys[by], kind="stable")
 
-    def sentences(self, which: Sequence[int] | None = None, *, tokens: bool = True) -> Iterator[dict[str, Any]]:
-        measure, types = self.about["measure"], self.types
+    def sentences(self, which: Sequence[int] | None = None, most_tokens: int = 2**62) -> Iterator[dict[str, Any]]:
         which = range(len(self.texts)) if which is None else which
         rows = zip(
             which, *(column.take(np.asarray(which, np.intp)).tolist() for column in self.columns.values()), strict=True
         )
         for at, start, end, total, known_total, known in rows:
-            sentence = {"text": self.texts[at], **pooled(total, end - start, known_total, known, measure != "score")}
+            sentence = {
+                "text": self.texts[at],
+                **pooled(total, end - start, known_total, known, self.about["measure"] != "score"),
+            }
             if total == -math.inf:
-                sentence["zero"] = self._zero(start, end)
-            if tokens:
-                entries = zip(
-                    self.ids[start:end].tolist(),
-                    self.probabilities[start:end].tolist(),
-                    self.known[start:end].tolist(),
-                    strict=True,
-                )
-                sentence["tokens"] = [
-                    {"token": types[word], measure: value, "known": seen} for word, value, seen in entries
-                ]
+                sentence |= self.zero(start, end)
+            if most_tokens:
+                sentence["tokens"] = self.tokens(start, min(end, start + most_tokens))
             yield sentence
+
+    def tokens(self, start: int, end: int) -> list[dict[str, Any]]:
+        measure, types = self.about["measure"], self.types
+        entries = zip(
+            *(column[start:end].tolist() for column in (self.ids, self.probabilities, self.known)), strict=True
+        )
+        return [{"token": types[word], measure: value, "known": known} for word, value, known in entries]
 
     def earlier(self, place: int) -> str:
         """The sentences before one, as far back as any model looks."""
@@ -72,10 +74,15 @@ class Scoresheet:
         first = max(int(starts.searchsorted(starts[place] - LONGEST_REACH, "right")) - 1, 0)
         return "\n".join(self.texts[first:place])[-20_000:]
 
-    def _zero(self, start: int, end: int) -> dict[str, Any]:
-        zeros = np.flatnonzero(self.probabilities[start:end] == 0)
-        words = [BOS, *(self.types[word] for word in self.ids[start : start + zeros[0] + 1])]
-        return {"count": len(zeros), "ngram": words[-1 - self.about["context_length"] :]}
+    def zero(self, start: int, end: int) -> dict[str, Any]:
+        """If any of these tokens has probability 0: how many do, and the first with its context."""
+        zeros = start + np.flatnonzero(self.probabilities[start:end] == 0)
+        if not len(zeros):
+            return {}
+        length = self.about["context_length"]
+        *before, word = (self.types[word] for word in self.ids[max(zeros[0] - length, 0) : zeros[0] + 1])
+        context = [BOS, *reversed(list(takewhile(EOS.__ne__, reversed(before))))]
+        return {"zero": {"count": len(zeros), "ngram": [*context[len(context) - min(length, len(context)) :], word]}}
 
     def save(self, path: Path) -> None:
         packed = {name: np.frombuffer("\n".join(getattr(self, name)).encode(), np.uint8) for name in ("texts", "types")}

@@ -38,6 +38,10 @@ def train(
     notes: list[Message] = []
     about: dict[str, Any] = {"options": {"kind": options.kind, **chosen(options)}, "notes": notes}
     about["token_count"] = len(corpus.stream)
+    if corpus.stream[:3].tolist() == corpus.vocabulary.lookup("<s>") != [corpus.vocabulary.unk] * 3:
+        notes.append(
+            message("The text starts with <s>, which was read as ordinary text. If it is a mark, use tokens=space.")
+        )
     parts = None
     if given is not None:
         parts = Split(corpus.stream, given, given[:0], given[:0])

@@ -44,8 +44,10 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
     if items.visible(home, caller.workspace, "model", corpus.id):
         files = unpack(home.blobs.path(corpus.upload))
         return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
-    items.delete(home, items.visible(home, caller.workspace, "report", corpus.id))
-    return submission.resubmit(home, caller, corpus, options)
+    outdated = items.visible(home, caller.workspace, "report", corpus.id)
+    corpus = submission.resubmit(home, caller, corpus, options)
+    items.delete(home, outdated)
+    return corpus
 
 
 def account(home: Installation, corpus: Item, say: Callable[[Message], str]) -> dict[str, Any]:

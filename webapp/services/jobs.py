@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 import sqlalchemy as sa
@@ -112,6 +113,14 @@ def release(home: Installation, job: Item, *, crashed: bool) -> None:
         home.queue.wake(job.lane)
 
 
-def release_stale(home: Installation) -> None:
+def check_in(home: Installation) -> None:
+    """Returns once the database takes writes, as a heartbeat needs it to."""
+    with home.engine.begin() as connection:
+        quotas.take_turn(connection)
+
+
+def release_stale(home: Installation, alive: Container[str] = ()) -> None:
+    """`alive` are the caller's own jobs, which it knows to be running however late their heartbeats are."""
     for job in select(home, items.c.state == "running", items.c.heartbeat < time.time() - STALE_SECONDS):
-        release(home, job, crashed=True)
+        if job.id not in alive:
+            release(home, job, crashed=True)

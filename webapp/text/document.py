@@ -28,7 +28,7 @@ class Document:
         if self.encoding is None:
             raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
         try:
-            text = data.decode(self.encoding).removeprefix("\ufeff")
+            text = data.decode(self.encoding).removeprefix("\ufeff").replace("\0", " ")
         except UnicodeError:
             raise Problem(
                 "bad_encoding",

@@ -1,5 +1,7 @@
 """Tokens → text, spaced as a person would type it."""
 
+import re
+
 from webapp.text.scripts import is_unspaced
 from webapp.text.tokenizer import SPACE, Tokenizer
 
@@ -33,6 +35,13 @@ def join(tokenizer: Tokenizer, tokens: list[str]) -> str:
     for token in tokens:
         text = append(tokenizer, text, token)
     return text
+
+
+def with_quotes(text: str, curly: bool) -> str:
+    """`text` with all its double quotation marks curly, or all straight."""
+    if not curly:
+        return text.replace("“", '"').replace("”", '"')
+    return re.sub(r'"(?<![^\s(\[：]")', "“", text).replace('"', "”")
 
 
 def _is_open(text: str, quote: str) -> bool:

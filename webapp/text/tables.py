@@ -17,6 +17,10 @@ from webapp.text.scripts import HAN
 Columns = list[tuple[str, list[str]]]  # (name, cells)
 
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|(?<!\S)[^\W\d_]+(?![^\s.,;:!?'’])")
+_HEADING = re.compile(
+    r"(?i)text|body|message|content|comment|review|question|sentence|description|title|ticket|query|feedback|_"
+    r"|内容|文本|正文|评论|问题|句子|描述|标题|留言"
+)
 _SAMPLE = 500  # rows that a choice is based on
 
 
@@ -83,6 +87,9 @@ def read_json(document: Document) -> str:
         raise Problem(
             "bad_table", "%(name)s is not valid JSON at line %(line)s.", name=document.name, line=str(error.lineno)
         ) from None
+    if not document.options.column and all(len(cells) == 1 for cells in columns.values()):  # one object of texts
+        prose = [cells[0] for cells in columns.values() if len(_WORD.findall(cells[0][:200])) > 1]
+        columns = {"*": prose} if prose[1:] else columns
     return _pick(document, list(columns.items()))
 
 
@@ -93,7 +100,10 @@ def _regularity(text: str, separator: str) -> tuple[float, int]:
     rows = [row for row in islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=separator), _SAMPLE) if any(row)]
     width, count = Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0] if _wide(rows) else (1, 0)
     titles = next((at for at, row in enumerate(rows[:4]) if len(row) > 1), 0)
-    commas_of_prose = separator == "," and all(cell[:1] == " " for row in rows for cell in row[1:]) and titles > 0
+    spaced = separator == "," and all(cell[:1] == " " for row in rows for cell in row[1:])
+    # Ids or labels in the first cells would be numbers, or repeat.
+    unlike = len({row[0] for row in rows if row[0][:1].isupper()}) == len(rows) > 0 and len(rows[0][-1].split()) > 2
+    commas_of_prose = spaced and (titles > 0 or unlike)
     return (0 if commas_of_prose else count / max(len(rows) - titles, 1)), width
 
 
@@ -114,20 +124,31 @@ def _columns(document: Document, rows: list[list[str]]) -> Columns:
     asked = (document.options.column or "").casefold()
     named = bool(asked) and not asked.isdigit() and asked in (cell.casefold() for cell in rows[0])
     if named or _has_header(columns):
+        document.left_out.append(message("the header row"))
+        if longer := next((row for row in rows if any(row[len(rows[0]) :])), None):
+            raise Problem(
+                "bad_table",
+                "%(name)s has more cells than its header in the row “%(row)s”. Put quotation marks around its text.",
+                name=document.name,
+                row=excerpt(", ".join(longer)),
+            )
         return [(cells[0] or str(number), cells[1:]) for number, cells in enumerate(columns, 1) if any(cells)]
     return [(str(number), cells) for number, cells in enumerate(columns, 1) if any(cells)]
 
 
 def _has_header(columns: list[list[str]]) -> bool:
-    if len(columns[0]) < 2:
-        return False
+    if len(columns[0]) < 2:  # a row of labels, with nothing below it
+        return len(columns) > 1 and all(len(_WORD.findall(top)) <= 1 for (top,) in columns)
     if any(
         top and not re.search(r"\d", top) and all(cell[:1].isdigit() for cell in rest[:20]) for top, *rest in columns
     ):
         return True
     top, *rest = max(columns, key=_prose_score)[:_SAMPLE]
     words, usual = len(_WORD.findall(top)), median(len(_WORD.findall(cell)) for cell in rest)
-    return not top.endswith(tuple(".!?。！？")) and (words <= 1 < usual or words <= min(3, usual / 2))
+    if top.endswith(tuple(".!?。！？")) or not (words <= 1 < usual or words <= min(3, usual / 2)):
+        return False
+    # A short first cell may just be a short text, and keeping a heading costs less than losing that.
+    return bool(_HEADING.search(top)) or (len(columns) > 1 and words <= 1) or (words <= 1 and top.islower())
 
 
 def _prose_score(cells: list[str]) -> float:

@@ -16,6 +16,7 @@ from webapp.web.context import home
 from webapp.web.display import csv_text
 
 _TYPES = {".csv": "text/csv", ".json": "application/json"}
+_PIECE = 10_000  # tokens
 _COLUMNS = ("text", "perplexity", "perplexity_known", "log10", "token_count", "unknown_count")
 
 
@@ -40,17 +41,18 @@ def of_report(report: Item, suffix: str) -> Response:
     sheet = opened.scoresheet(home(), report)
     if suffix == "json":
         return attachment(_json(sheet), name)
-    rows = ([at, *map(sentence.get, _COLUMNS)] for at, sentence in enumerate(sheet.sentences(tokens=False), 1))
+    rows = ([at, *map(sentence.get, _COLUMNS)] for at, sentence in enumerate(sheet.sentences(most_tokens=0), 1))
     return attachment(csv_text(chain([("position", *_COLUMNS)], rows)), name)
 
 
 def _json(sheet: Scoresheet) -> Iterator[str]:
-    """What `score` answers, a thousand sentences at a time."""
-    yield json.dumps(sheet.about["figures"], ensure_ascii=False)[:-1] + ', "sentences": ['
-    everything = range(len(sheet.texts))
-    for start in everything[::1000]:
-        yield (
-            ", " * bool(start)
-            + json.dumps(list(sheet.sentences(everything[start : start + 1000])), ensure_ascii=False)[1:-1]
-        )
+    """What `score` answers, in pieces: one sentence may have millions of tokens."""
+    dump = json.JSONEncoder(ensure_ascii=False).encode
+    yield dump(sheet.about["figures"])[:-1] + ', "sentences": ['
+    end = 0
+    for sentence in sheet.sentences(most_tokens=0):
+        first, end = end, end + sentence["token_count"]
+        for start in range(first, end, _PIECE):
+            opening = ", " * bool(first) + dump(sentence)[:-1] + ', "tokens": [' if start == first else ", "
+            yield opening + dump(sheet.tokens(start, min(start + _PIECE, end)))[1:-1] + "]}" * (start + _PIECE >= end)
     yield "]}"

@@ -2,7 +2,7 @@
 
 import re
 
-from flask import g, request
+from flask import current_app, g, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
@@ -69,14 +69,20 @@ def _limit_body(uploads: bool) -> None:
     limits = home().limits(g.workspace)
     # A character takes up to 12 bytes in a form or in JSON.
     largest = limits.upload_mb * 10**6 if uploads else 12 * limits.query_characters + 100_000
-    request.max_content_length = request.max_form_memory_size = largest
+    request.max_content_length = request.max_form_memory_size = largest + 1
     if (request.content_length or 0) > largest:
         raise RequestEntityTooLarge
     if request.content_length is not None:  # then werkzeug checks that all of it arrives
         request.environ.pop("wsgi.input_terminated", None)
+    if request.method in ("POST", "PATCH") and request.mimetype != "multipart/form-data":
+        # werkzeug would cut a chunked body at the limit without a word, and parse any number of fields.
+        body = request.get_data()
+        if len(body) > largest or (not request.is_json and body.count(b"&") > current_app.config["MAX_FORM_PARTS"]):
+            raise RequestEntityTooLarge
 
 
 def after(response: Response) -> Response:
+    throttle.count_work()
     response.headers.extend(_HEADERS)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"

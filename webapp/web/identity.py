@@ -21,6 +21,8 @@ def identify() -> None:
     bearer = request.authorization.token if request.authorization and request.authorization.type == "bearer" else None
     g.key = bearer or request.cookies.get(COOKIE)
     g.workspace = workspaces.open_with(home(), g.key) if g.key else None
+    if g.workspace and not bearer and request.endpoint == "playground.index":
+        set_cookie(COOKIE, g.key)  # browsers keep a cookie for 400 days at most
     if bearer and not g.workspace:
         raise Problem("unauthorized", "The key is wrong, was revoked, or its workspace has expired.")
 

@@ -55,7 +55,7 @@ _ANSWERS = {
     "Items": {"items": [_ITEM]},
     "Matches": {"count": int, "matches": [{"before": str, "match": str, "after": str}]},
     "Predict": {"predictions": _RANKED, "rest?": float, "unseen_context?": [str]},
-    "Complete": {"suggestions": [_SUGGESTION], "phrase": str},
+    "Complete": {"suggestions": [_SUGGESTION], "phrase": str, "tokens": str},
     "Score": {
         **_FIGURES,
         "sentences?": [{"text": str, **_FIGURES, "tokens": [{"token": str, **_VALUE, "known": bool}]}],

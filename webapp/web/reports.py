@@ -54,7 +54,7 @@ def show(report: Item) -> str:
     pages = max(-(-len(sheet.texts) // PAGE), 1)
     page = min(max(request.args.get("page", 1, type=int), 1), pages)
     places = sheet.ordered(by, descending)[(page - 1) * PAGE : page * PAGE].tolist()
-    rows = zip(places, sheet.sentences(places), strict=True)
+    rows = zip(places, sheet.sentences(places, most_tokens=500), strict=True)
     return render_template(
         "reports/score.html", sheet=sheet, rows=rows, by=by, descending=descending, page=page, pages=pages, **shown
     )

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -40,6 +41,7 @@ class Server(BaseApplication):
     def load(self) -> Flask:
         """In each process, after the fork, so that none shares a connection."""
         home = Installation(configure())
+        tempfile.tempdir = str(home.scratch.root)  # for uploads in transit: the system's may be memory
         threading.Thread(target=_keep_tidy, args=[home], daemon=True).start()
         return create_app(home)
 

@@ -16,6 +16,7 @@ from webapp.store import database
 from webapp.store.queue import LANES
 from webapp.worker.run import Run
 
+_ROUND = 2  # seconds between looks for jobs that need help
 log = logging.getLogger(__name__)
 
 
@@ -25,7 +26,7 @@ class Worker:
         self.runs: list[Run] = []
         self._lock = threading.Lock()
         self._spare = _job_process()
-        self._connected_since = time.monotonic()
+        self._last_round = self._steady_since = 0.0
 
     def drain(self, lane: str) -> None:
         """Run the lane's jobs until none is waiting."""
@@ -54,17 +55,18 @@ class Worker:
                 run.pause(any(not other.job.builtin for other in runs))
 
     def recover(self) -> None:
-        try:
-            # After an outage every heartbeat is old. Living workers get a moment to send theirs.
-            if time.monotonic() - self._connected_since > 3:
-                jobs.release_stale(self.home)
-            jobs.fail_orphans(self.home)
-            for lane in LANES:
-                if jobs.waiting(self.home, lane):
-                    self.home.queue.wake(lane, unless_pending=True)
-        except database.AWAY:
-            self._connected_since = time.monotonic()
-            raise
+        # After an outage or a sleep every heartbeat is old, so living workers get a moment to send theirs.
+        now = time.time()
+        if now - self._last_round > 2 * _ROUND:
+            self._steady_since = now
+        if now - self._steady_since > _ROUND:
+            jobs.release_stale(self.home, {run.job.id for run in list(self.runs)})
+        jobs.check_in(self.home)
+        self._last_round = now
+        jobs.fail_orphans(self.home)
+        for lane in LANES:
+            if jobs.waiting(self.home, lane):
+                self.home.queue.wake(lane, unless_pending=True)
 
     def tidy(self) -> None:
         tidying.tidy_machine(self.home)
@@ -113,7 +115,7 @@ def work() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # after the consumers, which set their own
         signal.signal(stop, lambda *_: worker.stopping.set())
     worker.every(0.2, worker.give_people_the_machine)
-    worker.every(2, worker.recover)
+    worker.every(_ROUND, worker.recover)
     worker.every(60 if home.settings.storage_url else 5, worker.tidy)
     while not worker.stopping.is_set():
         time.sleep(0.1)

@@ -12,6 +12,7 @@ from webapp.lm.neural.adam import Adam
 from webapp.lm.neural.plan import NEGATIVES, Plan, Regularisation
 
 _BANK = 1 << 21
+_THREADS = torch.get_num_threads()
 
 
 def _embed(table: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
@@ -36,6 +37,8 @@ class Learner:
         )
         self.real = torch.bfloat16 if self.halves else torch.float32
         torch.set_flush_denormal(True)
+        # Threads gain nothing on small steps, and on a busy machine they spend them waiting for each other.
+        torch.set_num_threads(1 if plan.batch * plan.shape.classes < 200_000 and plan.shape.hidden <= 128 else _THREADS)
         self.weights = {name: self.tensor(array).requires_grad_() for name, array in self._initial(frequency).items()}
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self.adam = Adam(self.weights, beta2=0.98 if self.is_tuned else 0.999)

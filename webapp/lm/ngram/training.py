@@ -58,7 +58,10 @@ def notes_on(model: NgramModel) -> list[Message]:
     """Where the text was too small or too regular for the textbook's method."""
     fell_back = [str(order) for order, fitted in enumerate(model.fitted, 1) if fitted.get("fallback")]
     if not fell_back:
-        return []
+        all_of_it = any(fitted.get("D") == 1 for fitted in model.fitted)
+        return [
+            message("The discount is 1, so an n-gram seen once gets no more than an unseen one. Try 0.75.")
+        ] * all_of_it
     if "delta" in model.fitted[0] or "lambdas" in model.fitted[0]:
         return [message("The text is too short to hold any out, so δ or λ keeps its default.")]
     discounts = "0.5 / 1 / 1.5" if any("D1" in fitted for fitted in model.fitted) else "0.5"
