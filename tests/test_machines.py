@@ -79,9 +79,9 @@ def test_the_database_and_the_queue_go_away_for_a_while(services, tmp_path, queu
             for reply in (client.get("/healthz"), client.post("/api/models", json={"corpus": "x"})):
                 assert (reply.status_code, reply.json()["error"]["code"]) == (503, "unavailable")
             assert "did not answer" in client.get("/").text
-            time.sleep(11 if queue == "redis" else 3)  # once for longer than a heartbeat may be missing
+            time.sleep(8 if queue == "redis" else 3)  # once for longer than a heartbeat may be missing
         finally:
             services.start_postgres()
             services.start_redis()
         for model in (running, waiting, client.train(corpus)):
-            assert client.ask(client.ready(model, 30), "predict", "We")["predictions"]
+            assert client.ask(client.ready(model), "predict", "We")["predictions"]

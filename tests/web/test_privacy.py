@@ -189,7 +189,7 @@ def test_a_chunked_form_past_a_limit_is_refused_and_not_cut(public, pieces):
             "/api/corpora", data=iter(pieces), headers={"Content-Type": "application/x-www-form-urlencoded"}
         )
         assert reply.status_code == 413
-    assert client.get("/api/corpora").json() == {"items": []}
+    assert public.client(client.key).get("/api/corpora").json() == {"items": []}
 
 
 def test_slow_requests_count_by_their_time_with_or_without_a_cookie(installed, monkeypatch):

@@ -16,12 +16,17 @@ import pytest
 from tests.running import NEXTWORD, Process, Server, id_of, until
 from tests.samples import A, english, random_text
 
-LARGE = 3_000_000  # characters: enough to be caught in the middle of reading or saving
+LARGE = 1_500_000  # characters: enough to be caught in the middle of reading or saving
 
 
 def busy(server):
     """The job processes that have a job: all but the newest, which is the spare."""
     return sorted(server.family("worker.job"), key=lambda process: (process.create_time(), process.pid))[:-1]
+
+
+def rows(server, query):
+    with closing(sqlite3.connect(server.data / "nextword.db", timeout=30)) as database:
+        return database.execute(query).fetchall()
 
 
 def leftovers(server, client, root=None):
@@ -66,9 +71,9 @@ def test_kill_9_during_reading_training_and_saving(victim, tmp_path):
             for process in before if victim == "job" else server.family("worker.consumer"):
                 process.kill()
             server.signal_all(signal.SIGCONT)
-        recovered = time.monotonic()
+        until(lambda: rows(server, "SELECT count(*) FROM items WHERE crashes = 1") == [(3,)], 30)
         for url in (training, saving, reading):
-            client.ready(url, recovered + 30 - time.monotonic())
+            client.ready(url)
         assert all(client.ask(model, "predict", "We")["predictions"] for model in (training, saving))
         assert not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in before)
         until(lambda: not leftovers(server, client), 30, 0.5)
@@ -105,7 +110,7 @@ def test_sigterm_in_a_deploy_is_not_held_against_a_job(tmp_path):
             assert server.process.wait(20) == 0
             until(lambda: not server.family(), 5)
             server.start()
-        client.ready(model, 30)
+        client.ready(model)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +121,7 @@ def test_a_job_past_a_cap_fails_with_that_cause(setting, code, tmp_path):
     with Server(tmp_path, **setting) as server:
         client = server.client()
         corpus = client.ready(client.add(A))
-        failure = client.ended(client.train(corpus, kind="nnlm", epochs=10**6), 30)
+        failure = client.ended(client.train(corpus, kind="nnlm", epochs=10**6))
         assert failure["error"]["code"] == code
         client.ready(client.train(corpus))
 
@@ -138,7 +143,7 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
         assert (refused.status_code, refused.json()["error"]["code"]) == (507, "disk_full")
         assert client.ask(kept, "predict", "")["predictions"]
         (inside / "filler").unlink()
-        client.ready(client.train(corpus, order=2), 30)
+        client.ready(client.train(corpus, order=2))
         until(lambda: not leftovers(server, client, inside), 30, 0.5)
 
 
@@ -187,11 +192,8 @@ def test_100_jobs_on_two_workers_under_random_kills(tmp_path):
             for job, item in zip(jobs, ended, strict=True)
             if item["state"] == "ready"
         )
-        with closing(sqlite3.connect(server.data / "nextword.db")) as database:
-            assert sorted(id for (id,) in database.execute("SELECT id FROM endings")) == sorted(
-                map(id_of, [corpus, *jobs])
-            )
-            assert database.execute("SELECT sum(crashes) FROM items").fetchone()[0] > 0
+        assert sorted(rows(server, "SELECT id FROM endings")) == sorted((id_of(url),) for url in (corpus, *jobs))
+        assert rows(server, "SELECT id FROM items WHERE crashes")
         until(lambda: not leftovers(server, client), 30, 0.5)
 
 
@@ -200,11 +202,8 @@ def test_a_job_goes_on_after_the_whole_machine_has_slept(tmp_path):
         client = server.client()
         model = client.train(client.add(english()), kind="nnlm", epochs=10_000)
         until(lambda: client.item(model).get("progress") and second.family("worker.job"))
-        for number, seconds in ((signal.SIGSTOP, 11), (signal.SIGCONT, 5)):
+        for number, seconds in ((signal.SIGSTOP, 8), (signal.SIGCONT, 5)):
             second.signal_all(number)
             server.signal_all(number)
             time.sleep(seconds)
-        with closing(sqlite3.connect(server.data / "nextword.db")) as database:
-            assert database.execute("SELECT state, attempt FROM items WHERE kind = 'model'").fetchall() == [
-                ("running", 1)
-            ]
+        assert rows(server, "SELECT state, attempt FROM items WHERE kind = 'model'") == [("running", 1)]

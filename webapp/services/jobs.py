@@ -13,7 +13,7 @@ from webapp.services.installation import Installation
 from webapp.services.items import UNFINISHED, Item, select
 from webapp.store.schema import items, workspaces
 
-STALE_SECONDS = 10  # without a heartbeat, after which a job's worker is taken to be dead
+STALE_SECONDS = 7  # without a heartbeat, after which a job's worker is taken to be dead
 _parents = items.alias("parents")
 
 

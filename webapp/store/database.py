@@ -14,6 +14,7 @@ from webapp.settings import Settings
 AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 """What a query raises when the database is down, locked for too long or out of space."""
 
+_MIGRATIONS = Path(__file__).with_name("migrations")  # each file's name starts with its revision
 _MIGRATION_LOCK = 0x6E657874
 
 
@@ -43,16 +44,23 @@ def connect(settings: Settings) -> sa.Engine:
 @contextmanager
 def migrated(engine: sa.Engine) -> Iterator[sa.Connection]:
     """Migrate, and hold the transaction open. Of processes that start together, one at a time is inside."""
-    from alembic import command, config, util
-
     with _alone(engine) as connection:
-        alembic = config.Config(attributes={"connection": connection})
-        alembic.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        try:
-            command.upgrade(alembic, "head")
-        except util.CommandError as error:
-            raise Problem("newer_format", "The database was made by a newer Nextword. Upgrade Nextword.") from error
+        latest = max(_MIGRATIONS.glob("versions/*.py")).name.partition("_")[0]
+        exists = sa.inspect(connection).has_table("alembic_version")
+        if not exists or connection.scalar(sa.text("SELECT version_num FROM alembic_version")) != latest:
+            _upgrade(connection)
         yield connection
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    from alembic import command, config, util  # a third of a second, which most starts can skip
+
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(alembic, "head")
+    except util.CommandError as error:
+        raise Problem("newer_format", "The database was made by a newer Nextword. Upgrade Nextword.") from error
 
 
 @contextmanager

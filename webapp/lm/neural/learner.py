@@ -36,7 +36,6 @@ class Learner:
             self.is_tuned and self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
         )
         self.real = torch.bfloat16 if self.halves else torch.float32
-        torch.set_flush_denormal(True)
         # Threads gain nothing on small steps, and on a busy machine they spend them waiting for each other.
         torch.set_num_threads(1 if plan.batch * plan.shape.classes < 200_000 and plan.shape.hidden <= 128 else _THREADS)
         self.weights = {name: self.tensor(array).requires_grad_() for name, array in self._initial(frequency).items()}
@@ -99,6 +98,7 @@ class Learner:
 
     def step(self, context: np.ndarray, present: np.ndarray, targets: np.ndarray, rate: float) -> float:
         """Learn from one batch at `rate` times the full learning rate. Returns the mean loss, in nats."""
+        torch.set_flush_denormal(True)  # they are slow, and no gradient that small matters
         with torch.autocast("cpu", torch.bfloat16, enabled=self.halves):
             loss = self._loss(self.tensor(context), self.tensor(present), targets)
         self.steps += 1
@@ -112,6 +112,7 @@ class Learner:
             if self.is_tuned and self.steps % 4 == 0:  # an average over about the last twentieth of the steps so far
                 for name, weight in self.weights.items():
                     self.average[name].lerp_(weight, min(80 / self.steps, 1))
+        torch.set_flush_denormal(False)
         return loss.item()
 
     def _loss(self, context: torch.Tensor, present: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
