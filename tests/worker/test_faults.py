@@ -16,7 +16,7 @@ import pytest
 from tests.running import NEXTWORD, Process, Server, id_of, until
 from tests.samples import A, english, random_text
 
-LARGE = 1_500_000  # characters: enough to be caught in the middle of reading or saving
+LARGE = 3_000_000  # characters: enough to be caught in the middle of reading or saving
 
 
 def busy(server):
@@ -44,12 +44,14 @@ def test_kill_9_during_reading_training_and_saving(victim, tmp_path):
     with Server(tmp_path) as server:
         client = server.client()
         large, small = client.ready(client.add(english(LARGE))), client.ready(client.add(english()))
+        until(lambda: not busy(server))
+        frozen = []
 
         def freeze_when(condition):
+            [process] = until(lambda: set(busy(server)) - set(frozen), pause=0.001)
             until(condition, pause=0.001)
-            for process in busy(server):
-                with suppress(psutil.NoSuchProcess):
-                    process.suspend()
+            process.suspend()
+            frozen.append(process)
 
         training = client.train(small, kind="nnlm", seconds=2)
         freeze_when(lambda: client.item(training).get("progress", {}).get("stage") == "Training the network")
@@ -58,24 +60,23 @@ def test_kill_9_during_reading_training_and_saving(victim, tmp_path):
             lambda: any(name.endswith(".partial") for _, _, names in os.walk(server.data / "scratch") for name in names)
         )
         reading = client.add(english(LARGE))
-        freeze_when(lambda: client.item(reading)["state"] == "running" and len(busy(server)) == 3)
+        freeze_when(lambda: client.item(reading)["state"] == "running")
         assert [client.item(url)["state"] for url in (training, saving, reading)] == ["running"] * 3
         assert client.post(f"{saving}/predict", json={}).status_code == 409
 
-        before = busy(server)
         if victim == "server":
             server.signal_all(signal.SIGKILL)
             server.process.wait()
             server.start()
         else:
-            for process in before if victim == "job" else server.family("worker.consumer"):
+            for process in frozen if victim == "job" else server.family("worker.consumer"):
                 process.kill()
             server.signal_all(signal.SIGCONT)
         until(lambda: rows(server, "SELECT count(*) FROM items WHERE crashes = 1") == [(3,)], 30)
         for url in (training, saving, reading):
             client.ready(url)
         assert all(client.ask(model, "predict", "We")["predictions"] for model in (training, saving))
-        assert not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in before)
+        assert not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in frozen)
         until(lambda: not leftovers(server, client), 30, 0.5)
 
 
