@@ -69,15 +69,16 @@ def ranking_figures(
     vocabulary, tokens = model.vocabulary, stream.tolist()
     written = written or [vocabulary.words[token] for token in tokens]
     by_character = vocabulary.tokenizer.mode == "char"
-    ranks, keys, saved, never_offered = list[float](), 0, 0, np.flatnonzero(~vocabulary.offered)
-    for at, (token, text, scores) in enumerate(zip(tokens, written, model.distributions(stream), strict=True)):
-        if monitor and at % 2000 == 0:
-            monitor.report(message("Ranking each token"), at / len(tokens))
+    ranks, keys, saved, never_offered = [math.inf] * len(tokens), 0, 0, np.flatnonzero(~vocabulary.offered)
+    for done, (at, scores) in enumerate(model.in_any_order(stream)):
+        if monitor and done % 2000 == 0:
+            monitor.report(message("Ranking each token"), done / len(tokens))
+        token, text = tokens[at], written[at]
         possible = token != vocabulary.unk and scores[token] > 0
         if possible:
             rivals = ahead_of(scores, token)
             rivals[vocabulary.unk] = False
-        ranks.append(int(np.count_nonzero(rivals)) if possible else math.inf)
+            ranks[at] = int(np.count_nonzero(rivals))
         if token == vocabulary.eos:
             continue
         spaced = not by_character and is_word(text) and not is_unspaced(text[-1])
@@ -85,7 +86,7 @@ def ranking_figures(
         keys += plain
         if possible and vocabulary.offered[token] and not by_character:
             rivals[never_offered] = False
-            typed = 0 if ranks[-1] < SUGGESTIONS else _letters_needed(vocabulary, rivals, vocabulary.words[token])
+            typed = 0 if ranks[at] < SUGGESTIONS else _letters_needed(vocabulary, rivals, vocabulary.words[token])
             saved += max(plain - typed - 1, 0)
     if by_character:
         saved = _saved_by_character(vocabulary, tokens, ranks)

@@ -45,6 +45,10 @@ class Model(ABC):
             yield self.distribution(history)
             history = [] if token == self.vocabulary.eos else [*history, token][-self.reach :]
 
+    def in_any_order(self, stream: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each place with its distribution, in the order that is cheapest for the model."""
+        return enumerate(self.distributions(stream))
+
 
 def top(scores: np.ndarray, k: int) -> list[int]:
     """The indices of the `k` largest positive scores, best first, ties by index. All of them if `k` is 0."""

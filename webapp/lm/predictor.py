@@ -105,7 +105,7 @@ class Predictor:
     def scoresheet(self, query: ScoreQuery, *, read: bool = False) -> Scoresheet:
         lines, tokens, stream = self.sentences(query.text, read)
         probabilities = self.model.probabilities(stream, query.context == "document")
-        texts = [text for line in lines.split("\n") if (text := line.strip())]
+        texts = list(filter(None, map(str.strip, lines.split("\n"))))
         if len(texts) != np.count_nonzero(tokens.ids == 0):
             texts = [text for text in texts if not set(text.split()) <= {BOS, EOS}]
         about: dict[str, Any] = {"measure": self.measure, "context_length": getattr(self.model, "order", 1) - 1}

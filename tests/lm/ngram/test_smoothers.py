@@ -11,6 +11,7 @@ from webapp.lm.model import top
 from webapp.lm.ngram import counts
 from webapp.lm.ngram.good_turing import katz_counts, simple_good_turing
 from webapp.lm.ngram.smoothers import SMOOTHERS
+from webapp.lm.ngram.table import find
 from webapp.lm.options import ExplainQuery, PredictQuery, TrainingOptions
 from webapp.lm.split import split
 from webapp.lm.training import train
@@ -174,3 +175,11 @@ def test_pruning_drops_what_changes_the_distribution_least():
         q = np.where(others, p, lower * p[~others].sum() / lower[~others].sum())
         kept += [key] * bool(math.expm1(contexts[h] * (p[p > 0] * np.log(p[p > 0] / q[p > 0])).sum()) >= threshold)
     assert pruned.levels[1].keys.tolist() == kept and 0 < len(kept) < len(whole.levels[1].keys)
+
+
+@pytest.mark.parametrize("size", [1, 300, 512, 513, 20_000])
+def test_finding_many_keys_at_once_equals_a_plain_search(size):
+    random = np.random.default_rng(size)
+    keys, wanted = np.sort(random.choice(2 * size, size, replace=False)), random.integers(-2, 2 * size + 2, 3000)
+    at, found = find(keys, wanted)
+    assert np.array_equal(found, np.isin(wanted, keys)) and np.array_equal(keys[at[found]], wanted[found])

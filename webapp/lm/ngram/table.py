@@ -1,9 +1,11 @@
 """The back-off table, and the one way to query it."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from webapp.parallel import in_parallel
 
 MAX_ORDER = 9
 _WORD = np.int64((1 << WORD_BITS) - 1)
+_STRIDE = 512
 _BATCH = 1 << 18
 
 
@@ -53,7 +56,16 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each wanted key is, and whether it is there. Several times as fast if `wanted` is nearly sorted."""
     if not len(keys):
         return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
-    at = keys.searchsorted(wanted)
+    if len(wanted) < len(keys) // _STRIDE // 8 + 500:
+        at = keys.searchsorted(wanted)
+    else:
+        # searchsorted waits for memory at every probe. Here a sample that fits the cache narrows each search to one
+        # stride, and the last steps are taken for all at once, so that their waits overlap.
+        at = keys[_STRIDE::_STRIDE].copy().searchsorted(wanted, "right") * _STRIDE
+        for step in (_STRIDE >> shift for shift in range(1, _STRIDE.bit_length())):
+            if step < len(keys):
+                at += (keys[step:].take(at, mode="clip") <= wanted) * step
+        np.minimum(at, len(keys) - 1, out=at)
     return at, keys.take(at, mode="clip") == wanted
 
 
@@ -155,6 +167,14 @@ class NgramModel(Model):
     def distribution(self, history: list[int]) -> np.ndarray:
         return self.after(self.context_of(history))
 
+    def in_any_order(self, stream: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Places with one context share its distribution."""
+        places, tokens = defaultdict(list), stream.tolist()
+        for at in range(len(tokens)):
+            places[tuple(self.context_of(tokens[max(at - self.order, 0) : at]))].append(at)
+        for context in sorted(places, key=lambda context: context[::-1]):  # alike ones together, for the cache
+            yield from zip(places[context], repeat(self.after(list(context))))
+
     def after(self, context: list[int]) -> np.ndarray:
         """The distribution at the order that `context` gives."""
         seen, scale = [], 1.0
@@ -173,7 +193,7 @@ class NgramModel(Model):
         return scores
 
     def probabilities(self, stream: np.ndarray, document: bool = False) -> np.ndarray:
-        if len(stream) < _BATCH // 8:
+        if len(stream) < _BATCH // 4:
             return self._probabilities(stream)
         ends, step = np.flatnonzero(stream == self.vocabulary.eos) + 1, min(_BATCH, len(stream) // 2 + 1)
         cuts = np.unique(ends.take(ends.searchsorted(np.arange(step, len(stream), step)), mode="clip"))
