@@ -1,5 +1,6 @@
 """gunicorn, on the listening socket whose descriptor is the argument."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -43,7 +44,9 @@ class Server(BaseApplication):
         home = Installation(configure())
         tempfile.tempdir = str(home.scratch.root)  # for uploads in transit: the system's may be memory
         threading.Thread(target=_keep_tidy, args=[home], daemon=True).start()
-        return create_app(home)
+        app = create_app(home)
+        gc.freeze()  # or each large answer makes the collector walk every imported module
+        return app
 
 
 def _keep_tidy(home: Installation) -> None:
