@@ -117,11 +117,10 @@ def _saved_by_character(vocabulary: Vocabulary, tokens: list[int], ranks: list[f
     return saved + best
 
 
-def held_out_figures(model: Model, parts: Split, *, ranking: bool = True) -> dict[str, Any]:
+def held_out_figures(model: Model, parts: Split) -> dict[str, Any]:
     """Figures on a corpus's test part. Models can be ranked by perplexity only if `basis` is the same."""
     vocabulary, test = model.vocabulary, parts.test
     figures = perplexity_of(model, test, model.probabilities(test))
-    if ranking:
-        figures |= ranking_figures(model, sample(test, vocabulary.eos, ACCURACY_SAMPLE))
+    figures |= ranking_figures(model, sample(test, vocabulary.eos, ACCURACY_SAMPLE))
     basis = xxhash.xxh3_64_hexdigest(vocabulary.arrays["words"].tobytes() + test.tobytes())
     return {**figures, "repeats_dropped": parts.repeats, "basis": basis}

@@ -16,6 +16,14 @@ SHARE, WIDGET = "s_", "w_"  # how the two kinds of key start; an id never does
 UNFINISHED = ("queued", "running")
 
 
+def upload_blob(identity: str) -> str:
+    return f"{identity}.upload"
+
+
+def result_blob(identity: str, attempt: int) -> str:
+    return f"{identity}.result{attempt}"
+
+
 class Role(IntEnum):
     """Each may do all that the ones before it may."""
 
@@ -66,11 +74,11 @@ class Item:
 
     @property
     def upload(self) -> str:
-        return f"{self.id}.upload"
+        return upload_blob(self.id)
 
     @property
     def result(self) -> str:
-        return f"{self.id}.result{self.attempt}"
+        return result_blob(self.id, self.attempt)
 
     @property
     def blobs(self) -> list[str]:

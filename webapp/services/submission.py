@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from webapp.messages import Problem
 from webapp.services import jobs, quotas, uploads
 from webapp.services.installation import BUILTIN, Installation
-from webapp.services.items import UNFINISHED, Item, missing
+from webapp.services.items import UNFINISHED, Item, missing, upload_blob
 from webapp.services.workspaces import Caller
 from webapp.store.schema import items, workspaces
 
@@ -38,7 +38,7 @@ def submit(
         with home.scratch.folder() as folder:
             uploads.pack(folder / "upload", files)
             size = (folder / "upload").stat().st_size
-            home.blobs.put(f"{identity}.upload", folder / "upload")
+            home.blobs.put(upload_blob(identity), folder / "upload")
     insert = items.insert().values(
         id=identity,
         kind=kind,
@@ -57,7 +57,7 @@ def submit(
     try:
         return _enqueue(home, caller, insert)
     except (Problem, sa.exc.IntegrityError) as error:
-        home.blobs.delete([f"{identity}.upload"] * bool(size))
+        home.blobs.delete([upload_blob(identity)] * bool(size))
         raise error if isinstance(error, Problem) else missing(parent.kind if parent else kind) from None
 
 

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from webapp.services.installation import Installation
+from webapp.services.items import result_blob, upload_blob
 from webapp.store.schema import items
 
 GRACE_SECONDS = 15  # an upload is stored just before its row is
@@ -11,8 +12,8 @@ GRACE_SECONDS = 15  # an upload is stored just before its row is
 def _needed(home: Installation) -> tuple[set[str], set[str]]:
     """The blobs that items refer to, and the ids of running jobs, which may be writing more."""
     rows = home.read(sa.select(items.c.id, items.c.state, items.c.attempt, items.c.upload_bytes))
-    uploads = {f"{row.id}.upload" for row in rows if row.upload_bytes}
-    results = {f"{row.id}.result{row.attempt}" for row in rows if row.state == "ready"}
+    uploads = {upload_blob(row.id) for row in rows if row.upload_bytes}
+    results = {result_blob(row.id, row.attempt) for row in rows if row.state == "ready"}
     return uploads | results, {row.id for row in rows if row.state == "running"}
 
 

@@ -49,6 +49,11 @@ def visible(kind: str, parent: str | None = None) -> list[Item]:
     return items.visible(home(), g.workspace, kind, parent)
 
 
+def usable(kind: str) -> list[Item]:
+    """Those that are ready, or will be."""
+    return [item for item in visible(kind) if item.state == "ready" or item.unfinished]
+
+
 def uploaded() -> list[Upload]:
     return [Upload(file.filename, file.stream) for file in request.files.getlist("file") if file.filename]
 

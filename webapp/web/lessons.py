@@ -9,7 +9,7 @@ from webapp.messages import translatable as _
 from webapp.options import parse
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
-from webapp.web.context import fields, find, go, home, rules, visible
+from webapp.web.context import fields, find, go, home, rules, usable
 from webapp.web.identity import caller
 from webapp.web.language import language
 
@@ -56,7 +56,7 @@ def index() -> str:
 def show(name: str) -> str:
     if name not in LESSONS:
         abort(404)
-    corpora = [corpus for corpus in visible("corpus") if corpus.state == "ready" or corpus.unfinished]
+    corpora = usable("corpus")
     chosen = request.values.get("corpus", builtins.FIRST_CORPUS[language()])
     return render_template(
         f"lessons/{name}.html", lessons=LESSONS, name=name, corpora=corpora, chosen=chosen, asking=reports.LessonOptions

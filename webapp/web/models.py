@@ -10,7 +10,7 @@ from webapp.lm.options import BUDGETS, TrainingOptions
 from webapp.options import parse
 from webapp.services import builtins, models, opened, sharing, submission
 from webapp.services.items import Item, Role
-from webapp.web.context import fields, find, go, home, rules, uploaded, visible
+from webapp.web.context import fields, find, go, home, rules, uploaded, usable, visible
 from webapp.web.identity import caller
 from webapp.web.language import language, name_of
 
@@ -25,7 +25,7 @@ def index() -> str:
 
 @blueprint.get("/new")
 def new() -> str:
-    corpora = [corpus for corpus in visible("corpus") if corpus.state == "ready" or corpus.unfinished]
+    corpora = usable("corpus")
     own = next((corpus.id for corpus in corpora if not corpus.builtin), builtins.FIRST_CORPUS[language()])
     return render_template(
         "train.html",

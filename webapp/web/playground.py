@@ -8,7 +8,7 @@ from webapp.lm import draft
 from webapp.lm.options import GenerateQuery
 from webapp.services import builtins, models, opened
 from webapp.services.items import Item, Role
-from webapp.web.context import fields, find, home, rules, visible
+from webapp.web.context import fields, find, home, rules, usable, visible
 from webapp.web.language import language
 
 blueprint = Blueprint("playground", __name__)
@@ -24,10 +24,7 @@ def _view(model: Item | None, text: str) -> dict[str, Any] | None:
 
 @blueprint.get("/")
 def index(text: str | None = None, stopped: str | None = None) -> str:
-    listed, ref = (
-        [model for model in visible("model") if model.state == "ready" or model.unfinished],
-        request.values.get("model"),
-    )
+    listed, ref = (usable("model"), request.values.get("model"))
     model = find("model", ref, Role.GUEST) if ref else builtins.first_model(listed, language())
     if model and model.ref not in [other.ref for other in listed]:
         listed.insert(0, model)
