@@ -44,7 +44,20 @@ const nextword = (() => {
   });
   dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
 
-  on("submit", "[data-forgets-draft]", () => localStorage.removeItem("nextword-draft"));
+  // Each tab has its own draft, and a new tab starts from the one typed in last. Storage may be switched off or full.
+  const DRAFT = "nextword-draft";
+  const quietly = (act) => (...given) => { try { return act(...given); } catch { return ""; } };
+  const draft = {
+    save: quietly((text) => { for (const storage of [sessionStorage, localStorage]) storage.setItem(DRAFT, text); }),
+    load: quietly(() => {
+      const latest = localStorage.getItem(DRAFT); // null once it was erased, in any tab
+      const own = latest === null ? "" : sessionStorage.getItem(DRAFT) ?? latest;
+      if (own) sessionStorage.setItem(DRAFT, own); else if (latest === null) sessionStorage.removeItem(DRAFT);
+      return own;
+    }),
+    forget: quietly(() => { for (const storage of [sessionStorage, localStorage]) storage.removeItem(DRAFT); }),
+  };
+  if (document.querySelector("[data-forgets-draft]")) draft.forget();
 
   // Uploads
   on("htmx:xhr:progress", "form[data-largest]", (form, { detail }) => {
@@ -109,5 +122,5 @@ const nextword = (() => {
   for (const type of ["click", "input"]) document.addEventListener(type, () => point(null));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && point(null));
 
-  return { tell, post };
+  return { tell, post, draft };
 })();

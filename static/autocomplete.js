@@ -27,9 +27,36 @@
 
   const make = (tag, className) => Object.assign(document.createElement(tag), { className });
 
+  // Checked again before each request, since a page may take the attribute away or turn the field into a password's.
+  const wanted = (field) => field.matches?.("textarea[data-nextword], input[data-nextword]") && field.dataset.nextword
+    && field.selectionStart !== null && field.type !== "password";
+
+  async function complete(model, text) {
+    try {
+      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text });
+      const response = await fetch(new URL(`${encodeURIComponent(model)}/complete`, api), { method: "POST", headers, body });
+      return await response.json();
+    } catch {
+      return { error: {} };
+    }
+  }
+
+  // No text is sent under a widget's key until a request without any shows that it is on, nor once it has been refused.
+  const verdicts = new Map(); // key → the reply that showed which
+  const isOff = (reply) => ["not_found", "not_screened"].includes(reply.error?.code);
+  async function suggest(model, text, stillWanted) {
+    if (!model.startsWith("w_")) return complete(model, text);
+    if (!verdicts.has(model)) verdicts.set(model, complete(model, ""));
+    let reply = await verdicts.get(model);
+    if (reply.error && !isOff(reply)) verdicts.delete(model); // not known yet
+    if (reply.error || !text || !stillWanted()) return reply;
+    reply = await complete(model, text);
+    if (isOff(reply)) verdicts.set(model, reply);
+    return reply;
+  }
+
   function attach(field) {
-    const typable = field.matches?.("textarea[data-nextword], input[data-nextword]") && field.selectionStart !== null;
-    if (!typable || field.type === "password" || attached.has(field)) return;
+    if (!wanted(field) || attached.has(field)) return;
     attached.add(field);
 
     const strip = document.getElementById(field.dataset.nextwordList ?? "");
@@ -63,17 +90,10 @@
 
     async function ask() {
       if (composing || field.readOnly) return;
-      if (!collapsed()) return dismiss();
+      if (!collapsed() || !wanted(field)) return dismiss();
       const text = before(), model = field.dataset.nextword, number = ++asked;
       lastAsked = text;
-      let reply;
-      try {
-        const body = JSON.stringify({ text: text.slice(-LONGEST) });
-        const headers = { "Content-Type": "application/json" };
-        reply = await (await fetch(new URL(`${encodeURIComponent(model)}/complete`, api), { method: "POST", headers, body })).json();
-      } catch {
-        reply = { error: {} };
-      }
+      const reply = await suggest(model, text.slice(-LONGEST), () => number === asked);
       if (number !== asked) return; // a later key has been pressed
       offer = reply.suggestions ? { ...reply, text } : null;
       fire(offer ? "reply" : "error", reply.error);

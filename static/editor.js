@@ -4,7 +4,8 @@
   const form = document.getElementById("editor");
   if (!form) return;
   const field = form.elements.text, model = form.elements.model, panel = document.getElementById("panel");
-  const NEAR = 6000; // code units on each side of the cursor that the panel is sent
+  // The panel is sent the whole draft, so that its figures are the Score page's; of a very long one, this much.
+  const LONGEST = Math.min(form.dataset.longest, 50000), AFTER = 1000;
   let timer, composing = false, shown = null, saved = 0;
 
   function refresh(delay = 120) {
@@ -17,15 +18,12 @@
     if (composing || state === shown) return;
     shown = state;
     refresh();
-    try {
-      localStorage.setItem("nextword-draft", field.value);
-    } catch {} // storage is switched off or full
   }
 
   form.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
-    const at = field.selectionStart, before = field.value.slice(Math.max(at - NEAR, 0), at);
-    parameters.text = before + field.value.slice(at, at + NEAR);
-    parameters.cursor = [...before].length;
+    const at = field.selectionStart, start = Math.max(Math.min(at + AFTER, field.value.length) - LONGEST, 0);
+    parameters.text = field.value.slice(start, start + LONGEST);
+    parameters.cursor = [...field.value.slice(start, at)].length;
   });
 
   function waitForModel(wasWaiting) {
@@ -37,7 +35,8 @@
     form.addEventListener("htmx:afterRequest", () => waitForModel(wasWaiting), { once: true });
   });
 
-  field.addEventListener("input", changed);
+  field.addEventListener("input", () => { nextword.draft.save(field.value); changed(); });
+  document.getElementById("measuring").addEventListener("change", () => refresh(0));
   field.addEventListener("compositionstart", () => { composing = true; });
   field.addEventListener("compositionend", () => { composing = false; shown = null; changed(); });
   document.addEventListener("selectionchange", () => document.activeElement === field && changed());
@@ -60,8 +59,8 @@
   document.getElementById("generate").addEventListener("click", async (event) => {
     event.preventDefault();
     const text = field.value.slice(0, field.selectionEnd);
-    const settings = [...form.querySelectorAll("details input")].map((input) => [input.name, input.value]);
-    const reply = await nextword.post(`api/models/${model.value}/generate`, { ...Object.fromEntries(settings), text: text.slice(-NEAR) });
+    const settings = [...form.querySelectorAll("#generating input")].map((input) => [input.name, input.value]);
+    const reply = await nextword.post(`api/models/${model.value}/generate`, { ...Object.fromEntries(settings), text: text.slice(-LONGEST) });
     if (!reply || text !== field.value.slice(0, field.selectionEnd)) return;
     field.focus();
     field.selectionStart = field.selectionEnd;
@@ -69,9 +68,7 @@
     document.getElementById("stopped").textContent = form.getAttribute(`data-stopped-${reply.stopped}`);
   });
 
-  try {
-    field.value ||= localStorage.getItem("nextword-draft") ?? "";
-  } catch {}
+  field.value ||= nextword.draft.load();
   field.dataset.nextword = model.value; // a browser may have restored the choice
   field.selectionStart = field.value.length;
   if (matchMedia("(pointer: fine)").matches) field.focus();

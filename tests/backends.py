@@ -18,7 +18,12 @@ import requests
 
 from tests.running import free_port, settings_as_variables, until
 
-FOLDERS = [os.environ["PATH"], f"{sys.prefix}/seaweedfs/bin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+FOLDERS = [
+    os.environ["PATH"],
+    "/usr/sbin",
+    f"{sys.prefix}/seaweedfs/bin",
+    *map(str, Path("/usr/lib/postgresql").glob("*/bin")),
+]
 S3_KEYS = {"AWS_ACCESS_KEY_ID": "nextword", "AWS_SECRET_ACCESS_KEY": "only-for-tests"}
 
 
@@ -48,6 +53,8 @@ class Backends:
                 shutil.chown(data, self.user)
             self._spawn("initdb", "--no-sync", "-A", "trust", "-U", "nextword", "-E", "UTF8", data, user=self.user)
             assert self.processes.pop("initdb").wait() == 0
+            rules = data / "pg_hba.conf"
+            rules.write_text("host all guarded 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
         self._spawn("postgres", "-D", data, "-h", "127.0.0.1", "-p", self.postgres_port, "-k", "", user=self.user)
 
         def answers():

@@ -143,6 +143,12 @@ class Client(requests.Session):
         assert item["state"] == "ready", item
         return url
 
+    def screened(self, model):
+        """What its owner is told of a shared model's screened copy, once that is ready."""
+        until(lambda: self.item(model)["screening"]["state"] not in ("queued", "running"), 120)
+        assert (told := self.item(model)["screening"])["state"] == "ready", told
+        return told
+
     def ask(self, model, query, text, **options):
         reply = self.post(f"{model}/{query}", json={"text": text, **options})
         assert reply.ok, reply.text

@@ -57,6 +57,10 @@ def test_every_command_on_corpus_a(run):
         ("train a.txt --delta 1 -o out", "delta does not apply"),
         ("train a.txt --kind nnlm --learning-rate 1000 --epochs 50 -o out", "diverged"),
         ("train a.txt -o a.txt", "would be overwritten"),
+        ("train empty.txt -o a.txt", "a.txt is not a model"),
+        ("train - -o a.txt", "a.txt is not a model"),
+        ("train empty.txt --kind mix -o m.arpa", "Only an n-gram model"),
+        ("train empty.txt -o m.vec", "no word vectors"),
         ("train a.txt -o nowhere/out", "cannot be written"),
         ("predict a.txt i", "neither a Nextword model nor an ARPA file"),
         ("predict", "Missing argument"),
@@ -66,6 +70,22 @@ def test_bad_input_gets_one_line_and_leaves_no_file(run, tmp_path, arguments, to
     (tmp_path / "empty.txt").touch()
     [line] = run(*arguments.split(), ok=False).splitlines()
     assert told in line and sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "empty.txt"]
+    assert (tmp_path / "a.txt").read_text() == A
+
+
+@pytest.mark.parametrize("name", ["m", "m.arpa.gz"])
+def test_writing_over_a_model_keeps_its_mode_and_a_link_to_it(run, tmp_path, name):
+    run("train", "a.txt", "-o", name)
+    (tmp_path / name).chmod(0o600)
+    (link := tmp_path / f"link-{name}").symlink_to(name)
+    run("train", "a.txt", "--order", "2", "-o", link.name)
+    assert link.is_symlink() and link.stat().st_mode & 0o777 == 0o600 and run("info", name, "--json")["order"] == 2
+
+
+def test_json_lines_on_standard_input_are_read_by_their_column(run):
+    run("train", "a.txt", "-o", "m")
+    scores = run("score", "m", "--column", "text", "--json", stdin='{"id": 1, "text": "i like dog"}\n' * 2)
+    assert [each["text"] for each in scores["sentences"]] == ["i like dog"] * 2
 
 
 def test_the_same_seed_gives_the_same_model_in_any_process_and_serving_needs_no_torch(run, tmp_path):

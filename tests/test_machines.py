@@ -1,15 +1,24 @@
 """Several processes that share no disk, on PostgreSQL, Redis and S3."""
 
+import io
 import subprocess
 import time
 from contextlib import ExitStack
 
+import psycopg
 import pytest
+import sqlalchemy as sa
 from obstore.store import S3Store
 
 from tests.backends import backends, program
 from tests.running import Client, Process, Server, require, until
 from tests.samples import A, english
+from webapp.messages import Problem
+from webapp.services import deletion, submission, tidying
+from webapp.services.installation import PERSONAL
+from webapp.services.uploads import Upload
+from webapp.services.workspaces import Caller
+from webapp.store import schema
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +94,51 @@ def test_the_database_and_the_queue_go_away_for_a_while(services, tmp_path, queu
             services.start_redis()
         for model in (running, waiting, client.train(corpus)):
             assert client.ask(client.ready(model), "predict", "We")["predictions"]
+
+
+def test_a_password_with_a_space_connects_and_no_message_shows_one(services, tmp_path):
+    url = services.fresh("password")["database_url"]
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'open sesame'")
+    with Server(tmp_path, database_url=url.replace("nextword@", "guarded:open%20sesame@")) as server:
+        server.client().ready(server.client().add(A))
+    for wrong in ("guarded:wrong%20sesame@", "guarded:a@sesame@", "guarded:a/sesame@"):
+        refused = Process(tmp_path, "worker", database_url=url.replace("nextword@", wrong)).start()
+        assert refused.process.wait(30) == 1
+    assert "password authentication failed" in server.log.read_text() and "sesame" not in server.log.read_text()
+
+
+def test_another_applications_postgresql_database_is_left_alone(services, installed):
+    with psycopg.connect(url := services.fresh("shop")["database_url"], autocommit=True) as connection:
+        connection.execute("CREATE TABLE customers (name text)")
+        with pytest.raises(Problem, match="DATABASE_URL"):
+            installed(database_url=url)
+        assert connection.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (1,)
+
+
+def test_unknown_blobs_in_s3_are_set_aside_and_a_deleted_name_leaves_postgresqls_files(
+    services, installed, monkeypatch
+):
+    settings = services.fresh("aside")
+    for name in (name for name in settings if name.startswith("AWS_")):
+        monkeypatch.setenv(name, settings[name])
+    monkeypatch.setattr(tidying, "GRACE_SECONDS", -60)
+    home = installed(**settings)
+    item = submission.submit(home, Caller(PERSONAL), "read", "Quokka", {}, files=[Upload("a", io.BytesIO(b"a"))])
+    row = home.read(schema.items.select())[0]._asdict()
+    home.write(schema.items.delete())
+    tidying.tidy_blobs(home)
+    assert (home.blobs.ages(), list(home.blobs.ages(aside=True))) == ({}, [item.upload])
+    home.write(schema.items.insert().values(row))
+    tidying.tidy_blobs(home)
+    assert (list(home.blobs.ages()), home.blobs.ages(aside=True)) == ([item.upload], {})
+
+    def on_disk():
+        home.write(sa.text("CHECKPOINT"))
+        return (
+            services.folder / "postgres" / home.read(sa.text("SELECT pg_relation_filepath('items')"))[0][0]
+        ).read_bytes()
+
+    assert b"Quokka" in on_disk()
+    deletion.delete(home, [item])
+    assert b"Quokka" not in on_disk() and not stored(settings)

@@ -20,9 +20,9 @@ from webapp.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from webapp.lm.predictor import Predictor
+    from webapp.text.reading import Reading
 
 Command = Callable[..., Any]
-_VERIFIED_UP_TO = 64_000_000  # bytes: a larger model's checksum is compared only by commands that read a whole file
 
 
 class Commands(click.Group):
@@ -73,16 +73,17 @@ def taking(cls: Any, *, without: tuple[str, ...] = ("text",)) -> Callable[[Comma
 def querying(command: Command) -> Command:
     command = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")(command)
     command = click.option("--keep-case", is_flag=True, help="For an ARPA file: do not fold case.")(command)
-    command = click.option("--tokens", help="For an ARPA file: word, char or space. [default: space]")(command)
+    command = click.option(
+        "--tokens", help="For an ARPA file: word, char or space. By default as it says, or else space."
+    )(command)
     return click.argument("model")(command)
 
 
-def _read(paths: tuple[str, ...], options: ReadingOptions) -> str:
+def _read(paths: tuple[str, ...], options: ReadingOptions) -> "Reading":
     from webapp.text.reading import read
 
-    files = (
-        ("standard input", sys.stdin.buffer.read()) if path == "-" else (path, Path(path).read_bytes())
-        for path in paths
+    files: Iterator[tuple[str, bytes | Path]] = (
+        ("standard input", sys.stdin.buffer.read()) if path == "-" else (path, Path(path)) for path in paths
     )
     reading = read(files, options)
     for skipped in reading.skipped:
@@ -91,24 +92,31 @@ def _read(paths: tuple[str, ...], options: ReadingOptions) -> str:
         if file["column"] and file["left_out"]:
             left_out = "; ".join(map(render, file["left_out"]))
             click.echo(f"{file['name']}: read column “{file['column']}”. Left out: {left_out}.", err=True)
-    return reading.text
+        if file["joined_lines"] and options.lines == "auto":
+            click.echo(
+                f"{file['name']}: joined {file['joined_lines']:,} wrapped lines; --lines keep would not.", err=True
+            )
+    return reading
 
 
-def _predictor(given: dict[str, Any], *, verify: bool = False) -> "Predictor":
+def _predictor(given: dict[str, Any]) -> "Predictor":
     from webapp.lm import modelfile
     from webapp.lm.predictor import Predictor
 
     path = Path(given["model"])
-    reading = parse(ReadingOptions, {"tokens": given["tokens"] or "space", "keep_case": given["keep_case"]})
-    verify = verify or path.stat().st_size <= _VERIFIED_UP_TO
-    model = modelfile.open_any(path, str(path), Tokenizer(reading.tokens, reading.keep_case), verify=verify)
+    reading = parse(ReadingOptions, {"tokens": given["tokens"], "keep_case": given["keep_case"]})
+    model = modelfile.open_any(
+        path, str(path), modelfile.Cutting(given["tokens"] and reading.tokens, reading.keep_case)
+    )
     if given["tokens"] not in (None, mode := model.vocabulary.tokenizer.mode):
         raise click.UsageError(f"{path} was trained with tokens={mode}, so --tokens cannot change that.")
     return Predictor(model)
 
 
-def _file_for(predictor: "Predictor", file: str, given: dict[str, Any]) -> str:
-    return _read((file,), parse(ReadingOptions, {**given, "tokens": predictor.tokenizer.mode}, strict=False))
+def _file_for(predictor: "Predictor", file: str, given: dict[str, Any]) -> tuple[str, int]:
+    """Its text, and how many of its lines were joined."""
+    reading = _read((file,), parse(ReadingOptions, {**given, "tokens": predictor.tokenizer.mode}, strict=False))
+    return reading.text, sum(each["joined_lines"] for each in reading.files)
 
 
 def _show(result: dict[str, Any], given: dict[str, Any], plainly: Callable[[Any], Iterator[str]]) -> None:
@@ -178,7 +186,7 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 
     options = parse(ReadingOptions, given)
     tokenizer = Tokenizer(options.tokens, options.keep_case)
-    text = tokenizer.tokenize(_read(files, options))
+    text = tokenizer.tokenize(_read(files, options).text)
     types = np.array(["\n", *(tokenizer.normalise(token) + " " for token in text.types[1:])], object)
     sys.stdout.write("".join(types[text.ids].tolist()).replace(" \n", "\n"))
 
@@ -193,29 +201,32 @@ def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) 
     """Train a model on FILES."""
     from webapp.lm import modelfile, training
     from webapp.lm.corpus import Corpus
+    from webapp.lm.ngram.counts import require_memory
 
     reading, options = (
         parse(ReadingOptions, given, strict=False),
         parse(lm_options.TrainingOptions, given, strict=False),
     )
-    _check_output(output, *files, valid)
+    suffix = modelfile.suffix_of(output) or ".nextword"
+    _check_not_input(output, *files, valid)
+    modelfile.check_destination(Path(output), suffix, options.kind)
     tokenizer = Tokenizer(reading.tokens, reading.keep_case)
-    corpus = Corpus.of(tokenizer, tokenizer.tokenize(_read(files, reading)))
-    held_out = tokenizer.tokenize(_read((valid,), reading)) if valid else None
+    text = _read(files, reading).text
+    require_memory(tokenizer.expected_tokens(text), options.effective_order, reading.tokens == "char")
+    corpus = Corpus.of(tokenizer, tokenizer.tokenize(text))
+    del text
+    held_out = tokenizer.tokenize(_read((valid,), reading).text) if valid else None
     with _progress(options.kind != "ngram") as monitor:
         trained = training.train(corpus, options, monitor, valid=held_out)
-    modelfile.export(trained.model, modelfile.suffix_of(output) or ".nextword", Path(output), trained.about)
+    modelfile.export(trained.model, suffix, Path(output), trained.about)
     from webapp import plain
 
     for line in plain.trained(modelfile.describe(trained.model), trained.about):
         click.echo(line, err=True)
 
 
-def _check_output(output: str, *inputs: str | None) -> None:
-    """Before the work, not after it."""
+def _check_not_input(output: str, *inputs: str | None) -> None:
     path = Path(output)
-    if path.is_dir() or not path.parent.is_dir():
-        raise click.UsageError(f"{output} cannot be written: it is a folder, or its folder does not exist.")
     if path.exists() and any(name and os.path.exists(name) and path.samefile(name) for name in inputs):
         raise click.UsageError(f"{output} is also an input, and would be overwritten.")
 
@@ -247,7 +258,7 @@ def complete(**given: Any) -> None:
 @cli.command()
 @querying
 @click.argument("file", default="-")
-@taking(lm_options.ScoreQuery)
+@taking(lm_options.ScoreQuery, without=("text", "lines"))
 @taking(ReadingOptions, without=("tokens", "keep_case"))
 def score(file: str, **given: Any) -> None:
     """Give the perplexity of each sentence of FILE, or of standard input."""
@@ -255,22 +266,24 @@ def score(file: str, **given: Any) -> None:
 
     from webapp import plain
 
-    query, predictor = parse(lm_options.ScoreQuery, given, strict=False), _predictor(given, verify=True)
-    _show(predictor.score(replace(query, text=_file_for(predictor, file, given)), read=True), given, plain.scores)
+    query, predictor = parse(lm_options.ScoreQuery, given, strict=False), _predictor(given)
+    text, joined = _file_for(predictor, file, given)
+    _show(predictor.score(replace(query, text=text, lines="keep"), joined), given, plain.scores)
 
 
 @cli.command()
 @querying
 @click.argument("file")
+@taking(lm_options.MeasureQuery, without=("text", "lines"))
 @taking(ReadingOptions, without=("tokens", "keep_case"))
 def evaluate(file: str, **given: Any) -> None:
     """Measure perplexity, accuracy and keystroke savings on FILE."""
     from webapp import plain
 
-    predictor = _predictor(given, verify=True)
-    query = lm_options.TextQuery(_file_for(predictor, file, given))
+    context, predictor = parse(lm_options.MeasureQuery, given, strict=False).context, _predictor(given)
+    text, joined = _file_for(predictor, file, given)
     with _progress(sys.stderr.isatty()) as monitor:
-        result = predictor.evaluate(query, monitor, read=True)
+        result = predictor.evaluate(lm_options.MeasureQuery(text, context, "keep"), monitor, joined)
     _show(result, given, plain.figures)
 
 
@@ -318,7 +331,7 @@ def info(**given: Any) -> None:
     from webapp import plain
     from webapp.lm import modelfile
 
-    model = _predictor(given, verify=True).model
+    model = _predictor(given).model
     modelfile.check(model, given["model"])
     _show(modelfile.describe(model), given, plain.description)
 
@@ -326,13 +339,13 @@ def info(**given: Any) -> None:
 @cli.command()
 @click.argument("model")
 @click.option("-o", "--output", required=True, metavar="OUT", help="Ends in .arpa, .arpa.gz, .vec or .nextword.")
-@taking(ReadingOptions, without=("tokens", "encoding", "column"))
-@click.option("--tokens", help="For an ARPA file: word, char or space. [default: space]")
+@taking(ReadingOptions, without=("tokens", "encoding", "column", "lines"))
+@click.option("--tokens", help="For an ARPA file: word, char or space. By default as it says, or else space.")
 def export(output: str, **given: Any) -> None:
     """Write a model as ARPA, as word vectors or as a Nextword model file."""
     from webapp.lm import modelfile
 
     if not (suffix := modelfile.suffix_of(output)):
         raise click.UsageError(f"{output} must end in one of: {', '.join(modelfile.EXPORTS)}.")
-    _check_output(output, given["model"])
-    modelfile.export(_predictor(given, verify=True).model, suffix, Path(output), {})
+    _check_not_input(output, given["model"])
+    modelfile.export(_predictor(given).model, suffix, Path(output), {})

@@ -1,8 +1,9 @@
 """Writing a file whole or not at all."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,15 +15,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         with path.open("wb") as stream:
             yield stream
         return
-    partial = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.partial")
+    target = path.resolve()  # a link stays a link
+    partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.partial")
     try:
         with partial.open("wb") as stream:
+            if target.exists():
+                _copy_access(target, partial)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    """While `target` is still empty, so that a private file's successor is never open to others."""
+    status = source.stat()
+    with suppress(PermissionError):  # only root can give a file away, and some file systems have no owners
+        os.chown(target, -1, status.st_gid)
+        os.chown(target, status.st_uid, -1)
+    with suppress(PermissionError):
+        target.chmod(stat.S_IMODE(status.st_mode))

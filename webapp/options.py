@@ -56,6 +56,9 @@ def parse(cls: type[T], values: Mapping[str, Any], *, strict: bool = True) -> T:
 def convert(name: str, spec: Option, value: Any) -> Any:
     if spec.type is str:
         return _text(name, spec, value)
+    if spec.type is list:
+        lines = "\n".join(_text(name, spec, each) for each in (value if isinstance(value, list) else [value]))
+        return list(dict.fromkeys(filter(None, map(str.strip, _text(name, spec, lines).splitlines()))))
     if spec.type is bool:
         if str(value).lower() not in SWITCH:
             raise Problem("bad_option", "%(name)s must be true or false.", name=name)

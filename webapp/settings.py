@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import platformdirs
 
+from webapp import memory
+from webapp.messages import Problem
 from webapp.options import convert, option, options_of
 
 
@@ -30,7 +33,29 @@ class Limits:
     query_characters: int = _limit(50_000)
 
 
-PERSONAL_LIMITS = Limits(2_000, 4_000, 500_000_000, 10**9, 604_800, 1_000, 86_400, 10**9, 20_000_000)
+_BYTES_A_TOKEN = 100  # to read a corpus, and to train any model up to order 7 on it
+PERSONAL_LIMITS = Limits(
+    upload_mb=2_000,
+    unpacked_mb=4_000,
+    corpus_tokens=min(round(memory.total() // _BYTES_A_TOKEN, -6), 10**9),
+    stored_mb=10**9,
+    training_seconds=604_800,
+    queued_jobs=1_000,
+    job_seconds=86_400,
+    job_memory_mb=10**9,
+    query_characters=20_000_000,
+)
+
+
+def _is_plain_url(url: str) -> bool:
+    """Otherwise part of a password is taken for a host or a port, and a library's error would show it."""
+    try:
+        parts = urlsplit(url)
+        for host in parts.netloc.rpartition("@")[2].split(","):
+            urlsplit(f"//{host}").port  # noqa: B018  (it raises unless it is a number)
+    except ValueError:
+        return False
+    return not parts.netloc or (parts.netloc.count("@") <= 1 and "@" not in parts.path + parts.fragment)
 
 
 @dataclass(frozen=True)
@@ -49,6 +74,15 @@ class Settings:
     expiry_days: float = _limit(30.0, 36_500)
     requests_per_minute: int = _limit(1_500)
     workspaces_per_address: int = _limit(30)
+
+    def __post_init__(self) -> None:
+        for name in ("database_url", "storage_url", "redis_url"):
+            if not _is_plain_url(getattr(self, name) or ""):
+                raise Problem(
+                    "bad_option",
+                    "%(name)s is not a valid URL. In a password, write @ / ? # [ ] as percent codes.",
+                    name=variable(name),
+                )
 
     @property
     def folder(self) -> Path:

@@ -130,6 +130,30 @@ def test_the_draft_survives_a_reload_and_a_change_of_model(page, editor, open_pa
     expect(other.locator("#text")).to_have_value("")
 
 
+def test_the_draft_survives_an_older_tab_and_a_wrong_key_but_not_erasing(open_page, public):
+    owner = public.client()
+    key = owner.patch(owner.ready(owner.train(owner.add(A))), json={"link": True}).json()["share_key"]
+    url = f"{public.url}/?model={key}"
+    (older := open_page()).goto(url)
+    (newer := older.context.new_page()).goto(url)
+    newer.locator("#text").press_sequentially("i love coffee")
+    older.click("#text")
+    older.keyboard.type("other")
+    newer.goto(f"{public.url}/workspace")
+    newer.fill("#given-key", "wrong")
+    newer.get_by_role("button", name="Open", exact=True).click()
+    expect(newer.locator("#problem")).to_contain_text("key is wrong")
+    newer.goto(url)
+    expect(newer.locator("#text")).to_have_value("i love coffee")
+    older.goto(f"{public.url}/workspace")
+    older.check("[name=sure]")
+    older.get_by_role("button", name="Delete everything").click()
+    expect(older.locator(".note")).to_contain_text("was deleted")
+    older.wait_for_load_state()
+    newer.reload()
+    expect(newer.locator("#text")).to_have_value("")
+
+
 def test_scores_show_on_pointing_and_explain_on_a_click(page, editor):
     editor.press_sequentially("i like tea")
     expect(page.locator(".figure")).to_contain_text("6.1642")
@@ -143,7 +167,7 @@ def test_scores_show_on_pointing_and_explain_on_a_click(page, editor):
 
 def test_generate_continues_the_draft(page, editor):
     editor.press_sequentially("i hate")
-    page.click("#editor summary")
+    page.click("#generating summary")
     page.fill("#temperature", "0")
     page.click("#generate")
     expect(editor).to_have_value("i hate milk")
@@ -160,25 +184,46 @@ def test_a_tap_takes_a_suggestion_on_a_phone(open_page):
     expect(page.locator("#text")).to_have_value("i love coffee ")
 
 
+@pytest.fixture
+def other_site(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{site.server_port}/"
+        site.shutdown()
+
+
 @pytest.mark.parametrize("field", ["textarea", "input"])
-def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, tmp_path, field):
+def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, other_site, tmp_path, field):
     client = personal.client()
     model = client.ready(client.train(client.add(A), order=2))
     page.goto(model[4:])
     page.get_by_role("button", name="Switch the widget on").click()
     snippet = page.locator("#sharing code").inner_text()
     (tmp_path / "index.html").write_text("<!doctype html>" + snippet.replace("<textarea", f"<{field}"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{site.server_port}/")
-        site.shutdown()
+    page.goto(other_site)
     page.locator(field).press_sequentially("i lo")
     expect(ghost(page)).to_have_text("ve coffee")
     page.keyboard.press("Tab")
     expect(page.locator(field)).to_have_value("i love coffee")
-    client.patch(model, json={"widget": False})
-    page.keyboard.type(" i l")
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.post_data_json["text"]))
+    key = page.locator(field).evaluate(
+        "field => { const key = field.dataset.nextword; delete field.dataset.nextword; return key }"
+    )
+    page.keyboard.type(" i l", delay=30)
     expect(options(page)).to_have_count(0)
+    assert not [text for text in sent if len(text) > len("i love coffee")]
+
+    client.patch(model, json={"widget": False})
+    page.locator(field).evaluate("(field, key) => field.dataset.nextword = key", key)
+    with page.expect_response(lambda reply: reply.status == 404):
+        page.keyboard.type("o")
+    page.wait_for_timeout(100)
+    sent.clear()
+    page.keyboard.type("ve milk", delay=30)
+    page.reload()
+    page.locator(field).press_sequentially("a secret", delay=30)
+    assert sent == [""]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from tests.samples import A, chinese, english, scored, trained
 from webapp.lm import draft
 from webapp.lm.completion import complete
 from webapp.lm.generation import generate
-from webapp.lm.options import CompleteQuery, GenerateQuery, PredictQuery
+from webapp.lm.options import CompleteQuery, GenerateQuery, MeasureQuery, PredictQuery
 
 PETS = "我喜欢狗。我喜欢猫。我爱咖啡。"
 LETTER = "Then I met Mr. Smith in London. He said, “I don't know.” Then I met Mr. Smith in London, again."
@@ -116,10 +116,10 @@ def test_sampling_follows_the_seed_top_k_and_top_p():
 
 def test_the_playground_predicts_at_the_cursor_and_skips_a_half_typed_word():
     model = trained(A, "word", order=2)
-    assert draft.view(model, "i like dog", 7)["predictions"][0]["token"] == "dog"
-    assert draft.view(model, "i love cof", 10)["predictions"][0]["token"] == "coffee"
-    long = draft.view(model, "I like dog. " * 2000, 12_000)
-    assert long["partial"] and {each["text"] for each in long["scores"]["sentences"]} == {"I like dog."}
+    assert draft.view(model, MeasureQuery("i like dog"), 7)["predictions"][0]["token"] == "dog"
+    assert draft.view(model, MeasureQuery("i love cof"), 10)["predictions"][0]["token"] == "coffee"
+    long = draft.view(model, MeasureQuery("I like dog. " * 2000), 12_000)
+    assert long["partial"] and {each["text"] for each in long["sentences"]} == {"I like dog."}
 
 
 def test_a_character_model_moves_on_after_punctuation():

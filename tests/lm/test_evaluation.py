@@ -6,7 +6,7 @@ from pytest import approx
 
 from tests.samples import A, corpus, english, random_text, scored, trained
 from webapp.lm.completion import complete
-from webapp.lm.options import CompleteQuery, PredictQuery, TextQuery, TrainingOptions
+from webapp.lm.options import CompleteQuery, MeasureQuery, PredictQuery, TrainingOptions
 from webapp.lm.progress import Monitor
 from webapp.lm.split import split
 from webapp.lm.sweep import sweep
@@ -98,7 +98,7 @@ def test_evaluate_agrees_with_typing_the_text():
                     (n for n, offer in enumerate(offers) if word in [each["word"] for each in offer]), len(word)
                 )
                 saved, keys = saved + len(word) - needed, keys + len(word) + 1
-    figures = model.evaluate(TextQuery("\n".join(map(" ".join, sentences))), read=True)
+    figures = model.evaluate(MeasureQuery("\n".join(map(" ".join, sentences)), lines="keep"))
     assert (figures["keystroke_savings"], figures["top3"]) == approx((saved / keys, hits / figures["token_count"]))
     assert figures["bits_per_character"] == approx(-figures["log10"] * math.log2(10) / keys)
 

@@ -25,7 +25,7 @@ def saved(request, tmp_path_factory):
 def test_a_saved_model_gives_the_same_numbers_and_is_a_safetensors_file(kind, tmp_path):
     model = trained(A) if kind == "ngram" else neural(kind)
     modelfile.save(path := tmp_path / "m", model.model, {})
-    copy = modelfile.load(path, "m", verify=True)[0]
+    copy = modelfile.load(path, "m")[0]
     modelfile.check(copy, "m")
     assert after(Predictor(copy), "We must") == after(model, "We must")
     assert all(np.array_equal(load_file(path)[name], array) for name, array in model.model.stored()[1].items())
@@ -44,7 +44,7 @@ def test_any_changed_or_missing_byte_is_noticed(saved, data):
     content[at] ^= 0x80
     path.write_bytes(content[:at] if data.draw(st.booleans()) else content)
     with pytest.raises(Problem):
-        modelfile.open_any(path, "m", None, verify=True)
+        modelfile.open_any(path, "m", None)
 
 
 def _leaves(value):
@@ -56,7 +56,7 @@ def _leaves(value):
 
 @given(st.data())
 def test_a_forged_file_with_a_right_checksum_is_refused_or_safe_to_query(saved, data):
-    description, arrays = container.read(saved, "model", verify=True, name="m")
+    description, arrays = container.read(saved, "model", name="m")
     if data.draw(st.booleans()):
         holder, key = data.draw(st.sampled_from(list(_leaves(description))))
         holder[key] = data.draw(st.sampled_from([None, -1, 0, 3, 10**12, 0.5, "x", [], {}, [[1]]]))
@@ -70,7 +70,7 @@ def test_a_forged_file_with_a_right_checksum_is_refused_or_safe_to_query(saved, 
         arrays[name] = array
     container.write(path := saved.with_name("forged"), "model", description, arrays)
     with suppress(Problem):
-        modelfile.check(model := modelfile.load(path, "m", verify=True)[0], "m")
+        modelfile.check(model := modelfile.load(path, "m")[0], "m")
         predictor = Predictor(model)
         answers = [after(predictor, "i"), scored(predictor, "i like tea"), predictor.explain(ExplainQuery("i", "like"))]
         answers += [completion.complete(predictor, CompleteQuery("i lik")), modelfile.describe(model)]

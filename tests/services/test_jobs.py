@@ -1,10 +1,11 @@
 import io
+import os
 import time
 
 import pytest
 
 from webapp.messages import Problem
-from webapp.services import items, jobs, submission, tidying, workspaces
+from webapp.services import deletion, items, jobs, submission, tidying, workspaces
 from webapp.services.installation import PERSONAL
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
@@ -87,14 +88,36 @@ def test_only_visitors_who_stayed_away_expire(installed):
     assert {item.name for item in items.select(home)} == {back, PERSONAL} and len(home.blobs.ages()) == 2
 
 
-def test_tidying_takes_orphans_but_never_another_databases_files(installed, tmp_path, monkeypatch):
+def test_tidying_sets_orphans_aside_but_never_another_databases_files(installed, tmp_path, monkeypatch):
     monkeypatch.setattr(tidying, "GRACE_SECONDS", -1)
     kept = submit(home := installed(), Caller(PERSONAL))
     home.blobs.path("orphan.upload").write_text("text")
     tidying.tidy_blobs(installed(database_url=f"sqlite:///{tmp_path}/other.db"))
     assert len(home.blobs.ages()) == 2
     tidying.tidy_blobs(home)
-    assert list(home.blobs.ages()) == [kept.upload]
+    assert (list(home.blobs.ages()), list(home.blobs.ages(aside=True))) == ([kept.upload], ["orphan.upload"])
+    for days, left in ((29, 1), (31, 0)):
+        os.utime(home.blobs.aside / "orphan.upload", (0, time.time() - days * 86_400))
+        tidying.tidy_blobs(home)
+        assert len(home.blobs.ages(aside=True)) == left
+
+
+def test_what_a_person_deleted_is_never_set_aside(installed, monkeypatch):
+    doomed = submit(home := installed(), Caller(PERSONAL))
+    with monkeypatch.context() as patch:
+        patch.setattr(home.blobs, "delete", lambda _names: None)  # as if the process had been killed there
+        deletion.delete(home, [doomed])
+    tidying.tidy_blobs(home)
+    assert not home.blobs.ages() and not home.blobs.ages(aside=True)
+
+
+def test_days_on_which_nobody_could_visit_do_not_count(installed):
+    home, long_ago = installed(public=1), time.time() - 90 * 86_400
+    submit(home, visitor(home, "a"))
+    home.write(schema.workspaces.update().values(seen=long_ago - 86_400))
+    home.write(schema.installation.update().values(hosted=long_ago))
+    workspaces.expire(home)
+    assert len(items.select(home)) == 1
 
 
 def test_one_ipv6_client_is_one_address(installed):

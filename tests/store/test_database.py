@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -26,10 +28,22 @@ def test_a_newer_database_is_refused(installed):
         installed()
 
 
+@pytest.mark.parametrize("table", ["customers", "alembic_version", "items"])
+def test_another_applications_database_is_refused_untouched(installed, tmp_path, table):
+    with closing(sqlite3.connect(path := tmp_path / "shop.db")) as database:
+        database.execute(f"CREATE TABLE {table} (version_num)")
+    before = path.read_bytes()
+    with pytest.raises(Problem, match=f"DATABASE_URL.*another application’s tables, such as {table}"):
+        installed(database_url=f"sqlite:///{path}")
+    assert path.read_bytes() == before and len(list(tmp_path.glob("shop*"))) == 1
+
+
 @pytest.mark.parametrize(
     ("setting", "told"),
     [
         ({"database_url": "mysql://a/b"}, "DATABASE_URL must"),
+        ({"database_url": "postgresql://me:p@ss@127.0.0.1/db"}, "^DATABASE_URL is not a valid URL"),
+        ({"redis_url": "redis://:pa/ss@127.0.0.1"}, "^NEXTWORD_REDIS_URL is not a valid URL"),
         ({"storage_url": "ftp://a"}, "s3://bucket"),
         ({"upload_mb": "lots"}, "NEXTWORD_UPLOAD_MB must be a whole number"),
     ],

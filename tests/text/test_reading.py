@@ -1,4 +1,5 @@
 import gzip
+import re
 import resource
 import subprocess
 import textwrap
@@ -202,3 +203,62 @@ def test_one_json_object_of_texts_gives_them_all():
         "Hello there",
         "See you later",
     ]
+
+
+LISTED = [
+    "It is a truth universally acknowledged.",
+    "Elizabeth was not in the room when he came",
+    "Mr. Darcy walked slowly towards the window",
+    "She had never seen him look so very serious",
+    "I cannot tell you how much I admire her.",
+    "Her mother was delighted with the news",
+    "They went into the garden after breakfast",
+]
+N_BEST = [f"mr. smith went to the {place} to buy some more bread" for place in ("store", "shore", "stores")]
+LISTS = [
+    LISTED,
+    N_BEST,
+    [line.capitalize() + stop for line, stop in zip(N_BEST, ("", "", "."), strict=True)],
+    [
+        "今天天气很好，我们一起去公园里面散步然后吃饭吧",
+        "好的，我们下午三点在公园门口见面。",
+        "明天可能会下雨，记得出门的时候带上一把雨伞",
+    ],
+]
+
+
+@pytest.mark.parametrize("lines", LISTS, ids=range(len(LISTS)))
+def test_lines_of_like_length_are_not_joined_unless_that_is_asked_for(lines):
+    text = "\n".join(lines)
+    assert len(sentences(text)) == len(lines) > len(sentences(text, lines="join"))
+
+
+def test_joining_is_told_and_can_be_forbidden():
+    text = textwrap.fill(
+        "The committee met on the first day of the month and talked about the budget until it was dark.", 45
+    )
+    told = [
+        read([("a", text.encode())], ReadingOptions(lines=how)).files[0]["joined_lines"] for how in ("auto", "keep")
+    ]
+    assert told == [2, 0] and len(sentences(text)) == 1 and len(sentences(text, lines="keep")) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("a.jsonl", "text"), ("a.jsonl", None), ("a.json", None), ("a.csv", "body"), ("a.tsv", "2")]
+)
+def test_a_table_is_read_as_one_without_its_suffix(name, column):
+    content = documents.WRITERS[name](paragraphs()[:5])
+    assert sentences(content, "standard input", column=column) == sentences("\n\n".join(paragraphs()[:5]))
+
+
+def test_a_column_is_never_ignored():
+    with pytest.raises(Problem, match="none has a column “text”"):
+        sentences(A, column="text")
+
+
+def test_work_that_cannot_fit_in_memory_is_refused_with_what_it_needs(tmp_path):
+    (tmp_path / "large.txt").write_text("a bc def gh i jkl\n" * 3_500_000)
+    done = capped("train", tmp_path / "large.txt", "--order", "9", "--encoding", "ascii", "-o", tmp_path / "m")
+    assert re.search(
+        r"needs about 1,1\d\d MB of memory, and \d+ MB is free. Use less text, or a lower order", done.stderr
+    )

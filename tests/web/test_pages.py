@@ -76,7 +76,9 @@ def test_the_whole_journey_needs_no_script(client):
     assert Page(generated).css_first("#text").text() == "i hate milk"
     asked = client.get(f"/corpora/{id_of(corpus)}/delete").text
     assert "pets · 2-gram" in asked and client.get(f"/models/{model}").ok
-    client.post(f"/corpora/{id_of(corpus)}/delete", data={"models": "delete"})
+    client.post(
+        f"/corpora/{id_of(corpus)}/delete", data={"listed": Page(asked).css_first("[name=listed]").attributes["value"]}
+    )
     assert client.get(f"/models/{model}").status_code == 404
 
 
@@ -167,3 +169,26 @@ def test_a_list_of_1000_models_takes_no_more_queries_than_one_of_10(installed, u
         assert client.get(url).status_code == 200
         counts.append(len(queries))
     assert counts[0] == counts[1] > 0
+
+
+def test_no_page_calls_the_perplexity_of_stupid_backoff_infinite(client):
+    model, text = client.ready(client.train(client.add(english()), smoothing="stupid-backoff")), "We like zebras."
+    reports = [
+        client.accepted(f"{model}/reports", data={"text": text, "measure": each}) for each in ("score", "evaluate")
+    ]
+    pages = [client.get(client.ready(url)[4:]) for url in (model, *reports)]
+    pages += [client.post(url, data={"text": text, "model": [id_of(model)] * 2}) for url in ("/panel", "/compare")]
+    for page in pages:
+        assert "it has no perplexity" in page.text and "infinite" not in page.text and "∞" not in page.text
+
+
+def test_every_page_gives_a_mixture_one_figure_by_one_switch_and_a_report_names_it(client):
+    model, text = client.ready(client.train(client.add(english(9000)), kind="mix", epochs=1)), "We must act. " * 3
+    for chosen, named in (({}, "Each sentence alone"), ({"context": "document"}, "Earlier sentences count")):
+        figure, form = f"{client.ask(model, 'score', text, **chosen)['perplexity']:,.2f}", {"text": text, **chosen}
+        for url in ("/", "/compare"):
+            page = Page(client.post(url, data={**form, "model": [id_of(model)] * 2}).text)
+            assert figure in page.text() and page.css_first("#context [selected]").text() == named
+        for measure in ("score", "evaluate"):
+            report = client.ready(client.accepted(f"{model}/reports", data={**form, "measure": measure}))
+            assert all(each in client.get(report[4:]).text for each in (figure, named))

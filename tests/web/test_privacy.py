@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 import requests
 
-from tests.running import Client, Server, id_of, until
+from tests.backends import program
+from tests.running import Client, Process, Server, free_port, id_of, require, until
 from tests.samples import A, english
 from webapp.web import throttle
 from webapp.web.app import create_app
@@ -24,6 +25,7 @@ def owned(public):
     model = owner.ready(owner.train(corpus, kind="mix", epochs=1, name="Shared"))
     report = owner.ready(owner.accepted(f"{model}/reports", data={"text": SECRET}))
     keys = owner.patch(model, json={"link": True, "widget": True}).json()
+    owner.screened(model)
     return owner, {"corpus": corpus, "model": model, "report": report}, keys
 
 
@@ -76,7 +78,7 @@ def test_download_needs_the_owners_leave_and_a_revoked_link_stays_dead(public):
     link = "/api/models/" + owner.patch(model, json={"link": True}).json()["share_key"]
     assert guest.get(f"{link}/export.arpa").status_code == 404
     owner.patch(model, json={"download": True})
-    assert guest.get(f"{link}/export.arpa").text.startswith("\\data\\")
+    assert "\n\\data\\\n" in guest.get(f"{link}/export.arpa").text
     owner.patch(model, json={"link": False})
     assert not owner.patch(model, json={"link": True}).json()["downloadable"]
     assert guest.get(link).status_code == 404
@@ -94,6 +96,16 @@ def test_a_browser_gets_a_workspace_when_it_first_stores_and_can_carry_it_away(p
     assert not any(key.encode() in path.read_bytes() for path in public.data.glob("nextword.db*"))
     first.post("/workspace/revoke")
     assert "Mine" not in second.get("/corpora").text and Client(public.url, key).get("/api/corpora").status_code == 401
+
+
+def test_revoking_leaves_only_this_browser_though_another_was_opened_with_the_same_key(public):
+    script, browsers = public.client(), [Client(public.url), Client(public.url)]
+    script.add(A, "Mine.txt")
+    for browser in browsers:
+        browser.post("/workspace/open", data={"key": script.key})
+    assert "/workspace/revoke" in browsers[0].get("/workspace").text
+    browsers[0].post("/workspace/revoke")
+    assert ["Mine" in each.get("/corpora").text for each in (*browsers, script)] == [True, False, False]
 
 
 def test_deleting_everything_leaves_the_text_in_no_file_and_it_never_reaches_the_log(tmp_path):
@@ -128,12 +140,39 @@ def test_another_sites_page_cannot_write(request, mode, headers):
 
 
 @pytest.mark.parametrize(
-    "headers", [{"Host": "rebound.example"}, {"Host": "localhost.example"}, {"X-Forwarded-For": "192.0.2.1"}]
+    "headers",
+    [
+        {"Host": "rebound.example"},
+        {"Host": "localhost.example"},
+        {"X-Forwarded-For": "192.0.2.1"},
+        {"Referer": "https://words.example/"},
+        {"Origin": "https://words.example"},
+    ],
 )
 def test_personal_mode_answers_only_localhost_without_a_proxy(personal, headers):
     for url in ("/api/corpora", "/corpora"):
         reply = personal.client().get(url, headers=headers)
         assert reply.status_code == 403 and "State of the Union" not in reply.text
+
+
+def test_personal_mode_refuses_a_bare_nginx_proxy_but_not_a_link_from_another_site(personal, tmp_path):
+    require(nginx := program("nginx"), "nginx")
+    port, folders = (
+        free_port(),
+        (f"{kind}_temp_path {tmp_path};" for kind in "client_body proxy fastcgi uwsgi scgi".split()),
+    )
+    server = f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {personal.url}; }} }}"
+    (tmp_path / "conf").write_text(
+        f"daemon off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {' '.join(folders)} {server} }}"
+    )
+
+    def through():
+        with suppress(requests.ConnectionError):
+            return Client(f"http://127.0.0.1:{port}").get("/api/corpora").status_code
+
+    with Process(tmp_path, "-e", "stderr", "-c", str(tmp_path / "conf"), command=[nginx]):
+        assert until(through) == 403
+    assert personal.client().get("/", headers={"Referer": "https://blog.example/", "Sec-Fetch-Site": "cross-site"}).ok
 
 
 def test_an_outside_address_turns_public_mode_on_and_hides_personal_work(tmp_path):

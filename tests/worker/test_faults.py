@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.running import NEXTWORD, Process, Server, id_of, until
+from tests.running import NEXTWORD, Process, Server, id_of, require, until
 from tests.samples import A, english, random_text
 
 LARGE = 3_000_000  # characters: enough to be caught in the middle of reading or saving
@@ -128,21 +128,25 @@ def test_a_job_past_a_cap_fails_with_that_cause(setting, code, tmp_path):
 
 
 def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
-    """The data folder is a 12 MB file system that only the server's processes see."""
-    if subprocess.run("unshare -rm mount -t tmpfs small /tmp", shell=True, capture_output=True).returncode:
-        pytest.skip("needs Linux's user namespaces")
+    """The data folder is a 14 MB file system that only the server's processes see."""
+    refused = subprocess.run("unshare -rm mount -t tmpfs small /tmp", shell=True, capture_output=True).returncode
+    require(not refused, "Linux's user namespaces")
     (tmp_path / "data").mkdir()
-    mount = 'mount -t tmpfs -o size=12m small "$NEXTWORD_DATA" && exec "$0" "$@"'
+    mount = 'mount -t tmpfs -o size=14m small "$NEXTWORD_DATA" && exec "$0" "$@"'
     with Server(tmp_path, command=["unshare", "-rm", "sh", "-c", mount, NEXTWORD]) as server:
         client, inside = server.client(), Path(f"/proc/{server.process.pid}/root{server.data}")
         corpus = client.ready(client.add(english(1_500_000)))
-        kept = client.ready(client.train(corpus, order=1))
+        kept, spare = client.ready(client.train(corpus, order=1)), [client.ready(client.add(A)) for _ in range(2)]
         assert client.ended(client.train(corpus, order=9))["error"]["code"] == "disk_full"
         with suppress(OSError):
-            (inside / "filler").write_bytes(bytes(12 << 20))
+            (inside / "filler").write_bytes(bytes(14 << 20))
         refused = client.post("/api/corpora", files={"file": ("a.txt", english())})
         assert (refused.status_code, refused.json()["error"]["code"]) == (507, "disk_full")
         assert client.ask(kept, "predict", "")["predictions"]
+        for doomed in spare:  # each frees next to nothing, and the disk is filled again
+            with suppress(OSError), (inside / "filler").open("ab") as filler:
+                filler.write(bytes(14 << 20))
+            assert client.delete(doomed).status_code == 204
         (inside / "filler").unlink()
         client.ready(client.train(corpus, order=2))
         until(lambda: not leftovers(server, client, inside), 30, 0.5)

@@ -6,18 +6,18 @@ import numpy as np
 
 from webapp.lm.completion import settled
 from webapp.lm.evaluation import log10
-from webapp.lm.options import PredictQuery, ScoreQuery
+from webapp.lm.options import MeasureQuery, PredictQuery
 from webapp.lm.predictor import Predictor
 from webapp.messages import Message, message
 
 _SHOWN = 10
 
 
-def compare(predictors: list[Predictor], text: str) -> dict[str, Any]:
-    sheets = [predictor.scoresheet(ScoreQuery(text)) for predictor in predictors]
+def compare(predictors: list[Predictor], query: MeasureQuery) -> dict[str, Any]:
+    sheets = [predictor.scoresheet(query) for predictor in predictors]
     columns = []
     for predictor, sheet in zip(predictors, sheets, strict=True):
-        before = settled(predictor, text)
+        before = settled(predictor, query.text)
         columns.append({**predictor.predict(PredictQuery(before)), "before": before, "figures": sheet.about["figures"]})
     first, disagreements = sheets[0], []
     aligned = all(sheet.types == first.types and np.array_equal(sheet.ids, first.ids) for sheet in sheets)

@@ -9,9 +9,10 @@ import numpy as np
 from webapp.lm.generation import shown, write
 from webapp.lm.model import top
 from webapp.lm.options import CompleteQuery
-from webapp.lm.predictor import Predictor
+from webapp.lm.predictor import A_NAME, Predictor
 from webapp.lm.vocabulary import Vocabulary
 from webapp.text.scripts import is_unspaced
+from webapp.text.sentences import OPENERS
 from webapp.text.spacing import separator
 from webapp.text.tokenizer import EOS, SPACE
 
@@ -30,6 +31,7 @@ class Reading(NamedTuple):
     history: list[int]
     typed: str
     likelihood: float = 1.0  # of `history`, against the other readings
+    only: frozenset[int] | None = None  # the words with which the text would be read so, if not all
 
 
 class Candidate(NamedTuple):
@@ -84,9 +86,15 @@ def _readings(predictor: Predictor, text: str) -> list[Reading]:
         return _unspaced_readings(predictor, text)
     typed = _half_typed(predictor, text)
     before = text[: len(text) - len(typed)]
-    # In “What?” she asked, it is the small letter that keeps the sentence going.
-    goes_on = typed[:1].islower() and before.rstrip().endswith(("”", '"', "’", "...", "…"))
-    return [Reading(before, predictor.history(before.rstrip(" ") if goes_on else before, moves_on=not goes_on), typed)]
+    if not typed:
+        return [Reading(before, predictor.history(before, A_NAME), typed)]
+    # The typed letters decide whether a stop ended the sentence: “What?” she asked, or the U.S. military.
+    going_on = Reading(before, predictor.history(before, typed + "x"), typed)
+    openers = frozenset(word for word in OPENERS if word.startswith(typed))
+    if openers and (afresh := predictor.history(before, min(openers))) != going_on.history:
+        ends = float(predictor.distribution(going_on.history)[predictor.vocabulary.eos])
+        return [going_on, Reading(before, afresh, typed, ends, frozenset(predictor.vocabulary.lookup(openers)))]
+    return [going_on]
 
 
 def _unspaced_readings(predictor: Predictor, text: str) -> list[Reading]:
@@ -98,7 +106,7 @@ def _unspaced_readings(predictor: Predictor, text: str) -> list[Reading]:
             break
         start, end = vocabulary.starting_with(typed)
         if end - start > (vocabulary.find(typed) != vocabulary.unk):
-            history = predictor.history(before, moves_on=True)
+            history = predictor.history(before, A_NAME)
             if history[-1:] == [vocabulary.unk]:
                 history[-1:] = _known_pieces(predictor, before)
             readings.append(Reading(before, history, typed))
@@ -132,6 +140,8 @@ def _exact(predictor: Predictor, reading: Reading, k: int) -> list[Candidate]:
     if prefix and is_unspaced(prefix[-1]) and start < end and vocabulary.words[start] == prefix:
         start += 1  # taking a word that is already typed would add nothing, not even a space
     scores = predictor.distribution(reading.history)[start:end] * vocabulary.offered[start:end]
+    if reading.only is not None:
+        scores[~np.isin(np.arange(start, end), list(reading.only))] = 0
     best = top(scores, k)
     return [
         Candidate(value * reading.likelihood, start + at, reading, value, vocabulary.forms[start + at])
@@ -204,7 +214,7 @@ def _mended(vocabulary: Vocabulary, prefix: str) -> set[str]:
 
 
 def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> dict[str, Any]:
-    vocabulary, (before, history, typed, _) = predictor.vocabulary, candidate.reading
+    vocabulary, (before, history, typed, *_) = predictor.vocabulary, candidate.reading
     insert = candidate.word if candidate.match == "typed" else shown(vocabulary, history, candidate.token)
     if predictor.tokenizer.mode == "word" and not predictor.tokenizer.keep_case:
         if len(typed) > 1 and typed.isupper():
@@ -229,7 +239,7 @@ def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> dict[st
 
 def _phrase(predictor: Predictor, best: Candidate, insert: str) -> str:
     """The rest of the best suggestion, then further tokens while the model is confident of them."""
-    vocabulary, (before, history, typed, _) = predictor.vocabulary, best.reading
+    vocabulary, (before, history, typed, *_) = predictor.vocabulary, best.reading
     normalise = predictor.tokenizer.normalise
     if (
         best.match == "typo"
@@ -266,7 +276,7 @@ def _complete_by_character(predictor: Predictor, text: str, k: int) -> dict[str,
     suggestions, lead = [], ""
     if text[-1:].strip() and not text[-1].isalnum() and vocabulary.words[int(scores.argmax())] in (SPACE, EOS):
         lead = "" if is_unspaced(text[-1]) or any(map(is_unspaced, text[-3:])) else " "  # after punctuation
-        scores = predictor.distribution(history := predictor.history(text + lead, moves_on=True))
+        scores = predictor.distribution(history := predictor.history(text + lead, A_NAME))
     for first in top(scores * vocabulary.offered, min(k or 100, 100)):
         tokens, value = [first], float(scores[first])
         while len(tokens) < 24 and not is_unspaced(vocabulary.words[first][0]):

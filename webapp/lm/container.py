@@ -1,7 +1,7 @@
 """The file that holds a model or a corpus: named arrays and a JSON description, in the safetensors layout.
 
 The safetensors library copies each array when it reads or writes one. Here arrays are views of the mapped
-file, so opening costs the same at any size and processes share the memory.
+file, so opening takes no memory of its own, and processes share it.
 """
 
 import json
@@ -57,8 +57,8 @@ def is_container(path: Path) -> bool:
         return stream.read(24)[8:] == b'{"__metadata__":'
 
 
-def read(path: Path, holds: str, *, verify: bool, name: str) -> tuple[dict[str, Any], Arrays]:
-    """Map the file. `verify` also reads every byte, to compare it with the checksum."""
+def read(path: Path, holds: str, *, name: str) -> tuple[dict[str, Any], Arrays]:
+    """Map the file, and compare it with its checksum: a changed byte would give wrong numbers without a sign."""
     with path.open("rb") as stream, damage(name):
         size = int.from_bytes(stream.read(8), "little")
         require(size <= _LARGEST_HEADER)
@@ -80,7 +80,7 @@ def read(path: Path, holds: str, *, verify: bool, name: str) -> tuple[dict[str, 
             start, end = entry["data_offsets"]
             arrays[key] = data[start:end].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
         require(end == len(data))
-        require(not verify or metadata["checksum"] == _checksum(metadata["description"], header, [data]))
+        require(metadata["checksum"] == _checksum(metadata["description"], header, [data]))
         return json.loads(metadata["description"]), arrays
 
 

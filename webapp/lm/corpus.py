@@ -37,13 +37,10 @@ class Corpus:
             return self
         old = self.vocabulary
         keep = np.bincount(self.stream, minlength=len(old)) >= min_count
-        keep[[old.bos, old.eos, old.unk]] = True
-        kept = np.flatnonzero(keep).tolist()
-        if len(kept) == 3:
+        keep[old.markers] = True
+        if keep.sum() == len(old.markers):
             raise Problem("bad_option", "No word occurs %(count)s times. Lower min_count.", count=min_count)
-        new = Vocabulary.of(
-            old.tokenizer, [old.words[at] for at in kept], [old.forms[at] for at in kept], old.capitalises
-        )
+        new = old.keeping(keep)
         return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream])
 
     def save(self, path: Path, about: dict[str, Any]) -> None:
@@ -53,7 +50,7 @@ class Corpus:
 
 def load_corpus(path: Path, name: str) -> tuple[Corpus, dict[str, Any]]:
     """The corpus, and what was saved about it."""
-    description, arrays = container.read(path, "corpus", verify=True, name=name)
+    description, arrays = container.read(path, "corpus", name=name)
     return Corpus(Vocabulary(description["vocabulary"], arrays), arrays["stream"]), description["about"]
 
 

@@ -39,6 +39,7 @@ def pooled(total: float, tokens: int, known_total: float, known: int, normalised
         "log10": finite(total),
         "token_count": tokens,
         "unknown_count": tokens - known,
+        **({} if normalised else {"measure": "score"}),
     }
 
 
@@ -60,7 +61,11 @@ def ngram_at(model: Model, stream: np.ndarray, at: int) -> list[str]:
 
 
 def ranking_figures(
-    model: Model, stream: np.ndarray, written: list[str] | None = None, monitor: Monitor | None = None
+    model: Model,
+    stream: np.ndarray,
+    written: list[str] | None = None,
+    monitor: Monitor | None = None,
+    document: bool = False,
 ) -> dict[str, float]:
     """Top-k accuracy over all tokens, where an unknown word is a miss, and keystroke savings.
 
@@ -70,7 +75,7 @@ def ranking_figures(
     written = written or [vocabulary.words[token] for token in tokens]
     by_character = vocabulary.tokenizer.mode == "char"
     ranks, keys, saved, never_offered = [math.inf] * len(tokens), 0, 0, np.flatnonzero(~vocabulary.offered)
-    for done, (at, scores) in enumerate(model.in_any_order(stream)):
+    for done, (at, scores) in enumerate(model.in_any_order(stream, document)):
         if monitor and done % 2000 == 0:
             monitor.report(message("Ranking each token"), done / len(tokens))
         token, text = tokens[at], written[at]

@@ -6,7 +6,7 @@ import numpy as np
 
 from webapp.lm.model import top
 from webapp.lm.options import GenerateQuery
-from webapp.lm.predictor import Predictor
+from webapp.lm.predictor import A_NAME, Predictor
 from webapp.lm.vocabulary import Vocabulary
 from webapp.text.spacing import append
 
@@ -15,7 +15,7 @@ MOST_CHARACTERS = 50_000  # a token may be of any length
 
 def generate(predictor: Predictor, query: GenerateQuery) -> dict[str, Any]:
     """Finish the current sentence or, after a finished one, write the next. `text` includes the prompt."""
-    history = predictor.history(query.text, moves_on=True)
+    history = predictor.history(query.text, A_NAME)
     tokens, stopped = sample_tokens(predictor, history, query, np.random.default_rng(query.seed))
     prompt = predictor.tail(query.text)
     continuation = write(predictor.vocabulary, prompt, history, tokens)[len(prompt) :]

@@ -38,16 +38,24 @@ class Model(ABC):
     def check(self) -> None:
         """Raise ValueError unless the arrays, which may come from a stranger's file, are consistent."""
 
-    def distributions(self, stream: np.ndarray) -> Iterator[np.ndarray]:
-        """The distribution before each token, with sentences taken independently."""
+    @abstractmethod
+    def keeping(self, kept: np.ndarray) -> "Model":
+        """The model with no trace of the words that `kept` does not mark."""
+
+    def variety(self) -> np.ndarray:
+        """For each word, the fewer of the different words seen before it and after it; 0 if that is not recorded."""
+        return np.zeros(len(self.vocabulary), np.int64)
+
+    def distributions(self, stream: np.ndarray, document: bool = False) -> Iterator[np.ndarray]:
+        """The distribution before each token."""
         history: list[int] = []
         for token in stream.tolist():
             yield self.distribution(history)
-            history = [] if token == self.vocabulary.eos else [*history, token][-self.reach :]
+            history = [] if token == self.vocabulary.eos and not document else [*history, token][-self.reach :]
 
-    def in_any_order(self, stream: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    def in_any_order(self, stream: np.ndarray, document: bool = False) -> Iterator[tuple[int, np.ndarray]]:
         """Each place with its distribution, in the order that is cheapest for the model."""
-        return enumerate(self.distributions(stream))
+        return enumerate(self.distributions(stream, document))
 
 
 def top(scores: np.ndarray, k: int) -> list[int]:

@@ -1,12 +1,14 @@
 """What a person can ask of training and of a trained model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from webapp.lm.ngram.smoothers import SMOOTHERS
 from webapp.lm.ngram.table import MAX_ORDER
 from webapp.messages import Problem, excerpt
 from webapp.messages import translatable as _
 from webapp.options import chosen, option
+from webapp.text.options import lines_option
 
 KINDS = {"ngram": _("N-gram"), "nnlm": _("Neural (NNLM)"), "mix": _("Mixture")}
 ARCHITECTURES = {"tuned": _("Tuned"), "bengio": _("Bengio’s textbook network")}
@@ -120,6 +122,11 @@ class TrainingOptions:
         return tuple((value,) for value in values)
 
 
+def context_option() -> Any:
+    told = _("Whether earlier sentences count. An n-gram model never sees them.")
+    return option(str, "sentence", _("Context"), told, choices=CONTEXTS)
+
+
 @dataclass(frozen=True)
 class TextQuery:
     text: str = option(str, "", _("Text"), _("The text so far."), high=LONGEST_TEXT, verbatim=True)
@@ -136,8 +143,15 @@ class CompleteQuery(TextQuery):
 
 
 @dataclass(frozen=True)
-class ScoreQuery(TextQuery):
-    context: str = option(str, "sentence", _("Context"), _("Whether earlier sentences count."), choices=CONTEXTS)
+class MeasureQuery(TextQuery):
+    """About finished text. Every page and command that gives a figure starts from these defaults."""
+
+    context: str = context_option()
+    lines: str = lines_option()
+
+
+@dataclass(frozen=True)
+class ScoreQuery(MeasureQuery):
     summary: bool = option(bool, False, _("Summary"), _("Leave out the sentences."))
 
 
@@ -149,9 +163,8 @@ class ExplainQuery(TextQuery):
     position: int | None = option(
         int, None, _("Position"), _("Or a token of the text itself: 0 is the first, −1 the last </s>."), -(10**9), 10**9
     )
-    context: str = option(
-        str, "sentence", _("Context"), _("With position: whether earlier sentences count."), choices=CONTEXTS
-    )
+    context: str = context_option()
+    lines: str = lines_option()
     k: int = option(int, 5, _("Results"), _("How many of the tokens that the model expected."), 1, 100)
 
 

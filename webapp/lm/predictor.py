@@ -1,21 +1,23 @@
 """Raw text in, answers out, for every kind of model. Pages, the API and the command line all ask here."""
 
-import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from webapp import memory
 from webapp.lm import evaluation
 from webapp.lm.model import Model, ahead_of, top
-from webapp.lm.options import ExplainQuery, PredictQuery, ScoreQuery, TextQuery
+from webapp.lm.options import ExplainQuery, MeasureQuery, PredictQuery, ScoreQuery
 from webapp.lm.progress import Monitor
 from webapp.lm.scoresheet import Scoresheet
 from webapp.messages import Problem, excerpt
-from webapp.text.prose import plain_prose
 from webapp.text.spacing import with_quotes
 from webapp.text.tokenizer import BOS, EOS, SPACE, TokenizedText
+from webapp.text.wrapping import Unwrapped, unwrap
 
+A_NAME = " Xx"  # after it, “It rained.” is a finished sentence and “the U.S.” is not
+_SCORING_BYTES, _LISTING_BYTES = 80, 200  # for each token: to score it, and to list it in an answer
 _REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
 
 
@@ -53,13 +55,17 @@ class Predictor:
         straight, curly = (self.vocabulary.find(mark) != self.vocabulary.unk for mark in '"“')
         return text if straight == curly else with_quotes(text, curly)
 
-    def history(self, text: str, *, moves_on: bool = False) -> list[int]:
-        """The ids before the cursor. A finished sentence is closed once a space follows it, or if `moves_on`."""
+    def history(self, text: str, following: str | None = None) -> list[int]:
+        """The ids before the cursor.
+
+        Whether a full stop ends the sentence depends on what comes next: `following`, which starts with any space.
+        Without it, a text that ends in a space is taken to go on with some name.
+        """
         text = self.tail(text)
-        # A sentence is finished if a capitalised word after it would start the next.
-        probe = " The" if moves_on or text[-1:].isspace() else ""
-        *lines, last = self._quoted(self.tokenizer.lines(text + probe)).split("\n")
-        last = last[: -len(probe)] if probe else last
+        if following is None:
+            following = A_NAME if text[-1:].isspace() else ""
+        *lines, last = self._quoted(self.tokenizer.lines(text + following)).split("\n")
+        last = last[: max(len(last) - len(following), 0)]
         history: list[int] = []
         for line in lines:
             if ids := self._line_ids(line):
@@ -92,18 +98,22 @@ class Predictor:
                 prediction["parts"] = parts
         return result
 
-    def sentences(self, text: str, read: bool = False) -> tuple[str, TokenizedText, np.ndarray]:
-        """Finished text: one sentence a line, its tokens as written, and its stream.
-
-        Pasted text is unwrapped as a file's would be, unless it was `read` from one.
-        """
-        text = self.tokenizer.clean(text)
-        lines = self.tokenizer.lines(text if read or self.tokenizer.mode == "space" else plain_prose(text))
+    def sentences(self, text: str) -> tuple[str, TokenizedText, np.ndarray]:
+        """Text with one paragraph a line → one sentence a line, its tokens as written, and its stream."""
+        lines = self.tokenizer.lines(text)
         tokens = self.tokenizer.tokenize_lines(self._quoted(lines))
         return lines, tokens, self.vocabulary.encode(tokens)
 
-    def scoresheet(self, query: ScoreQuery, *, read: bool = False) -> Scoresheet:
-        lines, tokens, stream = self.sentences(query.text, read)
+    def unwrap(self, text: str, how: str) -> Unwrapped:
+        """Pasted text is unwrapped as a file's would be."""
+        return unwrap(self.tokenizer.clean(text), how, self.tokenizer.mode)
+
+    def scoresheet(self, query: MeasureQuery, joined: int = 0) -> Scoresheet:
+        """`joined` counts the lines that reading the text from a file has joined already."""
+        text, also_joined = self.unwrap(query.text, query.lines)
+        joined += also_joined
+        memory.require(self.tokenizer.expected_tokens(text) * _SCORING_BYTES)
+        lines, tokens, stream = self.sentences(text)
         probabilities = self.model.probabilities(stream, query.context == "document")
         texts = list(filter(None, map(str.strip, lines.split("\n"))))
         if len(texts) != np.count_nonzero(tokens.ids == 0):
@@ -113,23 +123,22 @@ class Predictor:
         types = list(map(self.tokenizer.normalise, tokens.types)) if self.tokenizer.mode == "word" else tokens.types
         sheet = Scoresheet(about, texts, types, tokens.ids, probabilities, stream != self.vocabulary.unk)
         about["figures"] |= sheet.zero(0, len(stream))  # which names the word as it was written
+        about["figures"] |= {"joined_lines": joined} if joined else {}
         return sheet
 
-    def score(self, query: ScoreQuery, *, read: bool = False) -> dict[str, Any]:
-        sheet = self.scoresheet(query, read=read)
+    def score(self, query: ScoreQuery, joined: int = 0) -> dict[str, Any]:
+        sheet = self.scoresheet(query, joined)
+        memory.require(0 if query.summary else len(sheet.ids) * _LISTING_BYTES)
         return sheet.about["figures"] | ({} if query.summary else {"sentences": list(sheet.sentences())})
 
-    def evaluate(self, query: TextQuery, monitor: Monitor | None = None, *, read: bool = False) -> dict[str, Any]:
-        sheet = self.scoresheet(ScoreQuery(query.text), read=read)
+    def evaluate(self, query: MeasureQuery, monitor: Monitor | None = None, joined: int = 0) -> dict[str, Any]:
+        sheet = self.scoresheet(query, joined)
         if not len(sheet.ids):
             raise Problem("empty_corpus", "The text is empty: it has no tokens.")
-        result = sheet.about["figures"]
-        # Each run of spaces is one character, and so is the end of a sentence.
-        characters = sum(len(" ".join(text.split())) + 1 for text in sheet.texts)
-        defined = result["perplexity"] is not None
-        result["bits_per_character"] = -result["log10"] * math.log2(10) / characters if defined else None
+        result = {**sheet.about["figures"], "context": query.context, "bits_per_character": sheet.bits_per_character()}
         stream, written = self.vocabulary.encode(TokenizedText(sheet.types, sheet.ids)), np.array(sheet.types, object)
-        return result | evaluation.ranking_figures(self.model, stream, written[sheet.ids].tolist(), monitor)
+        document = query.context == "document"
+        return result | evaluation.ranking_figures(self.model, stream, written[sheet.ids].tolist(), monitor, document)
 
     def explain(self, query: ExplainQuery) -> dict[str, Any]:
         history, token, written = self._case(query)
@@ -152,7 +161,7 @@ class Predictor:
             if written and (written == BOS or len(written.split()) > 1):
                 raise Problem("bad_option", "“%(token)s” is not a token that can be predicted.", token=excerpt(written))
             return self.history(query.text), self.vocabulary.find(written) if written else None, written
-        _, tokens, stream = self.sentences(query.text, read=True)
+        _, tokens, stream = self.sentences(self.unwrap(query.text, query.lines).text)
         if not -len(stream) <= query.position < len(stream):
             raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(stream))
         at = query.position % len(stream)

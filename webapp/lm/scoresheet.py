@@ -13,9 +13,10 @@ import numpy as np
 from webapp.lm import container
 from webapp.lm.evaluation import log10, pooled
 from webapp.lm.model import LONGEST_REACH
-from webapp.text.tokenizer import BOS, EOS
+from webapp.text.tokenizer import BOS, EOS, UNK
 
 ORDERINGS = ("perplexity", "position", "token_count", "unknown_count")
+_BITS_A_BYTE = 8  # of an unknown word’s UTF-8, and of one more byte that ends it
 
 
 @dataclass
@@ -51,15 +52,22 @@ class Scoresheet:
             which, *(column.take(np.asarray(which, np.intp)).tolist() for column in self.columns.values()), strict=True
         )
         for at, start, end, total, known_total, known in rows:
-            sentence = {
-                "text": self.texts[at],
-                **pooled(total, end - start, known_total, known, self.about["measure"] != "score"),
-            }
-            if total == -math.inf:
-                sentence |= self.zero(start, end)
+            sentence = {"text": self.texts[at], **self._figures(start, end, total, known_total, known)}
             if most_tokens:
                 sentence["tokens"] = self.tokens(start, min(end, start + most_tokens))
             yield sentence
+
+    def figures_from(self, place: int) -> dict[str, Any]:
+        """The pooled figures of one sentence and all after it."""
+        total, known_total, known = (
+            self.columns[name][place:].sum().item() for name in ("total", "known_total", "known")
+        )
+        start = len(self.ids) - int((self.columns["end"] - self.columns["start"])[place:].sum())
+        return self._figures(start, len(self.ids), total, known_total, known)
+
+    def _figures(self, start: int, end: int, total: float, known_total: float, known: int) -> dict[str, Any]:
+        figures = pooled(total, end - start, known_total, known, self.about["measure"] != "score")
+        return figures | self.zero(start, end) if total == -math.inf else figures
 
     def tokens(self, start: int, end: int) -> list[dict[str, Any]]:
         measure, types = self.about["measure"], self.types
@@ -67,6 +75,16 @@ class Scoresheet:
             *(column[start:end].tolist() for column in (self.ids, self.probabilities, self.known)), strict=True
         )
         return [{"token": types[word], measure: value, "known": known} for word, value, known in entries]
+
+    def bits_per_character(self) -> float | None:
+        """What the text costs to write down: each token's surprise, and the spelling of each unknown one."""
+        figures = self.about["figures"]
+        if figures["perplexity"] is None:
+            return None
+        spelling = np.array([0 if token == UNK else _BITS_A_BYTE * (len(token.encode()) + 1) for token in self.types])
+        bits = -figures["log10"] * math.log2(10) + int(spelling[self.ids[~self.known]].sum())
+        # Each run of spaces is one character, and so is the end of a sentence.
+        return bits / sum(len(" ".join(text.split())) + 1 for text in self.texts)
 
     def earlier(self, place: int) -> str:
         """The sentences before one, as far back as any model looks."""
@@ -91,6 +109,7 @@ class Scoresheet:
 
 
 def load_scoresheet(path: Path, name: str) -> Scoresheet:
-    about, arrays = container.read(path, "scores", verify=True, name=name)
+    about, arrays = container.read(path, "scores", name=name)
+    about["figures"] |= {"measure": "score"} if about["measure"] == "score" else {}
     texts, types = (str(arrays[part].data, "utf-8").split("\n") for part in ("texts", "types"))
     return Scoresheet(about, texts, types, arrays["ids"], arrays["probabilities"], arrays["known"].view(bool))

@@ -9,6 +9,7 @@ import numpy as np
 from webapp.lm.corpus import Corpus
 from webapp.lm.evaluation import held_out_figures
 from webapp.lm.model import Model
+from webapp.lm.ngram.counts import require_memory
 from webapp.lm.ngram.training import notes_on, train_ngram
 from webapp.lm.options import TrainingOptions
 from webapp.lm.progress import Monitor
@@ -33,15 +34,13 @@ def train(
     measure: bool = False,
 ) -> Trained:
     """With `measure`, figures are taken on the corpus's test part first. N-gram tables are then fitted on all of it."""
+    order = 3 if options.kind == "nnlm" else options.effective_order  # a network is held against a trigram
+    require_memory(len(corpus.stream), order, corpus.vocabulary.is_alphabet)
     monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
     given = corpus.vocabulary.encode(valid) if valid else None
     notes: list[Message] = []
     about: dict[str, Any] = {"options": {"kind": options.kind, **chosen(options)}, "notes": notes}
     about["token_count"] = len(corpus.stream)
-    if corpus.stream[:3].tolist() == corpus.vocabulary.lookup("<s>") != [corpus.vocabulary.unk] * 3:
-        notes.append(
-            message("The text starts with <s>, which was read as ordinary text. If it is a mark, use tokens=space.")
-        )
     parts = None
     if given is not None:
         parts = Split(corpus.stream, given, given[:0], given[:0])

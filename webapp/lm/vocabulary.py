@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,19 @@ class Vocabulary:
         vocabulary = cls(description, {"words": _pack(words), "forms": _pack(forms or []), "offered": offered})
         vocabulary.words = words
         return vocabulary
+
+    @property
+    def is_alphabet(self) -> bool:
+        return self.tokenizer.mode == "char" and len(self) < 500
+
+    @property
+    def markers(self) -> list[int]:
+        return [self.bos, self.eos, self.unk]
+
+    def keeping(self, kept: np.ndarray) -> "Vocabulary":
+        """The words that `kept` marks, which must include the markers."""
+        words, forms = (list(compress(spellings, kept.tolist())) for spellings in (self.words, self.forms))
+        return Vocabulary.of(self.tokenizer, words, forms, self.capitalises)
 
     def __len__(self) -> int:
         return self.size + 1

@@ -5,16 +5,19 @@ from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+import sqlalchemy as sa
+
 from webapp.lm import statistics
 from webapp.lm.options import TextQuery
-from webapp.messages import Message, Problem, excerpt
+from webapp.messages import Message, Problem
 from webapp.messages import translatable as _
 from webapp.options import chosen, parse
-from webapp.services import items, opened, submission
+from webapp.services import deletion, items, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload, unpack
 from webapp.services.workspaces import Caller
+from webapp.store import schema
 from webapp.text.options import ReadingOptions
 
 PASTED = _("Pasted text")  # the file name under which text that was typed is kept
@@ -41,18 +44,24 @@ def add(
 def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
     """In place, unless it has models: they keep the tokens that they were trained on, and a new corpus is made."""
     options = chosen(parse(ReadingOptions, values))
-    if items.visible(home, caller.workspace, "model", corpus.id):
-        files = unpack(home.blobs.path(corpus.upload))
-        return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
-    outdated = items.visible(home, caller.workspace, "report", corpus.id)
-    corpus = submission.resubmit(home, caller, corpus, options)
-    items.delete(home, outdated)
-    return corpus
+    made = schema.items.alias()
+    has_no_models = ~sa.exists().where(made.c.parent == corpus.id, made.c.kind == "model")
+    if again := submission.resubmit(home, caller, corpus, options, has_no_models):
+        return again
+    items.find(home, caller.workspace, "corpus", corpus.id)  # it may have been deleted instead
+    files = unpack(home.blobs.path(corpus.upload))
+    return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
+
+
+def lost_by_reading_again(home: Installation, corpus: Item) -> list[Item]:
+    """Its sweeps, if it would be read in place."""
+    made = deletion.going_with(home, corpus)
+    return [] if any(each.kind == "model" for each in made) else made
 
 
 def account(home: Installation, corpus: Item, say: Callable[[Message], str]) -> dict[str, Any]:
     """How each file was read, which were skipped, and the first sentences."""
-    if corpus.state != "ready":
+    if not corpus.has_result:
         return {}
     about = opened.corpus(home, corpus)[1]
     files = [{**file, "left_out": list(map(say, file["left_out"]))} for file in about["files"]]
@@ -70,14 +79,3 @@ def search(home: Installation, item: Item, values: Mapping[str, Any]) -> dict[st
     return statistics.search(
         corpus, list(map(tokenizer.normalise, tokenizer.split_line(tokenizer.clean(phrase[:500]))))
     )
-
-
-def delete(home: Installation, corpus: Item, *, with_models: bool) -> None:
-    models = items.visible(home, corpus.workspace, "model", corpus.id)
-    if models and not with_models:
-        raise Problem(
-            "has_models",
-            "Its models hold its text, and would be deleted too: %(names)s. Add ?models=delete to go ahead.",
-            names=excerpt(", ".join(model.name for model in models), 300),
-        )
-    items.delete(home, [corpus])

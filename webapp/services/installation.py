@@ -1,6 +1,8 @@
 """One running Nextword: its settings and its stores."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +12,7 @@ from webapp.settings import PERSONAL_LIMITS, Configuration, Limits
 from webapp.store import database, schema
 from webapp.store.blobs import FolderBlobs, S3Blobs
 from webapp.store.queue import Queue
+from webapp.store.reserve import reserve_released
 from webapp.store.scratch import Scratch
 
 PERSONAL, BUILTIN = "personal", "builtin"  # the two workspaces that are not a visitor's
@@ -22,19 +25,18 @@ class Installation:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.engine, self.scratch = database.connect(settings), Scratch(folder / "scratch")
         try:
-            with database.migrated(self.engine) as connection:
-                identity, self.secret = map(
-                    str, connection.execute(schema.installation.select()).first() or _found(connection)
-                )
+            with reserve_released(folder), database.migrated(self.engine) as connection:
+                identity, self.secret = map(str, connection.execute(_IDENTITY).first() or _found(connection))
                 self.queue = Queue(settings, self.engine.url, identity)
         except sa.exc.DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
-            raise Problem("unavailable", "The database cannot be opened: %(cause)s", cause=cause) from error
-        # Under the database's own id, so that starting with another database can never tidy these away as orphans.
-        self.blobs = FolderBlobs(folder / ("cache" if settings.storage_url else "blobs") / identity)
+            raise Problem("unavailable", "The database cannot be opened: %(cause)s", cause=cause) from None
+        # Under the database's own id, so that another database never takes these for its own.
         if settings.storage_url:
-            url = f"{settings.storage_url.rstrip('/')}/{identity}"
-            self.blobs = S3Blobs(self.blobs.root, url, self.scratch, settings.cache_mb * 10**6)
+            url, cache = f"{settings.storage_url.rstrip('/')}/{identity}", folder / "cache" / identity
+            self.blobs: FolderBlobs = S3Blobs(cache, url, self.scratch, settings.cache_mb * 10**6)
+        else:
+            self.blobs = FolderBlobs(folder / "blobs" / identity, folder / "aside" / identity)
 
     def limits(self, workspace: str | None) -> Limits:
         return {BUILTIN: PERSONAL_LIMITS, PERSONAL: self.configuration.personal}.get(
@@ -50,11 +52,22 @@ class Installation:
         with self.engine.begin() as connection:
             return connection.execute(statement).rowcount
 
+    @contextmanager
+    def exclusively(self) -> Iterator[sa.Connection]:
+        """A transaction that waits for any other such one, so that what it checks still holds when it writes."""
+        with self.engine.begin() as connection:
+            connection.execute(schema.workspaces.update().where(schema.workspaces.c.id == BUILTIN).values(seen=0))
+            yield connection
+
+    def even_if_full(self) -> AbstractContextManager[None]:
+        """For writes that must go through on a full disk: deleting, cancelling and revoking."""
+        return reserve_released(self.settings.folder)
+
     def check_health(self) -> None:
-        self.read(_PING)
+        self.read(_IDENTITY)
 
 
-_PING = sa.select(schema.installation.c.id)
+_IDENTITY = sa.select(schema.installation.c.id, schema.installation.c.secret)
 
 
 def _found(connection: sa.Connection) -> tuple[str, str]:

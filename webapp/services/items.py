@@ -1,6 +1,5 @@
-"""Corpora, models and reports as stored things: finding, listing, renaming and deleting them."""
+"""Corpora, models and reports as stored things: finding, listing and renaming them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -9,7 +8,6 @@ import sqlalchemy as sa
 
 from webapp.messages import Message, Problem, excerpt
 from webapp.services.installation import BUILTIN, Installation
-from webapp.store import database
 from webapp.store.schema import items
 
 SHARE, WIDGET = "s_", "w_"  # how the two kinds of key start; an id never does
@@ -20,8 +18,18 @@ def upload_blob(identity: str) -> str:
     return f"{identity}.upload"
 
 
-def result_blob(identity: str, attempt: int) -> str:
+def result_blob(identity: str, attempt: int | None) -> str:
     return f"{identity}.result{attempt}"
+
+
+def notes_blob(identity: str, attempt: int | None) -> str:
+    """What a job has to tell its owner beside the result, which others may get to see."""
+    return f"{identity}.notes{attempt}"
+
+
+def samples_blob(identity: str, attempt: int, number: int) -> str:
+    """What a network predicts while it trains."""
+    return f"{identity}.samples{attempt}-{number}"
 
 
 class Role(IntEnum):
@@ -57,6 +65,9 @@ class Item:
     share_key: str | None
     widget_key: str | None
     downloadable: bool
+    exact_link: bool
+    result_attempt: int | None
+    next_options: dict[str, Any] | None
     role: Role = Role.OWNER
 
     @property
@@ -77,14 +88,30 @@ class Item:
         return upload_blob(self.id)
 
     @property
+    def has_result(self) -> bool:
+        """Also while it is being made again."""
+        return self.result_attempt is not None
+
+    @property
     def result(self) -> str:
-        return result_blob(self.id, self.attempt)
+        return result_blob(self.id, self.result_attempt)
+
+    @property
+    def notes(self) -> str:
+        return notes_blob(self.id, self.result_attempt)
 
     @property
     def blobs(self) -> list[str]:
-        return [self.upload] * bool(self.upload_bytes) + [self.result] * (self.state == "ready")
+        """All that it may have, but for what its job is writing."""
+        return ([self.upload] if self.upload_bytes else []) + ([self.result, self.notes] if self.has_result else [])
+
+    @property
+    def job_options(self) -> dict[str, Any]:
+        return self.options if self.next_options is None else self.next_options
 
     def require_ready(self) -> None:
+        if self.has_result:
+            return
         if self.error:
             cause = self.error if self.role > Role.GUEST else ""
             raise Problem("not_ready", "“%(name)s” failed. %(cause)s", name=excerpt(self.name), cause=cause)
@@ -102,6 +129,11 @@ _BY = {
     start: items.select().where(column == sa.bindparam("ref"))
     for start, column in (("", items.c.id), (SHARE, items.c.share_key), (WIDGET, items.c.widget_key))
 }
+
+
+def by_id(home: Installation, identity: str) -> Item | None:
+    """Whoever's it is."""
+    return next((Item(*row) for row in home.read(_BY[""], ref=identity)), None)
 
 
 def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: Role = Role.OWNER) -> Item:
@@ -149,16 +181,3 @@ def rename(home: Installation, item: Item, name: object) -> None:
     if not (tidy := tidy_name(name)):
         raise Problem("bad_option", "The name is empty.")
     update(home, item, name=tidy)
-
-
-def delete(home: Installation, doomed: Iterable[Item]) -> None:
-    """With all that was made from them. Rows go first: a blob without a row is tidied away, whatever happens next."""
-    if not (doomed := list(doomed)):
-        return
-    for item in doomed:
-        family = generation = [item]
-        while generation := select(home, items.c.parent.in_([member.id for member in generation])):
-            family = family + generation
-        home.write(items.delete().where(items.c.id == item.id))
-        home.blobs.delete([blob for member in family for blob in {*member.blobs, member.result}])
-    database.scrub(home.engine)

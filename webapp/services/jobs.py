@@ -3,12 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Container
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 
 from webapp.messages import Problem
-from webapp.services import quotas
+from webapp.services import deletion, quotas
 from webapp.services.installation import Installation
 from webapp.services.items import UNFINISHED, Item, select
 from webapp.store.schema import items, workspaces
@@ -50,8 +51,7 @@ def claim(home: Installation, lane: str) -> Item | None:
     for identity in waiting(home, lane):
         claimed = items.update().where(items.c.id == identity, items.c.state == "queued")
         claimed = claimed.values(state="running", attempt=items.c.attempt + 1, heartbeat=time.time())
-        with home.engine.begin() as connection:
-            quotas.take_turn(connection)
+        with home.exclusively() as connection:
             if row := connection.execute(claimed.returning(items)).first():
                 connection.execute(
                     workspaces.update().where(workspaces.c.id == row.workspace).values(served=time.time())
@@ -74,21 +74,37 @@ def beat(home: Installation, job: Item, progress: dict[str, Any] | None) -> bool
 
 def finish(home: Installation, job: Item, summary: dict[str, Any], size: int) -> bool:
     """Whether the stored result is the item's. Safe to repeat when the database's answer was lost."""
-    done = _held(job).values(state="ready", summary=summary, result_bytes=size, progress=None)
+    done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
+    done = done.values(options=job.job_options, next_options=None, progress=None)
     keeps_upload = job.kind == "corpus"  # to be read again
-    with home.engine.begin() as connection:
-        quotas.take_turn(connection)
+    outdated = outdated_by_reading(home, job) if job.kind == "corpus" else []
+    with home.exclusively() as connection:
         if connection.execute(done if keeps_upload else done.values(upload_bytes=0)).rowcount:
             quotas.enforce(home, connection, job.workspace, new_job=False)
-    if not select(home, items.c.id == job.id, items.c.attempt == job.attempt, items.c.state == "ready"):
+    if not select(home, items.c.id == job.id, items.c.result_attempt == job.attempt):
         return False
     for lane in {child.lane for child in select(home, items.c.parent == job.id, items.c.state == "queued")}:
         home.queue.wake(lane)
+    if job.has_result:
+        with suppress(OSError):  # the new result stands, whatever becomes of the old
+            home.blobs.delete([job.result, job.notes])
+            deletion.delete(home, outdated)
     return True
 
 
+def outdated_by_reading(home: Installation, corpus: Item) -> list[Item]:
+    """The reports that describe its present reading. One that is still queued will describe the next."""
+    return select(home, items.c.parent == corpus.id, items.c.kind == "report", items.c.state != "queued")
+
+
+def ended_as(state: str) -> dict[str, Any]:
+    """The columns of a job that gave no result. An item that has an earlier one is ready again, with that."""
+    kept = sa.case((items.c.result_attempt.is_(None), state), else_="ready")
+    return {"state": kept, "next_options": None, "progress": None}
+
+
 def fail(home: Installation, job: Item, problem: Problem) -> None:
-    home.write(_held(job).values(state="failed", error=problem.stored(), progress=None))
+    home.write(_held(job).values(error=problem.stored(), **ended_as("failed")))
     fail_orphans(home)
 
 
@@ -115,8 +131,8 @@ def release(home: Installation, job: Item, *, crashed: bool) -> None:
 
 def check_in(home: Installation) -> None:
     """Returns once the database takes writes, as a heartbeat needs it to."""
-    with home.engine.begin() as connection:
-        quotas.take_turn(connection)
+    with home.exclusively():
+        pass
 
 
 def release_stale(home: Installation, alive: Container[str] = ()) -> None:

@@ -12,7 +12,7 @@ from webapp.lm.predictor import Predictor
 from webapp.messages import Problem
 from webapp.messages import translatable as _
 from webapp.options import chosen, option, parse
-from webapp.services import items, opened, submission
+from webapp.services import items, opened, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -40,7 +40,13 @@ def _label(options: lm.TrainingOptions) -> str:
 
 @dataclass(frozen=True)
 class ImportOptions:
-    tokens: str = option(str, "space", _("Tokens"), _("How typed text is cut for an ARPA model."), choices=TOKENS)
+    tokens: str | None = option(
+        str,
+        None,
+        _("Tokens"),
+        _("For an ARPA file from another toolkit, which does not say: by default, spaces."),
+        choices=TOKENS,
+    )
     keep_case: bool = option(bool, False, _("Keep case"), _("Count “The” and “the” as different words."))
 
 
@@ -84,7 +90,9 @@ QUERIES = {
         lm.CompleteQuery, completion.complete, _("Suggest words for a text that may end in a half-typed one.")
     ),
     "score": Query(lm.ScoreQuery, Predictor.score, _("Give the perplexity of a text and of each sentence."), 5),
-    "evaluate": Query(lm.TextQuery, Predictor.evaluate, _("Measure perplexity, accuracy and keystroke savings."), 50),
+    "evaluate": Query(
+        lm.MeasureQuery, Predictor.evaluate, _("Measure perplexity, accuracy and keystroke savings."), 50
+    ),
     "generate": Query(lm.GenerateQuery, generation.generate, _("Continue a text to the end of a sentence."), 10),
     "explain": Query(lm.ExplainQuery, Predictor.explain, _("Show where one probability comes from."), 3),
     "neighbours": Query(lm.PredictQuery, _neighbours, _("List the words whose vectors are nearest to a word’s."), 5),
@@ -104,6 +112,14 @@ def ask(home: Installation, workspace: str | None, model: Item, name: str, value
     if model.role == Role.WIDGET:
         query = replace(query, k=min(query.k or MOST_WIDGET_SUGGESTIONS, MOST_WIDGET_SUGGESTIONS))
     return QUERIES[name].answer(opened.predictor(home, model), query)
+
+
+def as_seen(home: Installation, model: Item) -> Item:
+    """With the sizes and figures of the model that answers its caller."""
+    served = screening.served(home, model)
+    return (
+        model if served is model else replace(model, summary=served.summary["model"], result_bytes=served.result_bytes)
+    )
 
 
 def corpus_of(home: Installation, workspace: str | None, model: Item) -> Item | None:
@@ -128,7 +144,7 @@ def download(home: Installation, model: Item, suffix: str) -> Path | Iterable[by
     if suffix not in modelfile.EXPORTS or not may_download(model):
         raise items.missing("model")
     whole = opened.predictor(home, model).model
-    return opened.path_of(home, model) if suffix == ".nextword" else modelfile.exported(whole, suffix)
+    return opened.model_file(home, model) if suffix == ".nextword" else modelfile.exported(whole, suffix)
 
 
 def may_download(model: Item) -> bool:

@@ -12,6 +12,7 @@ from webapp.lm.corpus import Corpus, load_corpus
 from webapp.lm.predictor import Predictor
 from webapp.lm.scoresheet import Scoresheet, load_scoresheet
 from webapp.messages import Problem, excerpt
+from webapp.services import screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 
@@ -55,16 +56,23 @@ def close_deleted() -> None:
 
 
 def _load_model(path: Path, name: str) -> tuple[Predictor, dict[str, Any]]:
-    model, about = modelfile.load(path, name, verify=True)
+    model, about = modelfile.load(path, name)
+    if "held_out" in about and not model.normalised:
+        about["held_out"]["measure"] = "score"
     return Predictor(model), about
 
 
 def predictor(home: Installation, model: Item) -> Predictor:
-    return _cached(home, model, _load_model)[0]
+    """A guest gets the screened copy, here and from all that follows."""
+    return _cached(home, screening.served(home, model), _load_model)[0]
+
+
+def model_file(home: Installation, model: Item) -> Path:
+    return path_of(home, screening.served(home, model))
 
 
 def about_model(home: Installation, model: Item) -> dict[str, Any]:
-    return _cached(home, model, _load_model)[1]
+    return _cached(home, screening.served(home, model), _load_model)[1]
 
 
 def corpus(home: Installation, item: Item) -> tuple[Corpus, dict[str, Any]]:
@@ -77,6 +85,10 @@ def scoresheet(home: Installation, item: Item) -> Scoresheet:
 
 def report(home: Installation, item: Item) -> dict[str, Any]:
     return json.loads(path_of(home, item).read_bytes())
+
+
+def notes(home: Installation, item: Item) -> dict[str, Any]:
+    return json.loads(home.blobs.path(item.notes).read_bytes())
 
 
 def samples(home: Installation, model: Item) -> list[dict[str, Any]]:

@@ -30,11 +30,6 @@ def usage(home: Installation, workspace: str | None) -> Usage:
         return _usage(connection, workspaces.c.id == workspace)
 
 
-def take_turn(connection: sa.Connection) -> None:
-    """Start a transaction that will be checked. It waits for any other, so two cannot each take the last room."""
-    connection.execute(workspaces.update().where(workspaces.c.id == BUILTIN).values(seen=0))
-
-
 def enforce(home: Installation, connection: sa.Connection, workspace: str, *, new_job: bool) -> None:
     """Raise if what the transaction has written passes a limit."""
     limits, settings, own = home.limits(workspace), home.settings, _usage(connection, workspaces.c.id == workspace)

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from webapp.lm.options import CONTEXTS
+from webapp.lm.options import context_option
 from webapp.messages import translatable as _
 from webapp.options import chosen, option, options_of, parse
-from webapp.services import corpora, items, submission
+from webapp.services import corpora, deletion, items, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 from webapp.store import schema
-from webapp.text.options import ReadingOptions
+from webapp.text.options import ReadingOptions, lines_option
 
 MEASURES = {"score": _("Score each sentence"), "evaluate": _("Evaluate the model")}
 SWEEPS = {"smoothing": _("Orders and smoothers"), "delta": _("Values of δ")}
@@ -25,7 +25,8 @@ class MeasureOptions:
     measure: str = option(
         str, "score", _("Report"), _("Evaluating adds accuracy and keystroke savings."), choices=MEASURES
     )
-    context: str = option(str, "sentence", _("Context"), _("Whether earlier sentences count."), choices=CONTEXTS)
+    context: str = context_option()
+    lines: str = lines_option()
     encoding: str | None = option(*options_of(ReadingOptions)["encoding"])
     column: str | None = option(*options_of(ReadingOptions)["column"])
 
@@ -49,9 +50,8 @@ def measure(
 ) -> Item:
     options, files = parse(MeasureOptions, values), corpora.with_pasted(files, text)
     settings = {**chosen(options), "model": model.ref}
-    return submission.submit(
-        home, caller, options.measure, items.tidy_name(files[0].name), settings, parent=model, files=files
-    )
+    name, served = items.tidy_name(files[0].name), screening.served(home, model)
+    return submission.submit(home, caller, options.measure, name, settings, parent=served, files=files)
 
 
 def sweep(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
@@ -65,7 +65,7 @@ def experiment(
 ) -> Item:
     """A workspace keeps only the latest run of each lesson."""
     table = schema.items.c
-    items.delete(
+    deletion.delete(
         home, items.select(home, table.workspace == caller.workspace, table.task == "lesson", table.name == lesson)
     )
     settings = {"lesson": lesson, "language": language, "seed": options.seed}

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 
@@ -14,8 +14,8 @@ from webapp.services.items import UNFINISHED, Item, missing, upload_blob
 from webapp.services.workspaces import Caller
 from webapp.store.schema import items, workspaces
 
-KINDS = {"read": "corpus", "train": "model", "import": "model"}  # any other task makes a report
-_FRESH = {"state": "queued", "crashes": 0, "finish_early": False, "result_bytes": 0}
+KINDS = {"read": "corpus", "train": "model", "import": "model", "screen": "screened"}  # others make a report
+_QUEUED = {"state": "queued", "crashes": 0, "finish_early": False}
 
 
 def submit(
@@ -52,44 +52,55 @@ def submit(
         attempt=0,
         upload_bytes=size,
         downloadable=False,
-        **_FRESH,
+        result_bytes=0,
+        **_QUEUED,
     )
     try:
-        return _enqueue(home, caller, insert)
+        return cast(Item, _enqueue(home, caller, insert))
     except (Problem, sa.exc.IntegrityError) as error:
         home.blobs.delete([upload_blob(identity)] * bool(size))
         raise error if isinstance(error, Problem) else missing(parent.kind if parent else kind) from None
 
 
-def resubmit(home: Installation, caller: Caller, item: Item, options: dict[str, Any]) -> Item:
-    """Make the item again from what it was made from. A worker that still has it is fenced off."""
-    cleared = dict.fromkeys(("progress", "error", "summary"))
-    changed = items.update().where(items.c.id == item.id)
-    fresh = _enqueue(home, caller, changed.values(options=options, attempt=items.c.attempt + 1, **cleared, **_FRESH))
-    home.blobs.delete([item.result])
+def resubmit(
+    home: Installation, caller: Caller, item: Item, options: dict[str, Any], *conditions: Any, keep: bool = True
+) -> Item | None:
+    """Make the item again, if its row meets `conditions`. A worker that still has it is fenced off.
+
+    Its result stays in use until there is a new one, unless `keep` is false.
+    """
+    again = items.update().where(items.c.id == item.id, *conditions)
+    again = again.values(attempt=items.c.attempt + 1, progress=None, error=None, next_options=options, **_QUEUED)
+    if not (keep and item.has_result):
+        again = again.values(options=options)
+    if not keep:
+        again = again.values(summary=None, result_attempt=None, result_bytes=0)
+    fresh = _enqueue(home, caller, again)
+    if fresh and item.has_result and not keep:
+        home.blobs.delete([item.result, item.notes])
     return fresh
 
 
-def _enqueue(home: Installation, caller: Caller, statement: sa.Insert | sa.Update) -> Item:
-    with home.engine.begin() as connection:
-        quotas.take_turn(connection)
-        connection.execute(
-            workspaces.update().where(workspaces.c.id == caller.workspace).values(address=caller.address)
-        )
+def _enqueue(home: Installation, caller: Caller, statement: sa.Insert | sa.Update) -> Item | None:
+    with home.exclusively() as connection:
+        if caller.address:
+            connection.execute(
+                workspaces.update().where(workspaces.c.id == caller.workspace).values(address=caller.address)
+            )
         if not (row := connection.execute(statement.returning(items)).first()):
-            raise missing("corpus")
-        quotas.enforce(home, connection, caller.workspace, new_job=True)
+            return None
+        # A model has one screened copy at most, and its guests cannot wait for the owner's other jobs to end.
+        quotas.enforce(home, connection, caller.workspace, new_job=row.task != "screen")
     home.queue.wake(row.lane)
     return Item(**row._asdict())
 
 
 def cancel(home: Installation, item: Item) -> None:
-    home.write(
-        items.update()
-        .where(items.c.id == item.id, items.c.state.in_(UNFINISHED))
-        .values(state="cancelled", progress=None)
-    )
-    jobs.fail_orphans(home)
+    unfinished = items.update().where(items.c.id == item.id, items.c.state.in_(UNFINISHED))
+    cause = Problem("cancelled", "This was cancelled.").stored() if item.has_result else None
+    with home.even_if_full():
+        home.write(unfinished.values(error=cause, **jobs.ended_as("cancelled")))
+        jobs.fail_orphans(home)
 
 
 def finish_early(home: Installation, item: Item) -> None:

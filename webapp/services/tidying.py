@@ -1,31 +1,69 @@
-"""Removing files that no item needs, such as a killed process leaves."""
+"""Files that no item needs. They may be a killed process's leavings, or all that is left of a newer database."""
+
+import logging
+import time
 
 import sqlalchemy as sa
 
+from webapp.services import items
 from webapp.services.installation import Installation
-from webapp.services.items import result_blob, upload_blob
-from webapp.store.schema import items
+from webapp.store import database
+from webapp.store.schema import deletions
 
 GRACE_SECONDS = 15  # an upload is stored just before its row is
+ASIDE_DAYS = 30
+_DELETION_KEPT = 86_400  # seconds: longer than any job that was running then can go on writing
+_SCRUBBED_FOR = 120  # seconds after a deletion: more than one round of tidying
+log = logging.getLogger(__name__)
 
 
-def _needed(home: Installation) -> tuple[set[str], set[str]]:
-    """The blobs that items refer to, and the ids of running jobs, which may be writing more."""
-    rows = home.read(sa.select(items.c.id, items.c.state, items.c.attempt, items.c.upload_bytes))
-    uploads = {upload_blob(row.id) for row in rows if row.upload_bytes}
-    results = {result_blob(row.id, row.attempt) for row in rows if row.state == "ready"}
-    return uploads | results, {row.id for row in rows if row.state == "running"}
+def _needed(stored: list[items.Item]) -> set[str]:
+    return {blob for item in stored for blob in item.blobs}
+
+
+def _owner(blob: str) -> str:
+    return blob.partition(".")[0]
 
 
 def tidy_blobs(home: Installation) -> None:
-    ages = home.blobs.ages()  # before the rows, so that a blob is never judged by rows older than itself
-    needed, running = _needed(home)
-    old = (name for name, age in ages.items() if age > GRACE_SECONDS)
-    home.blobs.delete([name for name in old if name not in needed and name.partition(".")[0] not in running])
+    """Destroy only what is known to be unwanted. Set the rest aside, and bring it back if its row returns."""
+    # Listed before the rows are read, so that a blob is never judged by rows older than itself.
+    ages, aside = home.blobs.ages(), home.blobs.ages(aside=True)
+    stored, deleted_at = items.select(home), dict(home.read(sa.select(deletions)))
+    needed, running = _needed(stored), {item.id for item in stored if item.state == "running"}
+    deleted = deleted_at.keys() - {item.id for item in stored}
+
+    old = [name for name, age in ages.items() if age > GRACE_SECONDS or _owner(name) in deleted]
+    unneeded = {name for name in old if name not in needed and _owner(name) not in running}
+    unwanted = {name for name in unneeded if _owner(name) in deleted or ".samples" in name}
+    home.blobs.delete(list(unwanted))
+    if unknown := unneeded - unwanted:
+        for name in unknown:
+            home.blobs.set_aside(name)
+        log.warning(
+            "The database does not know %d stored files, so they are set aside for %d days. If it is an older copy, "
+            "put the newer one back, and they return.",
+            len(unknown),
+            ASIDE_DAYS,
+        )
+
+    for name in (aside.keys() & needed) - ages.keys():
+        home.blobs.bring_back(name)
+    lapsed = [name for name, age in aside.items() if age > ASIDE_DAYS * 86_400 or _owner(name) in deleted]
+    home.blobs.delete([name for name in lapsed if name not in needed], aside=True)
+    _tidy_deletions(home, list(deleted_at.values()))
+
+
+def _tidy_deletions(home: Installation, times: list[float]) -> None:
+    now = time.time()
+    if any(now - at < _SCRUBBED_FOR for at in times):
+        database.scrub(home.engine)
+    if any(now - at > _DELETION_KEPT for at in times):
+        home.write(deletions.delete().where(deletions.c.at < now - _DELETION_KEPT))
 
 
 def tidy_machine(home: Installation) -> None:
     """This machine's temporary files, and its copies of blobs that were deleted through another."""
     home.scratch.remove_abandoned()
     if home.settings.storage_url:
-        home.blobs.trim_cache(_needed(home)[0])
+        home.blobs.trim_cache(_needed(items.select(home)))

@@ -10,17 +10,19 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from webapp.messages import Problem
-from webapp.services import items
+from webapp.services import deletion, items
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
-from webapp.store import database, schema
-from webapp.store.schema import keys, workspaces
+from webapp.store import schema
+from webapp.store.schema import installation, keys, workspaces
 
 MOST_KEYS = 50
+_DAY = 86_400
+_NOTED_EVERY = 600  # seconds between notes that the installation is open to visitors
 
 
 class Caller(NamedTuple):
     workspace: str
-    address: str = PERSONAL
+    address: str | None = PERSONAL  # None for work that is done on its behalf
 
 
 def address_of(home: Installation, ip: str) -> str:
@@ -48,8 +50,13 @@ def create(home: Installation, address: str) -> tuple[str, str]:
 def add_key(home: Installation, workspace: str) -> str:
     if count_keys(home, workspace) >= MOST_KEYS:
         raise Problem("quota", "A workspace can have %(limit)s keys. Revoke the others first.", limit=MOST_KEYS)
+    with home.engine.begin() as connection:
+        return _new_key(connection, workspace)
+
+
+def _new_key(connection: sa.Connection, workspace: str) -> str:
     key = "nw_" + secrets.token_urlsafe(24)
-    home.write(keys.insert().values(hash=_hash(key), workspace=workspace, created=time.time()))
+    connection.execute(keys.insert().values(hash=_hash(key), workspace=workspace, created=time.time()))
     return key
 
 
@@ -57,8 +64,11 @@ def count_keys(home: Installation, workspace: str) -> int:
     return home.read(sa.select(sa.func.count()).where(keys.c.workspace == workspace))[0][0]
 
 
-def revoke_other_keys(home: Installation, workspace: str, kept: str) -> None:
-    home.write(keys.delete().where(keys.c.workspace == workspace, keys.c.hash != _hash(kept)))
+def replace_keys(home: Installation, workspace: str) -> str:
+    """Revoke every key, the caller's too, since others may hold the same one. Returns the only new one."""
+    with home.even_if_full(), home.exclusively() as connection:
+        connection.execute(keys.delete().where(keys.c.workspace == workspace))
+        return _new_key(connection, workspace)
 
 
 _BY_KEY = sa.select(workspaces.c.id, workspaces.c.seen).join(keys).where(keys.c.hash == sa.bindparam("hash"))
@@ -67,21 +77,39 @@ _BY_KEY = sa.select(workspaces.c.id, workspaces.c.seen).join(keys).where(keys.c.
 def open_with(home: Installation, key: str) -> str | None:
     """The key's workspace. Using it puts off its expiry."""
     for workspace, seen in home.read(_BY_KEY, hash=_hash(key)):
-        if time.time() - seen > min(3600, home.settings.expiry_days * 864):
-            home.write(workspaces.update().where(workspaces.c.id == workspace).values(seen=time.time()))
+        if time.time() - seen > min(3600, home.settings.expiry_days * _DAY / 100):
+            with home.even_if_full():
+                home.write(workspaces.update().where(workspaces.c.id == workspace).values(seen=time.time()))
         return workspace
     return None
 
 
 def erase(home: Installation, workspace: str) -> None:
-    items.delete(home, items.select(home, schema.items.c.workspace == workspace))
+    deletion.delete(home, items.select(home, schema.items.c.workspace == workspace))
     if workspace != PERSONAL:
-        home.write(workspaces.delete().where(workspaces.c.id == workspace))
-        database.scrub(home.engine)
+        with home.even_if_full():
+            home.write(workspaces.delete().where(workspaces.c.id == workspace))
 
 
 def expire(home: Installation) -> None:
-    oldest = time.time() - home.settings.expiry_days * 86_400
+    """Only in public mode: elsewhere no visitor can come back, so none is to blame for staying away."""
+    if not home.settings.public:
+        return
+    _discount_closed_days(home)
+    oldest = time.time() - home.settings.expiry_days * _DAY
     unused = sa.select(workspaces.c.id).where(workspaces.c.seen < oldest, workspaces.c.id.not_in([PERSONAL, BUILTIN]))
     for (workspace,) in home.read(unused.limit(20)):
         erase(home, workspace)
+
+
+def _discount_closed_days(home: Installation) -> None:
+    """After a backup is restored, or a day or more without public mode, a workspace has the time that it had left."""
+    now, [(hosted,)] = time.time(), home.read(sa.select(installation.c.hosted))
+    if hosted and now - hosted < _NOTED_EVERY:
+        return
+    with home.even_if_full(), home.exclusively() as connection:
+        hosted = connection.scalar(sa.select(installation.c.hosted))
+        if hosted and now - hosted > _DAY:
+            away = workspaces.update().where(workspaces.c.seen <= hosted + _NOTED_EVERY)
+            connection.execute(away.values(seen=workspaces.c.seen + (now - hosted)))
+        connection.execute(installation.update().values(hosted=now))

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +12,14 @@ from webapp.files import atomic_write
 from webapp.messages import Problem
 from webapp.store.scratch import Scratch
 
+_ASIDE = "aside/"  # in a bucket, what the names of blobs that were set aside start with
+
 
 class FolderBlobs:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    """A blob that is set aside moves to the folder `aside`, and comes back when it is asked for."""
+
+    def __init__(self, root: Path, aside: Path) -> None:
+        self.root, self.aside = root, aside
         root.mkdir(parents=True, exist_ok=True)
 
     def put(self, name: str, source: Path) -> None:
@@ -28,23 +33,36 @@ class FolderBlobs:
 
     def path(self, name: str) -> Path:
         """The blob as a local file, to be mapped."""
+        if not (self.root / name).exists():
+            self.bring_back(name)
         return self.root / name
 
-    def delete(self, names: list[str]) -> None:
+    def delete(self, names: list[str], *, aside: bool = False) -> None:
         for name in names:
-            (self.root / name).unlink(missing_ok=True)
+            ((self.aside if aside else self.root) / name).unlink(missing_ok=True)
 
-    def ages(self) -> dict[str, float]:
-        """Each blob's name, and the seconds since it was written."""
-        return {name: time.time() - status.st_mtime for name, status in self._files()}
+    def ages(self, *, aside: bool = False) -> dict[str, float]:
+        """Each blob's name, and the seconds since it was written or set aside."""
+        return {name: time.time() - status.st_mtime for name, status in _files(self.aside if aside else self.root)}
+
+    def set_aside(self, name: str) -> None:
+        self.aside.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):  # another process was first
+            os.utime(self.root / name)
+            shutil.move(self.root / name, self.aside / name)
+
+    def bring_back(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.move(self.aside / name, self.root / name)
 
     def trim_cache(self, wanted: set[str] | None = None) -> None:
         """A folder is its own cache."""
 
-    def _files(self) -> Iterator[tuple[str, os.stat_result]]:
-        for entry in os.scandir(self.root):
-            with suppress(FileNotFoundError):
-                yield entry.name, entry.stat()
+
+def _files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    for entry in os.scandir(folder) if folder.exists() else ():
+        with suppress(FileNotFoundError):
+            yield entry.name, entry.stat()
 
 
 class S3Blobs(FolderBlobs):
@@ -55,7 +73,7 @@ class S3Blobs(FolderBlobs):
 
         from obstore.store import S3Store
 
-        super().__init__(root)
+        super().__init__(root, root)
         self.scratch, self.cache_bytes = scratch, cache_bytes
         if not url.startswith("s3://"):
             raise Problem("bad_option", "NEXTWORD_STORAGE_URL must look like s3://bucket/prefix.")
@@ -74,27 +92,46 @@ class S3Blobs(FolderBlobs):
         try:
             os.utime(self.root / name)
         except FileNotFoundError:
-            with self.scratch.folder() as folder:
-                with _as_os_error(), atomic_write(folder / name) as stream:
-                    stream.writelines(self.bucket.get(name).stream(1 << 20))  # type: ignore[arg-type]
-                self._keep(name, folder / name)
+            try:
+                self._download(name)
+            except FileNotFoundError:
+                self.bring_back(name)
+                self._download(name)
         return self.root / name
 
-    def delete(self, names: list[str]) -> None:
-        super().delete(names)
+    def delete(self, names: list[str], *, aside: bool = False) -> None:
+        if not aside:
+            super().delete(names)
         if names:
             with _as_os_error():
-                self.bucket.delete(names)
+                self.bucket.delete([_ASIDE + name for name in names] if aside else names)
 
-    def ages(self) -> dict[str, float]:
+    def ages(self, *, aside: bool = False) -> dict[str, float]:
         with _as_os_error():
-            listed = self.bucket.list().collect()
-        return {entry["path"]: time.time() - entry["last_modified"].timestamp() for entry in listed}
+            listed = self.bucket.list_with_delimiter(_ASIDE if aside else None)["objects"]
+        return {each["path"].removeprefix(_ASIDE): time.time() - each["last_modified"].timestamp() for each in listed}
+
+    def set_aside(self, name: str) -> None:
+        self._rename(name, _ASIDE + name)
+
+    def bring_back(self, name: str) -> None:
+        self._rename(_ASIDE + name, name)
+
+    def _rename(self, name: str, new_name: str) -> None:
+        with _as_os_error(), suppress(FileNotFoundError):
+            self.bucket.head(name)  # servers differ in how they refuse to copy what is not there
+            self.bucket.rename(name, new_name)
+
+    def _download(self, name: str) -> None:
+        with self.scratch.folder() as folder:
+            with _as_os_error(), atomic_write(folder / name) as stream:
+                stream.writelines(self.bucket.get(name).stream(1 << 20))  # type: ignore[arg-type]
+            self._keep(name, folder / name)
 
     def trim_cache(self, wanted: set[str] | None = None) -> None:
         """Drop copies that are not `wanted`, then the least recently opened. One just opened is about to be read."""
         total = 0
-        for name, status in sorted(self._files(), key=lambda file: -file[1].st_mtime):
+        for name, status in sorted(_files(self.root), key=lambda file: -file[1].st_mtime):
             total += status.st_size
             unwanted = total > self.cache_bytes or (wanted is not None and name not in wanted)
             if unwanted and time.time() - status.st_mtime > 3:

@@ -1,14 +1,14 @@
 """Connecting to SQLite or PostgreSQL, and bringing the schema up to date."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
 
-from webapp.messages import Problem
+from webapp.messages import Problem, excerpt
 from webapp.settings import Settings
 
 AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
@@ -16,6 +16,8 @@ AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 _MIGRATIONS = Path(__file__).with_name("migrations")  # each file's name starts with its revision
 _MIGRATION_LOCK = 0x6E657874
+_FIRST_TABLES = {"alembic_version", "installation", "workspaces", "keys", "items"}  # every version has these
+_TABLES_OF_EXTENSIONS = sa.text("SELECT relname FROM pg_class JOIN pg_depend ON objid = pg_class.oid AND deptype = 'e'")
 
 
 def connect(settings: Settings) -> sa.Engine:
@@ -35,7 +37,7 @@ def connect(settings: Settings) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
@@ -44,12 +46,28 @@ def connect(settings: Settings) -> sa.Engine:
 @contextmanager
 def migrated(engine: sa.Engine) -> Iterator[sa.Connection]:
     """Migrate, and hold the transaction open. Of processes that start together, one at a time is inside."""
+    with engine.connect() as connection:
+        _refuse_anothers(connection)
     with _alone(engine) as connection:
         latest = max(_MIGRATIONS.glob("versions/*.py")).name.partition("_")[0]
         exists = sa.inspect(connection).has_table("alembic_version")
         if not exists or connection.scalar(sa.text("SELECT version_num FROM alembic_version")) != latest:
             _upgrade(connection)
         yield connection
+
+
+def _refuse_anothers(connection: sa.Connection) -> None:
+    """A shell's DATABASE_URL is often another application's. Nothing may be written there, not even a setting."""
+    tables = set(sa.inspect(connection).get_table_names())
+    if connection.engine.name == "postgresql":
+        tables -= set(connection.scalars(_TABLES_OF_EXTENSIONS))
+    if tables and not tables >= _FIRST_TABLES:
+        raise Problem(
+            "bad_option",
+            "DATABASE_URL names a database that holds another application’s tables, such as %(table)s. "
+            "Unset it, or give it an empty database.",
+            table=excerpt(min(tables - _FIRST_TABLES or tables)),
+        )
 
 
 def _upgrade(connection: sa.Connection) -> None:
@@ -67,6 +85,7 @@ def _upgrade(connection: sa.Connection) -> None:
 def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
     if engine.name == "sqlite":
         with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")  # which the file remembers
             connection.exec_driver_sql("BEGIN IMMEDIATE")  # the driver would commit each CREATE by itself
             yield connection
     else:
@@ -76,7 +95,9 @@ def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def scrub(engine: sa.Engine) -> None:
-    """SQLite zeroes deleted rows in its main file, but its log keeps their old pages until it is emptied."""
-    if engine.name == "sqlite":
-        with engine.connect() as connection:
+    """Get deleted rows out of the database's files. If the database is busy, tidying does it later."""
+    with suppress(*AWAY), engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        if engine.name == "sqlite":  # it zeroes them in its main file, but its log keeps their old pages
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        else:  # the table is small, so writing it anew holds up other queries for milliseconds
+            connection.exec_driver_sql("VACUUM (FULL, SKIP_LOCKED) items")

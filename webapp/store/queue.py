@@ -35,6 +35,9 @@ def _huey(name: str, settings: Settings, database: sa.URL) -> huey.Huey:
     if settings.redis_url:
         return huey.RedisHuey(name, results=False, url=settings.redis_url)
     if database.get_backend_name() == "postgresql":
-        dsn = database.set(drivername="postgresql").render_as_string(hide_password=False)
+        from psycopg.conninfo import make_conninfo
+
+        # As SQLAlchemy read them: libpq would read the same URL by other rules.
+        dsn = make_conninfo(**database.translate_connect_args(username="user", database="dbname"), **database.query)  # type: ignore[arg-type]
         return huey.PostgresHuey(name, results=False, dsn=dsn, connect_timeout=3)
     return huey.SqliteHuey(name, results=False, filename=f"{database.database}.queue", fsync=False)

@@ -9,6 +9,7 @@ installation = sa.Table(
     metadata,
     sa.Column("id", sa.String(40), primary_key=True),
     sa.Column("secret", sa.String(100), nullable=False),
+    sa.Column("hosted", sa.Double),  # when it was last seen to be open to visitors
 )
 
 workspaces = sa.Table(
@@ -54,4 +55,15 @@ items = sa.Table(
     sa.Column("share_key", sa.String(40), unique=True),
     sa.Column("widget_key", sa.String(40), unique=True),
     sa.Column("downloadable", sa.Boolean, nullable=False),
+    sa.Column("exact_link", sa.Boolean, nullable=False, server_default=sa.false()),  # the link is not screened
+    sa.Column("result_attempt", sa.Integer),  # the attempt whose result is stored; it outlasts a later one that fails
+    sa.Column("next_options", sa.JSON(none_as_null=True)),  # of a job that is making a stored result again
+)
+
+# Items that a person deleted. Only their blobs may be destroyed: any other that no row accounts for is set aside.
+deletions = sa.Table(
+    "deletions",
+    metadata,
+    sa.Column("item", sa.String(40), nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
 )

@@ -6,6 +6,7 @@ import chardet
 
 from webapp.messages import Message, Problem
 from webapp.text.options import ReadingOptions
+from webapp.text.wrapping import unwrap
 
 
 @dataclass
@@ -19,6 +20,12 @@ class Document:
     column: str | None = None
     columns: list[str] = field(default_factory=list)
     left_out: list[Message] = field(default_factory=list)
+    joined_lines: int = 0
+
+    def unwrap(self, text: str) -> str:
+        text, joined = unwrap(text, self.options.lines, self.options.tokens)
+        self.joined_lines += joined
+        return text
 
     def decode(self) -> str:
         data = self.data

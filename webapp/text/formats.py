@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from webapp.messages import message
 from webapp.text.document import Document
-from webapp.text.prose import line_joint, plain_prose, strip_gutenberg
+from webapp.text.gutenberg import strip_gutenberg
+from webapp.text.wrapping import line_joint
 
 Reader = Callable[[Document], str]
 
@@ -30,7 +31,7 @@ def without_gutenberg(document: Document, text: str) -> str:
 
 def read_plain(document: Document) -> str:
     text = document.decode()
-    return text if document.options.tokens == "space" else plain_prose(without_gutenberg(document, text))
+    return document.unwrap(text if document.options.tokens == "space" else without_gutenberg(document, text))
 
 
 def read_word(document: Document) -> str:
@@ -63,8 +64,12 @@ def _cues(document: Document, cues: list[str]) -> str:
         for at, raw in enumerate(cue.split("\n")):
             if line := re.sub(r"^(?:[-–—♪]|\.\.\.|…)\s*", "", raw.strip()):
                 same_speaker = raw.lstrip()[0] not in "-–—"
-                runs_on = last and same_speaker and (at > 0 or line[0].islower() or last[-1] in ",，")
-                parts += [line_joint(last, line) if runs_on else "\n", line]
+                runs_on = same_speaker and (at > 0 or line[0].islower() or last.endswith((",", "，")))
+                if last and {"auto": runs_on, "keep": False, "join": True}[document.options.lines]:
+                    parts += [line_joint(last, line), line]
+                    document.joined_lines += 1
+                else:
+                    parts += ["\n", line]
                 last = line
     return "".join(parts)
 
@@ -75,21 +80,43 @@ def _from(module: str, function: str) -> Reader:
 
 
 PLAIN = Format("text", ".txt", read_plain)
+PDF = Format("PDF", ".pdf", _from("pdf", "read_pdf"))
+CSV = Format("CSV", ".csv .tsv", _from("tables", "read_csv"))
+JSON = Format("JSON", ".json .jsonl .ndjson", _from("tables", "read_json"))
 FORMATS = [
     PLAIN,
     Format("Markdown", ".md .markdown", _from("markup", "read_markdown")),
     Format("HTML", ".html .htm .xhtml", _from("markup", "read_html")),
-    Format("PDF", ".pdf", _from("pdf", "read_pdf")),
+    PDF,
     Format("Word", ".docx", read_word),
     Format("EPUB", ".epub", _from("markup", "read_epub")),
     Format("SRT", ".srt", read_srt),
     Format("WebVTT", ".vtt", read_vtt),
-    Format("CSV", ".csv .tsv", _from("tables", "read_csv")),
+    CSV,
     Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables", "read_excel")),
-    Format("JSON", ".json .jsonl .ndjson", _from("tables", "read_json")),
+    JSON,
 ]
+_JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
+_HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
 
 
 def format_of(name: str) -> Format:
     suffix = PurePosixPath(name).suffix.lower()
     return next((known for known in FORMATS if suffix in known.suffixes.split()), PLAIN)
+
+
+def format_for(document: Document, name: str) -> Format:
+    """By its name. Standard input, pasted text and a `.txt` file may be anything, so there the content decides."""
+    if document.data.startswith(b"%PDF-"):
+        return PDF
+    if (named := format_of(name)) is not PLAIN:
+        return named
+    # NULs are dropped, so that UTF-16's ASCII reads as ASCII.
+    head = document.data[:_HEAD_BYTES].replace(b"\0", b"").decode("utf-8-sig", "ignore")
+    if _JSON_START.match(head):
+        return JSON
+    if column := document.options.column:
+        header = (cell.strip(' "\r').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0]))
+        if not PurePosixPath(name).suffix or column.casefold() in header:
+            return CSV
+    return PLAIN

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webapp.messages import Problem, message
 from webapp.text.document import Document
-from webapp.text.prose import line_joint, unwrap
+from webapp.text.wrapping import line_joint
 
 _NOT_PROSE = (
     "head, script, style, noscript, template, svg, math, iframe, nav, button, select, textarea, rt, rp, "
@@ -29,7 +29,7 @@ _SELF_CLOSED = re.compile(r"<(title|script|style|a|span)\b([^<>]*)/>")
 
 def read_html(document: Document) -> str:
     document.left_out.append(message("markup, scripts and navigation"))
-    return _prose(document.decode())
+    return _prose(document, document.decode())
 
 
 def read_markdown(document: Document) -> str:
@@ -37,7 +37,8 @@ def read_markdown(document: Document) -> str:
 
     document.left_out.append(message("markup and code blocks"))
     source = _FRONT_MATTER.sub("", document.decode())
-    return _prose(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source))
+    markdown = MarkdownIt("commonmark", {"breaks": document.options.lines == "keep"})
+    return _prose(document, markdown.enable(["table", "strikethrough"]).render(source))
 
 
 def read_epub(document: Document) -> str:
@@ -55,15 +56,15 @@ def read_epub(document: Document) -> str:
                 raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name)
         chapters = (Document(document.name, book.read(path), document.options).decode() for path in paths)
         # Chapters are XHTML: an HTML parser would take `<title/>` to swallow all that follows.
-        return "\n".join(_prose(_SELF_CLOSED.sub(r"<\1\2></\1>", chapter)) for chapter in chapters)
+        return "\n".join(_prose(document, _SELF_CLOSED.sub(r"<\1\2></\1>", chapter)) for chapter in chapters)
 
 
-def _prose(html: str) -> str:
+def _prose(document: Document, html: str) -> str:
     tree = LexborHTMLParser(html)
     for node in reversed(tree.css(_NOT_PROSE)):
         node.decompose(recursive=False)
     for node in reversed(tree.css("pre")):
-        node.insert_before(_END + unwrap(node.text()).replace("\n", _END) + _END)
+        node.insert_before(_END + document.unwrap(node.text()).replace("\n", _END) + _END)
         node.decompose(recursive=False)
     for node in tree.css(_BLOCKS):
         node.insert_before(_END)

@@ -1,12 +1,19 @@
 """How files are read and split into tokens."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from webapp.messages import Problem, excerpt
 from webapp.messages import translatable as _
 from webapp.options import option
 
 TOKENS = {"word": _("Words"), "char": _("Characters"), "space": _("Already tokenised")}
+LINES = {"auto": _("Join them if plainly wrapped"), "keep": _("Never join them"), "join": _("Always join them")}
+
+
+def lines_option() -> Any:
+    told = _("Whether a line runs on into the next. A blank line always ends a sentence.")
+    return option(str, "auto", _("Lines"), told, choices=LINES)
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class ReadingOptions:
     column: str | None = option(
         str, None, _("Column"), _("For a table or JSON: the name or number of the column of prose."), high=200
     )
+    lines: str = lines_option()
 
     def __post_init__(self) -> None:
         try:

@@ -8,7 +8,6 @@ import pypdfium2
 
 from webapp.messages import Problem, message
 from webapp.text.document import Document
-from webapp.text.prose import unwrap
 
 _MARGIN = 2  # lines at the top and at the bottom of a page that may be a running head
 _NUMBER = re.compile(r"\d+")
@@ -37,7 +36,7 @@ def read_pdf(document: Document) -> str:
     if dropped := sum(map(len, pages)) - len(lines):
         document.left_out.append(message("running heads and page numbers: %(count)s", count=dropped))
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), "\n".join(lines))
-    return unwrap(_mend_hyphens(text))
+    return document.unwrap(_mend_hyphens(text))
 
 
 def _lines(page: pypdfium2.PdfPage) -> list[str]:

@@ -4,13 +4,16 @@ import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from webapp import memory
 from webapp.messages import Message, Problem, excerpt
 from webapp.text.document import Document
-from webapp.text.formats import PLAIN, format_of, without_gutenberg
+from webapp.text.formats import PLAIN, format_for, format_of, without_gutenberg
 from webapp.text.options import ReadingLimits, ReadingOptions
 
+_COPIES = 3  # of a file, while it is decoded and its lines are joined
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc and .xls files, and of any Office file with a password
 
@@ -39,8 +42,8 @@ class Reading:
             self._add_document(name, data)
 
     def _add_document(self, name: str, data: bytes) -> None:
-        kind = format_of(name + ".pdf" if data.startswith(b"%PDF-") else name)
         document = Document(excerpt(name, 200), data, self.options)
+        kind = format_for(document, name)
         self._spend(name, files=1, size=len(data))
         if data.startswith(_OFFICE) and name.lower().endswith((".docx", ".xlsx")):
             raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name)
@@ -55,7 +58,7 @@ class Reading:
         if not text or text.isspace():
             raise Problem("empty_corpus", "%(name)s is empty: it has no text.", name=document.name)
         self.texts.append(text)
-        told = ("name", "encoding", "column", "columns", "left_out")
+        told = ("name", "encoding", "column", "columns", "left_out", "joined_lines")
         self.files.append(
             {"format": kind.name, "characters": len(text), **{key: getattr(document, key) for key in told}}
         )
@@ -96,6 +99,10 @@ class Reading:
                 raise Problem.restore(self.skipped[first_skipped])
             raise Problem("empty_corpus", "%(name)s is empty: it has no text.", name=shown)
 
+    def admit(self, name: str, size: int) -> None:
+        """Refuse a file by its size, before it is in memory."""
+        self._check(name, size=size)
+
     def _spend(self, name: str, files: int = 0, size: int = 0) -> None:
         self._check(name, files=files, size=size)
         self.file_count += files
@@ -116,13 +123,24 @@ class Reading:
                 name=name,
                 limit=limits.unpacked_bytes // 10**6,
             )
+        memory.require(size * _COPIES)
 
 
-def read(files: Iterable[tuple[str, bytes]], options: ReadingOptions, limits: ReadingLimits | None = None) -> Reading:
-    """Read (name, bytes) pairs. A file that cannot be read stops it; a member of an archive is skipped and told."""
+def read(
+    files: Iterable[tuple[str, bytes | Path]], options: ReadingOptions, limits: ReadingLimits | None = None
+) -> Reading:
+    """Read (name, content) pairs. A file that cannot be read stops it; a member of an archive is skipped and told."""
     reading = Reading(options, limits or ReadingLimits())
     for name, data in files:
-        reading.add(name, data)
+        if isinstance(data, Path):
+            reading.admit(name, data.stat().st_size)
+        reading.add(name, data.read_bytes() if isinstance(data, Path) else data)
+    if options.column and not any(file["columns"] for file in reading.files):
+        raise Problem(
+            "bad_column",
+            "No file is a table or JSON, so none has a column “%(column)s”.",
+            column=excerpt(options.column),
+        )
     return reading
 
 

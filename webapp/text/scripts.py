@@ -15,5 +15,9 @@ def is_unspaced(letter: str) -> bool:
     return letter > "\u0e00" and any(first <= letter <= (last or first) for first, last in _RANGES)
 
 
+def is_han(letter: str) -> bool:
+    return "\u3400" <= letter <= "\u9fff" or "\U00020000" <= letter <= "\U000323af"
+
+
 def is_word(token: str) -> bool:
     return token.isalnum() or any(map(str.isalnum, token))

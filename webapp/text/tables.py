@@ -11,7 +11,6 @@ from typing import Any
 
 from webapp.messages import Problem, excerpt, message
 from webapp.text.document import Document
-from webapp.text.prose import unwrap
 from webapp.text.scripts import HAN
 
 Columns = list[tuple[str, list[str]]]  # (name, cells)
@@ -181,5 +180,4 @@ def _pick(document: Document, columns: Columns) -> str:
     document.column = excerpt(name, 200)
     if len(columns) > 1:
         document.left_out.append(message("other columns: %(count)s", count=len(columns) - 1))
-    raw = document.options.tokens != "space"
-    return "\n".join(unwrap(cell) if raw and "\n" in cell else cell for cell in cells)
+    return "\n".join(map(document.unwrap, cells))

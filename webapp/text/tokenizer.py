@@ -11,6 +11,7 @@ from types import ModuleType
 
 import numpy as np
 
+from webapp import memory
 from webapp.messages import Problem
 from webapp.text.numbering import Fields, Numbering
 from webapp.text.sentences import ABBREVIATIONS, one_sentence_a_line
@@ -21,7 +22,10 @@ SPACE = "▁"
 _BREAK = "\0"  # stands for a line break among the chunks; `clean` keeps it out of the text
 _INVISIBLE = "\ufeff\u00ad\u200b\u2060\u200e\u200f"
 _WHITESPACE = re.compile(r"\s")
+_EMPHASIS = re.compile(r"_(?<!\w_)([^\W_][^_\n]{0,500}+)_(?!\w)")
+_MARKED_LINE = re.compile(r"^[^\S\n]*<s>.*", re.MULTILINE)  # as textbooks write sentences; elsewhere <s> is just text
 _OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_BYTES_A_CHARACTER = {"space": 3, "word": 8, "char": 16}  # at the peak of tokenising English
 _PIECE = 1 << 17  # characters split at a time: the arrays of one piece stay in the processor's cache
 
 
@@ -49,9 +53,13 @@ class Tokenizer:
         return unicodedata.normalize("NFC", text)
 
     def lines(self, text: str) -> str:
-        """`text`, cleaned, with one sentence a line."""
+        """`text`, cleaned, with one sentence a line, and without the underscores that stand for _italics_."""
         text = self.clean(text)
-        return text if self.mode == "space" else one_sentence_a_line(text)
+        if self.mode == "space":
+            return text
+        if BOS in text:
+            text = _MARKED_LINE.sub(lambda line: line[0].replace(BOS, "\n").replace(EOS, "\n"), text)
+        return one_sentence_a_line(_EMPHASIS.sub(r"\1", text) if "_" in text else text)
 
     def normalise(self, token: str) -> str:
         """The form under which a model counts `token`."""
@@ -80,10 +88,15 @@ class Tokenizer:
         tokens = [token for chunk in chunks for token in self._spaced(chunk)]
         return tokens[1:] if self.mode == "char" else tokens
 
+    def expected_tokens(self, text: str) -> int:
+        """Roughly, and without reading it."""
+        return len(text) if self.mode == "char" else len(text) // 6
+
     def tokenize(self, text: str) -> TokenizedText:
         return self.tokenize_lines(self.lines(text))
 
     def tokenize_lines(self, lines: str) -> TokenizedText:
+        memory.require(len(lines) * _BYTES_A_CHARACTER[self.mode])
         chunks, ids = _number_chunks(lines)
         if self.mode == "space":
             ids = _drop_markers(chunks, ids)

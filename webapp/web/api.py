@@ -1,6 +1,7 @@
 """The JSON API."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from flask import Blueprint, g, request
@@ -9,7 +10,7 @@ from webapp.lm.options import TrainingOptions
 from webapp.messages import Problem
 from webapp.messages import translatable as _
 from webapp.options import parse
-from webapp.services import corpora, items, jobs, models, reports, sharing, submission
+from webapp.services import corpora, deletion, items, jobs, models, reports, screening, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.text.options import ReadingOptions
 from webapp.web import downloads
@@ -65,7 +66,7 @@ def described(item: Item) -> dict[str, Any]:
         told["notes"] = list(map(say, told["notes"]))
     if item.kind == "model" and item.role > Role.GUEST:
         told |= {"corpus": item.parent, "share_key": item.share_key, "widget_key": item.widget_key}
-        told["downloadable"] = item.downloadable
+        told |= {"downloadable": item.downloadable, "exact": item.exact_link}
     if item.progress:
         told["progress"] = {"stage": say(item.progress["stage"]), "fraction": item.progress["fraction"]}
     if item.error:
@@ -153,7 +154,8 @@ def sweep(corpus: Item) -> Any:
 
 @operation("DELETE", "/api/corpora/<corpus>", _("Delete a corpus. If it has models, add ?models=delete."), "", 204)
 def delete_corpus(corpus: Item) -> Any:
-    corpora.delete(home(), corpus, with_models=request.args.get("models") == "delete")
+    with_models = request.args.get("models") == "delete"
+    deletion.delete(home(), [corpus], None if with_models else deletion.unless_it_has_models)
     return "", 204
 
 
@@ -188,7 +190,18 @@ def import_model() -> Any:
 @operation("GET", "/api/models/<model>", _("A model’s state, sizes and held-out figures."), "Item")
 @rules(Role.GUEST)
 def show_model(model: Item) -> Any:
-    return _with_place(model)
+    return _with_place(models.as_seen(home(), model)) | _screening(model)
+
+
+def _screening(model: Item) -> dict[str, Any]:
+    if model.role != Role.OWNER:
+        return {"screened": screening.is_screened(model)}
+    if not screening.copy_of(home(), model):
+        return {}
+    card = sharing.card(home(), model)
+    copy = described(card["copy"])
+    told = {name: copy[name] for name in ("state", "error", "withheld") if name in copy}
+    return {"screening": {**told, **asdict(card["wishes"]), "found": card["found"]}}
 
 
 @operation("PATCH", "/api/models/<model>", _("Rename or share a model."), "Item", 200, sharing.Sharing, ("name",))
@@ -198,12 +211,12 @@ def change_model(model: Item) -> Any:
     if "name" in body:
         items.rename(home(), model, body["name"])
     sharing.share(home(), model, wishes)
-    return described(find("model", model.id, Role.OWNER))
+    return described(find("model", model.id, Role.OWNER)) | _screening(model)
 
 
 @operation("DELETE", "/api/models/<model>", _("Delete a model."), "", 204)
 def delete_model(model: Item) -> Any:
-    items.delete(home(), [model])
+    deletion.delete(home(), [model])
     return "", 204
 
 
@@ -265,5 +278,5 @@ def result(report: Item, suffix: str) -> Any:
 
 @operation("DELETE", "/api/reports/<report>", _("Delete a report."), "", 204)
 def delete_report(report: Item) -> Any:
-    items.delete(home(), [report])
+    deletion.delete(home(), [report])
     return "", 204

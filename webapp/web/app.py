@@ -9,8 +9,10 @@ from htmx_flask import Htmx
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from webapp.lm.ngram.smoothers import SMOOTHERS
-from webapp.lm.options import KINDS
+from webapp.lm.options import CONTEXTS, KINDS, MeasureQuery
+from webapp.lm.privacy.wishes import PRIVATE
 from webapp.options import options_of
+from webapp.services import screening
 from webapp.services.installation import Installation
 from webapp.text.options import TOKENS
 from webapp.web import (
@@ -63,5 +65,8 @@ def create_app(home: Installation) -> Flask:
     jinja.globals.update(shared, settings=settings, language=language.language, status_of=status.status_of)
     jinja.globals.update(
         limits=lambda: home.limits(g.get("workspace")), KINDS=KINDS, SMOOTHERS=SMOOTHERS, TOKENS=TOKENS
+    )
+    jinja.globals.update(
+        PRIVATE=PRIVATE, is_screened=screening.is_screened, CONTEXTS=CONTEXTS, MeasureQuery=MeasureQuery
     )
     return app

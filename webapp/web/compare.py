@@ -4,10 +4,12 @@ from flask import Blueprint, g, render_template
 from htmx_flask import request
 
 from webapp.lm import comparison
+from webapp.lm.options import MeasureQuery
 from webapp.messages import Problem
+from webapp.options import parse
 from webapp.services import builtins, models, opened
 from webapp.services.items import Role
-from webapp.web.context import find, home, rules, visible
+from webapp.web.context import fields, find, home, rules, visible
 from webapp.web.language import language
 
 blueprint = Blueprint("compare", __name__, url_prefix="/compare")
@@ -30,7 +32,9 @@ def run() -> str:
         raise Problem("bad_option", "Choose two to four models.")
     models.check_length(home(), g.workspace, text)
     compared = [find("model", ref, Role.GUEST) for ref in refs]
-    result = comparison.compare([opened.predictor(home(), model) for model in compared], text)
+    result = comparison.compare(
+        [opened.predictor(home(), model) for model in compared], parse(MeasureQuery, fields("model"))
+    )
     if request.htmx:
         return render_template("parts/comparison.html", compared=compared, result=result)
     return index(compared=compared, result=result)

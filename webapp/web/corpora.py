@@ -6,6 +6,7 @@ from flask import Blueprint, render_template, url_for
 from flask_babel import gettext
 from htmx_flask import request
 
+from webapp.messages import Problem
 from webapp.services import builtins, corpora, models, opened, reports
 from webapp.services.items import Item, Role
 from webapp.text.formats import FORMATS
@@ -35,7 +36,7 @@ def add() -> Any:
 @blueprint.get("/<corpus>")
 @rules(Role.READER, cost=5)
 def show(corpus: Item, found: dict[str, Any] | None = None) -> str:
-    about = opened.corpus(home(), corpus)[1] if corpus.state == "ready" else None
+    about = opened.corpus(home(), corpus)[1] if corpus.has_result else None
     sweeps = [report for report in visible("report", corpus.id) if report.task == "sweep"]
     return render_template(
         "corpus.html",
@@ -44,6 +45,7 @@ def show(corpus: Item, found: dict[str, Any] | None = None) -> str:
         found=found,
         groups=models.comparable_groups(visible("model", corpus.id)),
         sweeps=sweeps,
+        at_stake=[] if corpus.builtin else corpora.lost_by_reading_again(home(), corpus),
         reading=ReadingOptions,
         credits=builtins.CORPORA,
     )
@@ -59,7 +61,11 @@ def search(corpus: Item) -> str:
 @blueprint.post("/<corpus>/read")
 @rules(cost=10, again=show)
 def read_again(corpus: Item) -> Any:
-    return go(url_for(".show", corpus=corpora.read_again(home(), caller(), corpus, fields()).id))
+    if {sweep.id for sweep in corpora.lost_by_reading_again(home(), corpus)} - set(
+        request.form.get("listed", "").split()
+    ):
+        raise Problem("changed", "A new reading deletes this corpus’s sweeps. Tick the box to go ahead.")
+    return go(url_for(".show", corpus=corpora.read_again(home(), caller(), corpus, fields("listed")).id))
 
 
 @blueprint.post("/<corpus>/sweep")

@@ -31,9 +31,7 @@ _WIDGET_HEADERS = [
 
 def before() -> None:
     g.workspace, public = None, home().settings.public
-    if not public and (
-        not _LOCALHOST.fullmatch(request.host) or any(f"HTTP_{name}" in request.environ for name in _PROXY_HEADERS)
-    ):
+    if not public and _from_afar():
         raise Problem(
             "forbidden",
             "In personal mode Nextword answers only at localhost, without a proxy. To host it, set NEXTWORD_PUBLIC=1.",
@@ -51,6 +49,19 @@ def before() -> None:
         arguments[kind] = find(kind, arguments[kind], rules.needs)
     g.admitted = True
     _limit_body(rules.uploads)
+
+
+def _from_afar() -> bool:
+    """The signs of a proxy, or of a name that was pointed at this machine."""
+    if not _LOCALHOST.fullmatch(request.host) or any(f"HTTP_{name}" in request.environ for name in _PROXY_HEADERS):
+        return True
+    if request.environ.get("SERVER_PROTOCOL") == "HTTP/1.0":  # nginx's default; no browser speaks it
+        return True
+    # A page elsewhere may link here or hold the widget, and at localhost a browser then says `cross-site`.
+    if request.headers.get("Sec-Fetch-Site") == "cross-site":
+        return False
+    pages = (request.headers.get(name, "").partition("://")[2].partition("/")[0] for name in ("Origin", "Referer"))
+    return any(host and not _LOCALHOST.fullmatch(host) for host in pages)
 
 
 def _from_widget() -> bool:

@@ -69,7 +69,7 @@ def _vectors(model: Item, word: str) -> dict[str, Any]:
 @blueprint.get("/<model>")
 @rules(Role.GUEST, cost=5)
 def show(model: Item, word: str = "") -> str:
-    about = opened.about_model(home(), model) if model.state == "ready" else {}
+    about, model = opened.about_model(home(), model) if model.has_result else {}, models.as_seen(home(), model)
     return render_template(
         "model.html",
         model=model,
@@ -77,6 +77,7 @@ def show(model: Item, word: str = "") -> str:
         guest=model.role == Role.GUEST,
         corpus=models.corpus_of(home(), g.workspace, model),
         vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,
+        card=sharing.card(home(), model) if model.role == Role.OWNER and model.has_result else None,
         may_download=models.may_download(model),
     )
 
@@ -105,8 +106,15 @@ def finish(model: Item) -> Any:
     return go(url_for(".show", model=model.id))
 
 
+@blueprint.get("/<model>/share")
+def withheld(model: Item) -> str:
+    return render_template("parts/withheld.html", model=model, card=sharing.card(home(), model))
+
+
 @blueprint.post("/<model>/share")
 @rules(again=show)
 def share(model: Item) -> Any:
-    sharing.share(home(), model, parse(sharing.Sharing, fields()))
+    """A list's field is sent whole, so an empty one empties it. A finding's button adds itself to `allow`."""
+    lists = {name: request.form.getlist(name) for name in ("withhold", "allow") if name in request.form}
+    sharing.share(home(), model, parse(sharing.Sharing, {**fields(), **lists}))
     return go(url_for(".show", model=model.id, _anchor="sharing"))

@@ -13,7 +13,7 @@ from webapp.web.language import translate
 
 blueprint = Blueprint("openapi", __name__)
 
-_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
 _EXTRA = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}, "description": _("One or more files.")},
     "text": {"type": "string", "description": _("The text itself.")},
@@ -41,7 +41,7 @@ _FIGURES = {
     "token_count": int,
     "unknown_count": int,
 }
-_FIGURES |= {"zero?": {"count": int, "ngram": [str]}}
+_FIGURES |= {"zero?": {"count": int, "ngram": [str]}, "measure?": str, "joined_lines?": int}
 _ERROR = {"code": str, "message": str}
 _ITEM = {"id": str, "name": str, "state": str, "builtin": bool, "options": {}, "bytes": int, "place?": int}
 _ITEM |= {"progress?": {"stage": str, "fraction": _FIGURE}, "error?": _ERROR}
@@ -63,6 +63,7 @@ _ANSWERS = {
     "Evaluate": {
         **_FIGURES,
         "bits_per_character": _FIGURE,
+        "context": str,
         **dict.fromkeys(("top1", "top3", "top5", "keystroke_savings"), float),
     },
     "Generate": {"text": str, "continuation": str, "stopped": str},
@@ -81,7 +82,8 @@ _ANSWERS = {
 
 
 def _property(spec: Option) -> dict[str, Any]:
-    bounds = {"maxLength": spec.high} if spec.type is str else {"minimum": spec.low, "maximum": spec.high}
+    limits: dict[type, dict[str, Any]] = {str: {"maxLength": spec.high}, list: {"items": {"type": "string"}}}
+    bounds = limits.get(spec.type, {"minimum": spec.low, "maximum": spec.high})
     told = {"type": _TYPES[spec.type], "description": spec.help, "default": spec.default, **bounds}
     return {
         name: value

@@ -5,7 +5,8 @@ from typing import Any
 from flask import Blueprint, g, render_template, request
 
 from webapp.lm import draft
-from webapp.lm.options import GenerateQuery
+from webapp.lm.options import GenerateQuery, MeasureQuery
+from webapp.options import parse
 from webapp.services import builtins, models, opened
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, home, rules, usable, visible
@@ -19,7 +20,8 @@ def _view(model: Item | None, text: str) -> dict[str, Any] | None:
         return None
     models.check_length(home(), g.workspace, text)
     cursor = request.form.get("cursor", len(text), type=int)
-    return draft.view(opened.predictor(home(), model), text.replace("\r\n", "\n"), cursor)
+    query = parse(MeasureQuery, {**fields(), "text": text.replace("\r\n", "\n")}, strict=False)
+    return draft.view(opened.predictor(home(), model), query, cursor)
 
 
 @blueprint.get("/")
@@ -42,7 +44,7 @@ def submit() -> str:
     if "generate" not in request.form:
         return index()
     model = find("model", request.form.get("model"), Role.GUEST)
-    result = models.ask(home(), g.workspace, model, "generate", fields("model", "generate"))
+    result = models.ask(home(), g.workspace, model, "generate", fields("model", "generate", "context", "lines"))
     return index(result["text"], result["stopped"])
 
 

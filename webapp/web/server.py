@@ -15,7 +15,7 @@ from gunicorn.app.base import BaseApplication
 
 from webapp import lifeline
 from webapp.logs import start_logging
-from webapp.services import opened, tidying
+from webapp.services import opened, tidying, workspaces
 from webapp.services.installation import Installation
 from webapp.settings import configure
 from webapp.store import database
@@ -54,6 +54,7 @@ def _keep_tidy(home: Installation) -> None:
         time.sleep(3)
         with suppress(*database.AWAY, OSError):
             tidying.tidy_machine(home)
+            workspaces.expire(home)  # a worker that was started by itself may not know that the server is public
         opened.close_deleted()
 
 

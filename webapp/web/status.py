@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, render_template, url_for
 from htmx_flask import make_response, request
 
-from webapp.services import corpora, items, jobs, opened, submission
+from webapp.services import deletion, items, jobs, opened, submission
 from webapp.services.items import Item, Role
-from webapp.web.context import SECTIONS, go, home, rules, visible
+from webapp.web.context import SECTIONS, go, home, rules
 
 blueprint = Blueprint("status", __name__)
 
@@ -38,15 +38,18 @@ def rename(**named: Item) -> Any:
     return go(page_of(item))
 
 
+def confirm(**named: Item) -> str:
+    [item] = named.values()
+    return render_template("delete.html", item=item, back=page_of(item), going=deletion.going_with(home(), item))
+
+
+@rules(again=confirm)
 def delete(**named: Item) -> Any:
-    """GET names what would go, and asks."""
+    """GET names what would go, and asks. Only what it named can go."""
     [item] = named.values()
     if request.method != "POST":
-        return render_template("delete.html", item=item, back=page_of(item), models=visible("model", item.id))
-    if item.kind == "corpus":
-        corpora.delete(home(), item, with_models=request.form.get("models") == "delete")
-    else:
-        items.delete(home(), [item])
+        return confirm(**named)
+    deletion.delete(home(), [item], deletion.only(request.form.get("listed", "").split()))
     return go(url_for(f"{SECTIONS[item.kind]}.index"))
 
 

@@ -7,6 +7,7 @@ from flask import Blueprint, g, render_template, request, url_for
 
 from webapp.messages import Problem
 from webapp.services import quotas, workspaces
+from webapp.services.installation import PERSONAL
 from webapp.web.context import go, home, rules
 from webapp.web.identity import COOKIE, caller, set_cookie
 from webapp.web.language import LANGUAGES
@@ -15,9 +16,8 @@ blueprint = Blueprint("workspace", __name__)
 
 
 @blueprint.get("/workspace")
-def index(key: str | None = None) -> str:
-    keys = workspaces.count_keys(home(), g.workspace) if g.workspace else 0
-    return render_template("workspace.html", usage=quotas.usage(home(), g.workspace), keys=keys, key=key)
+def index(**news: object) -> str:
+    return render_template("workspace.html", usage=quotas.usage(home(), g.workspace), **news)
 
 
 def _in_public_mode() -> None:
@@ -29,15 +29,15 @@ def _in_public_mode() -> None:
 @rules(cost=10, again=index)
 def add_key() -> str:
     _in_public_mode()
-    return index(workspaces.add_key(home(), caller().workspace))
+    return index(key=workspaces.add_key(home(), caller().workspace))
 
 
 @blueprint.post("/workspace/revoke")
 @rules(again=index)
 def revoke() -> Any:
     _in_public_mode()
-    workspaces.revoke_other_keys(home(), caller().workspace, g.key)
-    return go(url_for(".index"))
+    set_cookie(COOKIE, workspaces.replace_keys(home(), caller().workspace))
+    return go(url_for(".index", revoked=1))
 
 
 @blueprint.post("/workspace/open")
@@ -61,7 +61,8 @@ def erase() -> Any:
     if g.workspace:
         workspaces.erase(home(), g.workspace)
     set_cookie(COOKIE, "")
-    return go(url_for(".index"))
+    g.workspace = g.workspace if g.workspace == PERSONAL else None
+    return index(erased=True)
 
 
 @blueprint.post("/language")

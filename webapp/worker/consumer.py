@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from webapp import lifeline
 from webapp.logs import start_logging
-from webapp.services import builtins, jobs, tidying, workspaces
+from webapp.services import builtins, jobs, screening, tidying, workspaces
 from webapp.services.installation import Installation
 from webapp.settings import configure
 from webapp.store import database
@@ -103,6 +103,7 @@ def work() -> None:
     start_logging()
     home = Installation(configure())
     builtins.seed(home)
+    screening.catch_up(home)
     worker = Worker(home)
     home.queue.on_wake = worker.drain
     consumers = []

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from webapp import memory
 from webapp.failures import problem_of
 from webapp.lm.progress import Monitor
 from webapp.logs import start_logging
@@ -68,6 +69,7 @@ def main() -> None:
         order["parent_name"],
         Monitor(send, finish.is_set),
     )
+    memory.allowance.set(job.limits.job_memory_mb * 10**6)
     try:
         emit(summary=TASKS[order["task"]](job))
     except BaseException as error:  # a Rust library's panic is not an Exception

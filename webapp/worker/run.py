@@ -18,6 +18,7 @@ from webapp.failures import problem_of
 from webapp.messages import Problem, excerpt
 from webapp.services import builtins, items, jobs, uploads
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
+from webapp.services.items import Role
 from webapp.store import database, schema
 
 T = TypeVar("T")
@@ -39,16 +40,19 @@ class Run:
         for watch in (self._beat, self._enforce_caps):
             threading.Thread(target=watch, daemon=True).start()
         home, job = self.home, self.job
-        kept: bool | None = False
+        kept: bool | None = None  # whether the result that was stored became the item's, once that is known
+        made = [items.result_blob(job.id, job.attempt), items.notes_blob(job.id, job.attempt)]
         try:
             with home.scratch.folder() as folder:
                 outcome = self._converse(folder)
                 if "summary" in outcome:
-                    size = (folder / "result").stat().st_size
-                    home.blobs.put(job.result, folder / "result")
+                    size = self._store(dict(zip(made, (folder / "result", folder / "notes"), strict=True)))
             if "summary" in outcome:
-                kept = None  # not known: a result that may have been recorded is left to the tidying
-                kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size))
+                try:
+                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size))
+                except Problem:  # it would pass a quota
+                    kept = False
+                    raise
             elif "error" in outcome or self.cause:
                 raise self.cause or Problem.restore(outcome["error"])
             else:
@@ -57,23 +61,30 @@ class Run:
             pass  # its heartbeats stop, and so it is taken up again
         except Exception as error:
             problem = problem_of(error)
-            kept = False if isinstance(error, Problem) else kept
             self._insist(lambda: jobs.fail(home, job, problem))
         finally:
             self._over.set()
             self.process.kill()
             with self._telling, suppress(OSError, ValueError):
                 self.process.communicate()
-            spent = {True: [job.upload] * (job.kind != "corpus"), False: [job.result], None: []}[kept]
+            spent = {True: [] if job.kind == "corpus" else [job.upload], False: made, None: []}[kept]
             with suppress(OSError):
                 home.blobs.delete([*self._samples, *spent])
+
+    def _store(self, files: dict[str, Path]) -> int:
+        """Those that the job wrote become blobs of these names. Returns their size."""
+        written = {name: path for name, path in files.items() if path.exists()}
+        size = sum(path.stat().st_size for path in written.values())
+        for name, path in written.items():
+            self.home.blobs.put(name, path)
+        return size
 
     def _converse(self, folder: Path) -> dict[str, Any]:
         """The job's last event, or nothing if its process died."""
         job = self.job
         order: dict[str, Any] = {
             "task": job.task,
-            "options": job.options,
+            "options": job.job_options,
             "limits": dataclasses.asdict(self.limits),
             "folder": str(folder),
         }
@@ -95,22 +106,26 @@ class Run:
         """Link the job's inputs into its folder, out of the cache's reach. Returns the parent's name."""
         home, job = self.home, self.job
         parents = self._insist(lambda: items.select(home, schema.items.c.id == job.parent)) if job.parent else []
-        inputs = ({"parent": parents[0].result} if parents else {}) | (
-            {"upload": job.upload} if job.upload_bytes else {}
-        )
+        inputs = {"parent": parents[0].result} if parents else {}
+        source = job  # of the text
+        if job.task == "screen" and parents and parents[0].parent:
+            source = self._insist(
+                lambda: items.find(home, job.workspace, "corpus", str(parents[0].parent), Role.READER)
+            )
+        inputs |= {"upload": source.upload} if source.upload_bytes else {}
         try:
             for name, blob in inputs.items():
                 os.link(home.blobs.path(blob), folder / name)
         except FileNotFoundError:
             raise Problem("damaged_file", "The file that this job needs is missing from storage.") from None
-        if job.builtin and job.kind == "corpus":
-            text = "\n\n".join(builtins.CORPORA[job.id].lines()).encode("utf-8-sig")
-            uploads.pack(folder / "upload", [uploads.Upload(f"{job.id}.txt", io.BytesIO(text))])
+        if source.builtin and source.kind == "corpus":
+            text = "\n\n".join(builtins.CORPORA[source.id].lines()).encode("utf-8-sig")
+            uploads.pack(folder / "upload", [uploads.Upload(f"{source.id}.txt", io.BytesIO(text))])
         return excerpt(parents[0].name) if parents else ""
 
     def _store_samples(self, folder: Path, samples: Any) -> None:
         """They quote the corpus, so they go in a blob and not in the database."""
-        name = f"{self.job.id}.samples{self.job.attempt}-{len(self._samples)}"
+        name = items.samples_blob(self.job.id, self.job.attempt, len(self._samples))
         (folder / name).write_text(json.dumps(samples))
         self.home.blobs.put(name, folder / name)
         self._samples.append(name)

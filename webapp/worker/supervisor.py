@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 
 from webapp.lifeline import spawn
+from webapp.logs import start_logging
 from webapp.messages import Problem
 from webapp.services import builtins
 from webapp.services.installation import Installation
@@ -37,6 +38,7 @@ def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:
 
 
 def supervise(host: str, port: int, *, with_worker: bool) -> int:
+    start_logging()
     listener = _listen(host, port, configure().settings.stall_seconds)
     if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         os.environ["NEXTWORD_PUBLIC"] = "1"

@@ -21,7 +21,7 @@ def opened(tmp_path_factory):
 
     def open_(content, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Predictor(modelfile.open_any(path, "b.arpa", None, verify=True, **options))
+        return Predictor(modelfile.open_any(path, "b.arpa", None, **options))
 
     return open_
 

@@ -13,7 +13,7 @@ from webapp.lm.generation import sample_tokens, write
 from webapp.lm.model import top
 from webapp.lm.ngram.smoothers import SMOOTHERS
 from webapp.lm.options import GenerateQuery
-from webapp.lm.predictor import Predictor
+from webapp.lm.predictor import A_NAME, Predictor
 from webapp.lm.split import head, sample
 from webapp.lm.sweep import ORDERS, Workbench
 from webapp.messages import message
@@ -245,7 +245,7 @@ class Experiment:
         vocabulary, texts, shares = self.vocabulary, [], []
         for order in range(1, ORDERS + 1):
             predictor, random = Predictor(self.bench.model(order, "mle")), np.random.default_rng(self.seed)
-            history = predictor.history(self.prompt, moves_on=True)
+            history = predictor.history(self.prompt, A_NAME)
             drawn = [sample_tokens(predictor, history, GenerateQuery(max_tokens=40), random)[0] for _ in range(30)]
             marks = [self._copied(tokens) for tokens in drawn]
             shares.append((order, float(np.concatenate(marks).sum() / max(sum(map(len, drawn)), 1))))

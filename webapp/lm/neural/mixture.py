@@ -131,9 +131,9 @@ class MixtureModel(Model):
         np.add.at(mixed, tokens, (weights[2:] @ cached).astype(mixed.dtype))
         return mixed
 
-    def distributions(self, stream: np.ndarray) -> Iterator[np.ndarray]:
+    def distributions(self, stream: np.ndarray, document: bool = False) -> Iterator[np.ndarray]:
         counted = self.ngram.distributions(stream)
-        for _, by_class, tokens, cached, features, active in self._batches(stream, False):
+        for _, by_class, tokens, cached, features, active in self._batches(stream, document):
             yield from map(self._blend, self.weights(features, active), by_class, counted, tokens, cached)
 
     def _parts_after(self, history: list[int]) -> tuple[np.ndarray, ...]:
@@ -167,6 +167,12 @@ class MixtureModel(Model):
     def explain(self, history: list[int], word: int) -> dict[str, Any]:
         parts = {"nnlm": self.network.explain(history, word), "ngram": self.ngram.explain(history, word)}
         return {"parts": self.contributions(history, [word])[0], **parts}
+
+    def keeping(self, kept: np.ndarray) -> "MixtureModel":
+        return MixtureModel.of(self.network.keeping(kept), self.ngram.keeping(kept), self.gate)
+
+    def variety(self) -> np.ndarray:
+        return self.ngram.variety()
 
     def check(self) -> None:
         self.network.check()

@@ -80,8 +80,8 @@ class NeuralModel(Model):
     def distribution(self, history: list[int]) -> np.ndarray:
         return self.spread(self.by_class(history))
 
-    def distributions(self, stream: np.ndarray) -> Iterator[np.ndarray]:
-        for _, batch in self.batches(stream, False):
+    def distributions(self, stream: np.ndarray, document: bool = False) -> Iterator[np.ndarray]:
+        for _, batch in self.batches(stream, document):
             yield from map(self.spread, batch)
 
     def pick(self, batch: np.ndarray, words: np.ndarray) -> np.ndarray:
@@ -113,6 +113,18 @@ class NeuralModel(Model):
             "rare_share": float(self.shares[word]),
             "probability": probability,
         }
+
+    def keeping(self, kept: np.ndarray) -> "NeuralModel":
+        """The softmax loses the classes that have no word left."""
+        totals = np.bincount(self.classes[kept], self.shares[kept], self.shape.classes)
+        stays, weights = totals > 0, dict(self.weights)
+        for name, axis in self.shape.class_axes().items():
+            rows = np.append(stays, True)[: weights[name].shape[axis]]  # an embedding has one more row, for <s>
+            weights[name] = weights[name].compress(rows, axis)
+        classes = np.maximum(np.cumsum(stays) - 1, 0)[self.classes[kept]].astype(np.int32)
+        shares = (self.shares[kept] / totals[stays][classes]).astype(np.float32)
+        shape = self.shape._replace(classes=int(stays.sum()))
+        return NeuralModel.of(self.vocabulary.keeping(kept), shape, weights, classes, shares)
 
     def check(self) -> None:
         shape, size = self.shape, len(self.vocabulary)

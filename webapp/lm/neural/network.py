@@ -55,6 +55,10 @@ class Shape(NamedTuple):
     def inputs(self) -> int:
         return (self.window + (len(POOLS) if self.architecture == "tuned" else 0)) * self.embedding
 
+    def class_axes(self) -> dict[str, int]:
+        """The weights that have a row or a column for each class."""
+        return {"C": 0, "b": 0, **({"U": 1, "W": 1} if self.architecture == "bengio" else {"salience": 0})}
+
     def sizes(self) -> dict[str, tuple[int, ...]]:
         rows, V, D, H, X = self.classes + 1, self.classes, self.embedding, self.hidden, self.inputs
         if self.architecture == "bengio":

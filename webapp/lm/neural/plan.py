@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 
+from webapp import memory
 from webapp.lm.neural.network import Shape
 from webapp.lm.options import TrainingOptions
 from webapp.lm.vocabulary import Vocabulary
-from webapp.messages import Problem
+from webapp.messages import message
 
 NOMINAL_SPEED = 20_000  # tokens a second on two cores: sizes follow from it, so they are the same on every machine
 MOST_PASSES = 30  # a time budget ends early here, where more passes only overfit…
@@ -43,7 +43,7 @@ def plan(vocabulary: Vocabulary, train: np.ndarray, options: TrainingOptions) ->
     count = int(classes.max()) + 1
     if is_tuned:
         _, embedding, hidden, window = next(size for size in _SIZES if work < size[0])
-        if vocabulary.tokenizer.mode == "char" and len(vocabulary) < 500:  # an alphabet: more tokens, and simpler ones
+        if vocabulary.is_alphabet:  # more tokens, and simpler ones
             embedding, window = embedding // 2, 8
         shape = Shape("tuned", count, options.embedding or embedding, options.hidden or hidden, window, 32)
         # A run that ends before it has seen much of the text twice gains from long steps.
@@ -93,11 +93,4 @@ def _check_memory(shape: Shape, batch: int) -> None:
     outputs = shape.classes if shape.architecture == "bengio" else min(shape.classes, batch + NEGATIVES)
     # Weights, gradients, Adam's two moments, the average and the best checkpoint; then a batch's activations.
     needed = 4 * (7 * weights + 4 * batch * (outputs + 3 * shape.hidden + shape.span * shape.embedding))
-    free = psutil.virtual_memory().available
-    if needed > 0.8 * free:
-        raise Problem(
-            "out_of_memory",
-            "This network needs about %(needed)s MB of memory, and %(free)s MB is free. Lower embedding or hidden.",
-            needed=needed // 10**6,
-            free=free // 10**6,
-        )
+    memory.require(1.25 * needed, message("Lower embedding or hidden."))  # with room for torch itself

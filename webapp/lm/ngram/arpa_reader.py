@@ -6,24 +6,28 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from webapp.lm.ngram.arpa_writer import SCORES, ZERO
+from webapp import memory
+from webapp.lm.ngram.arpa_notes import Cutting, Notes
+from webapp.lm.ngram.arpa_writer import ZERO
 from webapp.lm.ngram.counts import WORD_BITS
-from webapp.lm.ngram.smoothers import BACKOFF_FACTOR
 from webapp.lm.ngram.table import MAX_ORDER, Level, NgramModel, find
 from webapp.lm.vocabulary import Vocabulary
 from webapp.messages import Message, Problem, excerpt, message
 from webapp.parallel import in_parallel
 from webapp.text.numbering import Fields, Numbering
-from webapp.text.tokenizer import BOS, EOS, UNK, Tokenizer
+from webapp.text.tokenizer import BOS, EOS, UNK
 
 LARGEST = 4_000_000_000  # bytes, unpacked
 _PIECE = 1 << 19
+_BYTES_AN_ENTRY = 70  # at the peak of reading
+_LONGEST_PREAMBLE = 10_000  # lines of another toolkit's remarks
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,18})")
 _MINUS, _POINT = ((ord(mark) - 48) % 256 for mark in "-.")
 _WITHIN = np.tri(17, 16, -1, np.uint8) * np.uint8(255)  # for each length, a mask of that many bytes
@@ -140,24 +144,41 @@ class _Reader:
         return numbers
 
 
-def read_arpa(path: Path, tokenizer: Tokenizer, name: str, largest: int = LARGEST) -> NgramModel:
+def read_arpa(path: Path, cutting: Cutting, name: str, largest: int = LARGEST) -> NgramModel:
+    with _opened(path, name, largest) as reader:
+        return _read(reader, cutting)
+
+
+@contextmanager
+def _opened(path: Path, name: str, largest: int) -> Iterator[_Reader]:
     with path.open("rb") as raw:
         stream = cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         try:
-            return _read(_Reader(stream, name, largest), tokenizer)
+            yield _Reader(stream, name, largest)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise Problem(
                 "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind="gzip"
             ) from None
 
 
-def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
-    unseen_context = 1.0
+def is_arpa(path: Path) -> bool:
+    """By its preamble alone."""
+    with suppress(Problem), _opened(path, "", LARGEST) as reader:
+        return bool(_preamble(reader))
+    return False
+
+
+def _preamble(reader: _Reader) -> Notes:
+    notes, foreign = Notes(), 0
     while (line := reader.next_line()) != b"\\data\\":
-        if line is None or reader.line > 10_000:
+        if line is None or foreign > _LONGEST_PREAMBLE:
             raise Problem("bad_model", "%(name)s is neither a Nextword model nor an ARPA file.", name=reader.name)
-        if line == SCORES:
-            unseen_context = BACKOFF_FACTOR
+        foreign += not notes.take(line.decode(errors="replace"))
+    return notes
+
+
+def _read(reader: _Reader, cutting: Cutting) -> NgramModel:
+    notes = _preamble(reader)
     promised: list[int] = []
     while (line := reader.next_line()) and (match := _COUNT.fullmatch(line)) and int(match[1]) == len(promised) + 1:
         promised.append(int(match[2]))
@@ -165,6 +186,9 @@ def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
         raise reader.fault(
             message("the header must give counts for orders 1 to n, with n at most %(most)s.", most=MAX_ORDER)
         )
+    # A header that promises more than any file within the limit could hold is found out below.
+    if (entries := sum(promised)) < reader.largest / 4:
+        memory.require(entries * _BYTES_AN_ENTRY, message("Prune the model first."))
 
     sections: list[_Entries] = []
     ids = None
@@ -188,16 +212,18 @@ def _read(reader: _Reader, tokenizer: Tokenizer) -> NgramModel:
                 )
             )
         if ids is None:
-            vocabulary, known = _vocabulary(reader, section, tokenizer)
+            vocabulary, known = _vocabulary(reader, section, notes, cutting)
             section = section._replace(words=np.array([[known[word] for word in section.words[0]]], np.int32))
             ids = Numbering(defaultdict(lambda: -1, known).__getitem__, 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
         sections.pop()
-    return _assemble(reader, sections, vocabulary, unseen_context)
+    return _assemble(reader, sections, vocabulary, notes.unseen_context)
 
 
-def _vocabulary(reader: _Reader, unigrams: _Entries, tokenizer: Tokenizer) -> tuple[Vocabulary, dict[bytes, int]]:
+def _vocabulary(
+    reader: _Reader, unigrams: _Entries, notes: Notes, cutting: Cutting
+) -> tuple[Vocabulary, dict[bytes, int]]:
     listed = unigrams.words[0].tolist()
     aliases = {upper: lower for upper, lower in _MARKERS.items() if lower not in listed}
     spelling = {}
@@ -212,7 +238,7 @@ def _vocabulary(reader: _Reader, unigrams: _Entries, tokenizer: Tokenizer) -> tu
     words = sorted({BOS, UNK, *spelling.values()})
     number = {word: at for at, word in enumerate(words)}
     ids = {marker.encode(): number[marker] for marker in (BOS, UNK)}
-    return Vocabulary.of(tokenizer, words), ids | {word: number[spelt] for word, spelt in spelling.items()}
+    return notes.vocabulary(words, cutting), ids | {word: number[spelt] for word, spelt in spelling.items()}
 
 
 def _assemble(reader: _Reader, sections: list[_Entries], vocabulary: Vocabulary, unseen_context: float) -> NgramModel:

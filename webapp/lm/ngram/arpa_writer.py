@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from webapp.lm.ngram.smoothers import BACKOFF_FACTOR
+from webapp.lm.ngram.arpa_notes import comments
 from webapp.lm.ngram.table import Level, NgramModel, unpack
 
 ZERO = -99.0  # the format's stand-in for log 0
-SCORES = b"# stupid backoff: scores, not probabilities; a context that is not listed has weight %r" % BACKOFF_FACTOR
 
 
 def arpa_text(model: NgramModel) -> Iterator[bytes]:
     levels, words = model.levels, np.array(model.vocabulary.words, object)
     if len(levels) == 1:  # KenLM reads no model without a section of bigrams, though it may be empty
         levels = [*levels, Level(np.empty(0, np.int64), np.empty(0), np.full(len(words), 1.0))]
-    if not model.normalised:
-        yield SCORES + b"\n"
+    yield "".join(line + "\n" for line in comments(model.vocabulary, model.normalised)).encode()
     yield b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % (n, len(level.keys)) for n, level in enumerate(levels, 1))
     for n, level in enumerate(levels, 1):
         yield b"\n\\%d-grams:\n" % n

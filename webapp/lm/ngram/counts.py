@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from webapp import memory
 from webapp.lm.vocabulary import Vocabulary
+from webapp.messages import message
 from webapp.parallel import in_parallel, release_freed_memory
 
 WORD_BITS = 32  # a key is context << 32 | word
@@ -70,7 +72,14 @@ class _Counted(NamedTuple):
     position: np.ndarray
 
 
+def require_memory(tokens: int, order: int, alphabet: bool) -> None:
+    """By the peak of training on ten million tokens of English. An alphabet has far fewer different n-grams."""
+    bytes_a_token = 22 + 2.5 * order if alphabet else max(29, 13 * order - 5)
+    memory.require(tokens * bytes_a_token, message("Use less text, or a lower order."))
+
+
 def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]:
+    require_memory(len(stream), order, vocabulary.is_alphabet)
     size, real = len(vocabulary), np.float64 if len(stream) <= _EXACT_UP_TO else np.float32
     frequency = np.bincount(stream, minlength=size).astype(np.int32)
     ids = np.arange(size, dtype=np.int64)

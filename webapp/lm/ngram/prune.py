@@ -19,14 +19,18 @@ def prune(model: NgramModel, orders: list[Grams], threshold: float) -> NgramMode
     below = levels[0].probability.astype(np.float64)  # what the pruned model gives each original n-gram
     for g, level, kept, kept_below in zip(orders[1:], levels[1:], keep[1:], keep, strict=False):
         lower = below[g.suffix]
-        # New weights give the unseen words exactly what the kept n-grams leave, so each context still sums to 1.
-        left, left_below = 1 - g.sum(level.probability * kept), 1 - g.sum(lower * kept)
-        weight = np.where(left_below > 1e-9, np.maximum(left, 1e-12) / np.maximum(left_below, 1e-9), 1)
+        weight = back_off_weights(g.sum(level.probability * kept), g.sum(lower * kept))
         below = np.where(kept, level.probability, weight[g.context] * lower)
         context = (np.cumsum(kept_below) - 1)[g.context[kept]]
         keys = context << WORD_BITS | level.words()[kept]
         pruned.append(Level(keys, level.probability[kept], weight[kept_below].astype(g.real)))
     return NgramModel.of(model.vocabulary, pruned, model.smoothing, model.fitted)
+
+
+def back_off_weights(listed: np.ndarray, listed_below: np.ndarray) -> np.ndarray:
+    """Weights that make each context sum to 1, from what its listed words have at this order and at the one below."""
+    left, left_below = 1 - listed, 1 - listed_below
+    return np.where(left_below > 1e-9, np.maximum(left, 1e-12) / np.maximum(left_below, 1e-9), 1)
 
 
 def _relative_entropy(g: Grams, level: Level, below: Level, tokens: float) -> np.ndarray:

@@ -167,7 +167,7 @@ class NgramModel(Model):
     def distribution(self, history: list[int]) -> np.ndarray:
         return self.after(self.context_of(history))
 
-    def in_any_order(self, stream: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    def in_any_order(self, stream: np.ndarray, document: bool = False) -> Iterator[tuple[int, np.ndarray]]:
         """Places with one context share its distribution."""
         places, tokens = defaultdict(list), stream.tolist()
         for at in range(len(tokens)):
@@ -215,6 +215,17 @@ class NgramModel(Model):
         from webapp.lm.ngram.explain import explain
 
         return explain(self, history, word)
+
+    def keeping(self, kept: np.ndarray) -> "NgramModel":
+        from webapp.lm.ngram.restriction import keeping
+
+        return keeping(self, kept)
+
+    def variety(self) -> np.ndarray:
+        if self.order == 1:
+            return super().variety()
+        sides = self.levels[1].words(), self.levels[1].keys >> WORD_BITS
+        return np.minimum(*(np.bincount(words, minlength=len(self.vocabulary)) for words in sides))
 
     def check(self) -> None:
         from webapp.lm.ngram.explain import check_fitted

@@ -1,0 +1,1 @@
+"""Keeping private text out of a model that others will use."""

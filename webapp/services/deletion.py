@@ -1,0 +1,78 @@
+"""Deleting items, with what their owner made from them."""
+
+import time
+from collections.abc import Callable, Iterable
+
+import sqlalchemy as sa
+
+from webapp.messages import Problem, excerpt
+from webapp.services.installation import Installation
+from webapp.services.items import UNFINISHED, Item
+from webapp.store import database
+from webapp.store.schema import deletions, items
+
+Check = Callable[[list[Item]], None]
+"""Gets what would go with the items, at a moment when nothing can be added to it, and may refuse."""
+
+
+def _descendants(connection: sa.Connection, roots: list[Item]) -> list[Item]:
+    """Within their workspace: a guest's report on a shared model is the guest's."""
+    found, generation = list[Item](), roots
+    while generation:
+        children = items.select().where(items.c.parent.in_([each.id for each in generation]))
+        generation = [Item(*row) for row in connection.execute(children.where(items.c.workspace == roots[0].workspace))]
+        found += generation
+    return found
+
+
+def worth_naming(descendants: list[Item]) -> list[Item]:
+    """What a person would miss. A lesson's run and a screened copy are made again when they are needed."""
+    return [each for each in descendants if each.task not in ("lesson", "screen")]
+
+
+def going_with(home: Installation, item: Item) -> list[Item]:
+    with home.engine.connect() as connection:
+        return worth_naming(_descendants(connection, [item]))
+
+
+def unless_it_has_models(descendants: list[Item]) -> None:
+    if models := [each.name for each in descendants if each.kind == "model"]:
+        raise Problem(
+            "has_models",
+            "Its models hold its text, and would be deleted too: %(names)s. Add ?models=delete to go ahead.",
+            names=excerpt(", ".join(models), 300),
+        )
+
+
+def only(listed: Iterable[str]) -> Check:
+    """For a confirmation that showed these ids."""
+
+    def check(descendants: list[Item]) -> None:
+        if {each.id for each in worth_naming(descendants)} - set(listed):
+            raise Problem("changed", "More was made from it since you were asked. Look at the list again.")
+
+    return check
+
+
+def delete(home: Installation, doomed: list[Item], check: Check | None = None) -> None:
+    """Items of one workspace. If this stops half-way, tidying finishes it from the record in `deletions`."""
+    if not doomed:
+        return
+    with home.even_if_full():
+        with home.exclusively() as connection:
+            descendants = _descendants(connection, doomed)
+            if check:
+                check(descendants)
+            family = {each.id: each for each in doomed + descendants}
+            _release_guests_reports(connection, list(family), doomed[0].workspace)
+            connection.execute(deletions.insert(), [{"item": identity, "at": time.time()} for identity in family])
+            connection.execute(items.delete().where(items.c.id.in_(list(family))))
+        database.scrub(home.engine)
+    home.blobs.delete([blob for each in family.values() for blob in each.blobs])
+
+
+def _release_guests_reports(connection: sa.Connection, parents: list[str], owner: str) -> None:
+    theirs = items.update().where(items.c.parent.in_(parents), items.c.workspace != owner)
+    cause = Problem("not_found", "Its model was deleted before this report was made.").stored()
+    connection.execute(theirs.where(items.c.state.in_(UNFINISHED)).values(state="failed", error=cause, progress=None))
+    connection.execute(theirs.values(parent=None))
