@@ -167,7 +167,7 @@ def reference(data: Path) -> None:
             modelfile.export(model := train(corpus, TrainingOptions(**options)).model, ".arpa", arpa, {})
             yield row(f"our ARPA, {options}", model, arpa, text)
         for path in sorted((data / "arpa").iterdir()):
-            model = modelfile.open_any(path, path.name, None, verify=True)
+            model = modelfile.open_any(path, path.name, None)
             words = np.array(model.vocabulary.words)[model.vocabulary.offered]
             sentences = np.random.default_rng(0).choice(words, (200, 6))
             yield row(path.name, model, _for_kenlm(path), "".join(" ".join(each) + "\n" for each in sentences))
