@@ -3,6 +3,7 @@ WORKDIR /app
 COPY requirements.lock .
 RUN pip install --no-cache-dir --constraint requirements.lock --no-deps --index-url https://download.pytorch.org/whl/cpu torch
 COPY pyproject.toml README.md LICENSE ./
+COPY nextword nextword
 COPY webapp webapp
 COPY templates templates
 COPY static static

@@ -11,7 +11,7 @@ run: .venv/app
 
 test: .venv/dev
 	scripts/install-test-tools
-	$(BIN)/python -m compileall -q webapp
+	$(BIN)/python -m compileall -q nextword webapp
 	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/dev

@@ -1,3 +1,6 @@
 """Measurements against peers and floors. docs/benchmarks.md says how to run them."""
 
-import webapp  # noqa: F401  (before numpy, which it sets up)
+from webapp.runtime import tuning
+
+tuning.load_numpy()  # as the command does
+tuning.multiply_on_all_cores()

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+import nextword
 from benchmarks.harness import NEXTWORD, WORK, process
-from webapp.lm.corpus import Corpus
-from webapp.text.options import ReadingOptions
-from webapp.text.reading import read
-from webapp.text.tokenizer import Tokenizer
+from nextword.corpus.corpus import Corpus
+from nextword.text.tokenizer import Tokenizer
 
 GCIDE = Path("/usr/share/dictd/gcide.dict.dz")  # Debian's dict-gcide
 
 
 def text_of(path: Path, tokens: str = "word") -> str:
-    return read([(path.name, path.read_bytes())], ReadingOptions(tokens)).text
+    return nextword.read(path, tokens=tokens).prose
 
 
 def corpus_of(text: str, tokens: str = "word") -> Corpus:

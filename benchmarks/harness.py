@@ -22,7 +22,8 @@ def run_parts(description: str | None, *parts: Callable[[Path], None]) -> None:
     parser.add_argument("parts", nargs="*", metavar="part", help=f"any of: {', '.join(named)}; by default all")
     arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
-    compileall.compile_dir(WORK.parent.parent / "webapp", quiet=1)  # as an installed package is
+    for package in ("nextword", "webapp"):
+        compileall.compile_dir(WORK.parent.parent / package, quiet=1)  # as an installed package is
     for name in arguments.parts or named:
         named[name](arguments.data.resolve())
 

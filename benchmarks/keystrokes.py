@@ -8,13 +8,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpora import corpus_of, text_of
+import nextword
+from benchmarks.corpora import text_of
 from benchmarks.harness import run_parts, show
-from webapp.lm.completion import complete
-from webapp.lm.options import CompleteQuery, TrainingOptions
-from webapp.lm.predictor import Predictor
-from webapp.lm.training import train
-from webapp.text.tokenizer import Tokenizer
+from nextword.text.tokenizer import Tokenizer
 
 Suggest = Callable[[str], list[str]]
 TYPED_WORDS = 4000
@@ -66,8 +63,8 @@ def presage(training: str, folder: Path, *, learns: bool) -> Suggest:
 
 
 def ours(training: str, **options: Any) -> Suggest:
-    predictor = Predictor(train(corpus_of(training), TrainingOptions(**options)).model)
-    return lambda text: [each["word"] for each in complete(predictor, CompleteQuery(text))["suggestions"]]
+    model = nextword.train(training, lines="keep", **options)
+    return lambda text: [each.word for each in model.complete(text).suggestions]
 
 
 def savings(data: Path) -> None:

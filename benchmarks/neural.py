@@ -12,11 +12,12 @@ from torch import nn
 
 from benchmarks.corpora import corpus_of, ten_million, text_of
 from benchmarks.harness import NEXTWORD, WORK, process, run_parts, show
-from webapp.lm.corpus import Corpus
-from webapp.lm.neural.mixture import MixtureModel
-from webapp.lm.options import TrainingOptions
-from webapp.lm.training import Trained, train
-from webapp.text.tokenizer import TokenizedText
+from nextword.corpus.corpus import Corpus
+from nextword.models.base import Passage
+from nextword.models.mixture.model import Mixture
+from nextword.models.options import TrainingOptions
+from nextword.text.tokenizer import TokenizedText
+from nextword.training.fitting import Trained, train
 
 
 def _ptb(data: Path) -> tuple[Corpus, TokenizedText, np.ndarray]:
@@ -34,9 +35,12 @@ def _budget_row(data: Path, name: str, target: str, **budget: Any) -> tuple[Any,
     corpus, valid, test = _ptb(data)
     trained = train(corpus, TrainingOptions(kind="mix", **budget), valid=valid)
     mix = trained.model
-    assert isinstance(mix, MixtureModel)
-    scored = mix.network.probabilities(test), mix.probabilities(test), mix.probabilities(test, document=True)
-    return name, *map(_perplexity, scored), target, trained.about["run"]["passes"], trained.about["seconds"]
+    assert isinstance(mix, Mixture) and trained.training.run
+    scored = (
+        mix.part("nnlm").probabilities(Passage(test)),
+        *(mix.probabilities(Passage(test, each)) for each in (False, True)),
+    )
+    return name, *map(_perplexity, scored), target, trained.training.run.passes, trained.training.seconds
 
 
 _BUDGET_HEAD = ["budget", "nnlm", "mix, by sentence", "mix, by document", "target", "passes", "seconds"]
@@ -105,11 +109,11 @@ def equal_time(data: Path) -> None:
 
     def row(budget: float) -> tuple[Any, ...]:
         trained = train(corpus, TrainingOptions(kind="nnlm", seconds=budget), valid=valid)
-        ours = _perplexity(trained.model.probabilities(test))
+        ours = _perplexity(trained.model.probabilities(Passage(test)))
         torch.manual_seed(0)
         peers: list[Callable[..., float]] = [_textbook, _lstm]
         textbook, lstm = (peer(*tensors, len(corpus.vocabulary), budget) for peer in peers)
-        return budget, trained.about["seconds"], ours, textbook, lstm, ours / textbook, ours / lstm
+        return budget, trained.training.seconds, ours, textbook, lstm, ours / textbook, ours / lstm
 
     head = ["budget", "seconds taken", "nnlm", "textbook", "LSTM", "÷ textbook (target 0.5)", "÷ LSTM (target 0.5)"]
     show("PTB test perplexity at equal time", head, map(row, (30, 100)))
@@ -121,8 +125,8 @@ def untuned_text(data: Path) -> None:
         models: list[Trained] = [
             train(corpus, options, measure=True) for options in (TrainingOptions(), TrainingOptions("mix", seconds=25))
         ]
-        trigram, mix = (trained.about["held_out"]["perplexity_known"] for trained in models)
-        return name, trigram, mix, f"{1 - mix / trigram:.1%}", models[1].about["seconds"]
+        trigram, mix = (trained.training.held_out.perplexity_known for trained in models)
+        return name, trigram, mix, f"{1 - mix / trigram:.1%}", models[1].training.seconds
 
     texts = [("brown/brown.txt", "space"), ("books/pride-and-prejudice.txt", "word"), ("zh/luxun.txt", "word")]
     head = ["text", "trigram", "mix", "lower by (target 20%)", "seconds taken"]

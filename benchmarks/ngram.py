@@ -11,16 +11,15 @@ from typing import Any
 
 import numpy as np
 
+import nextword
 from benchmarks import kenlm_peer
 from benchmarks.corpora import corpus_of, ten_million, tokenised
 from benchmarks.harness import NEXTWORD, WORK, process, run_parts, show, side_by_side
-from webapp.lm import modelfile
-from webapp.lm.ngram.smoothers import SMOOTHERS
-from webapp.lm.options import PredictQuery, ScoreQuery, TrainingOptions
-from webapp.lm.predictor import Predictor
-from webapp.lm.progress import Monitor
-from webapp.lm.sweep import sweep
-from webapp.lm.training import train
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.options import TrainingOptions
+from nextword.models.progress import Monitor
+from nextword.training.fitting import train
+from nextword.training.sweep import sweep
 
 OURS = WORK / "ours.nextword"
 
@@ -53,16 +52,17 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
         lambda: process(kenlm_peer.tool("build_binary"), arpa, copy),
         rounds=min(rounds, 3),
     )
-    theirs, predictor = kenlm_peer.model(WORK / "kenlm.bin"), Predictor(modelfile.load(OURS, "")[0])
+    theirs, model = kenlm_peer.model(WORK / "kenlm.bin"), nextword.load(OURS)
+    predictor = model.predictor
     batch = queries.read_text()
     lines, words = batch.splitlines(), predictor.vocabulary.words
     scoring = side_by_side(
         lambda: [list(theirs.full_scores(line)) for line in lines],
-        lambda: predictor.scoresheet(ScoreQuery(batch)),
+        lambda: model.scoresheet(batch),
         rounds=15,
     )
     # More different contexts than the predictor remembers, so that each is worked out afresh.
-    openings = {tuple(predictor.history(text := " ".join(line.split()[:4]) + " ")[-2:]): text for line in lines}
+    openings = {tuple(predictor.history(text := " ".join(line.split()[:4]) + " ").tokens[-2:]): text for line in lines}
     prompts = list(openings.values())[: predictor.remembers + 4]
 
     def scan(prompt: str) -> list[str]:
@@ -77,10 +77,10 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
 
     def rank() -> None:
         for prompt in prompts:
-            predictor.predict(PredictQuery(prompt))
+            model.predict(prompt)
 
     ranking = side_by_side(lambda: list(map(scan, prompts)), rank)
-    [opening] = side_by_side(lambda: modelfile.load(OURS, ""), rounds=21)
+    [opening] = side_by_side(lambda: nextword.load(OURS), rounds=21)
     sizes = OURS.stat().st_size / (WORK / "kenlm.bin").stat().st_size
     ratios = scoring[0] / scoring[1], ranking[0] / ranking[1], reading[0] / reading[1]
     return name, order, peer, ours, peer / ours, runs[0][1].megabytes, sizes, *ratios, opening * 1000
@@ -114,7 +114,7 @@ def sweeps(data: Path) -> None:
         points = list(sweep(corpus, over, Monitor()))
         together, alone = side_by_side(
             lambda: list(sweep(corpus, over, Monitor())),
-            lambda: [train(corpus, TrainingOptions(**point["options"]), measure=True) for point in points],
+            lambda: [train(corpus, TrainingOptions(**point.options), measure=True) for point in points],
             rounds=1,
         )
         return over, len(points), together, alone, together / alone
@@ -151,9 +151,9 @@ def reference(data: Path) -> None:
     text = _ptb(data, "test").read_text() + "a zebrafish swam by\n"
 
     def row(name: str, model: Any, theirs: Path, text: str) -> tuple[Any, ...]:
-        figures, peer = Predictor(model).score(ScoreQuery(text, summary=True)), _kenlm_log10(theirs, text)
-        assert math.isclose(figures["log10"], peer, rel_tol=1e-6), (name, figures, peer)
-        return name, f"{figures['perplexity']:.4f}", f"{10 ** (-peer / figures['token_count']):.4f}"
+        figures, peer = nextword.LanguageModel(model).score(text, summary=True), _kenlm_log10(theirs, text)
+        assert math.isclose(figures.log10, peer, rel_tol=1e-6), (name, figures, peer)
+        return name, f"{figures.perplexity:.4f}", f"{10 ** (-peer / figures.token_count):.4f}"
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for order in (3, 5):
@@ -164,10 +164,13 @@ def reference(data: Path) -> None:
             {"smoothing": name} for name in SMOOTHERS if name not in ("mle", "stupid-backoff")
         ]
         for options in [*exports, {"prune": 1e-6}, {"order": 1}]:
-            modelfile.export(model := train(corpus, TrainingOptions(**options)).model, ".arpa", arpa, {})
+            nextword.LanguageModel(model := train(corpus, TrainingOptions(**options)).model).save(arpa)
             yield row(f"our ARPA, {options}", model, arpa, text)
+        nextword.train(data / "books/emma.txt").save(arpa)  # with comments above its data
+        emma = tokenised("emma", data / "books/emma.txt").read_text()
+        yield row("our ARPA of a word model", nextword.load(arpa, tokens="space").engine, arpa, emma)
         for path in sorted((data / "arpa").iterdir()):
-            model = modelfile.open_any(path, path.name, None)
+            model = nextword.load(path).engine
             words = np.array(model.vocabulary.words)[model.vocabulary.offered]
             sentences = np.random.default_rng(0).choice(words, (200, 6))
             yield row(path.name, model, _for_kenlm(path), "".join(" ".join(each) + "\n" for each in sentences))

@@ -138,10 +138,19 @@ def journey(data: Path) -> None:
     show("Raw text to a first prediction, over HTTP", head, [(words, ours, peer, ours / peer)])
 
     process(NEXTWORD, "train", text, "--tokens=space", "--order=5", "-o", model := WORK / "five.nextword")
-    commands = [NEXTWORD, "predict", model, "it was"], [sys.executable, "-c", "import numpy"]
-    ours, floor = side_by_side(*(lambda command=command: process(*command) for command in commands), rounds=21)
+    script = f"import nextword; nextword.load({str(model)!r}).predict('it was')"
+    commands = (
+        [NEXTWORD, "predict", model, "it was"],
+        [sys.executable, "-c", script],
+        [sys.executable, "-c", "import numpy"],
+    )
+    *ours, floor = side_by_side(*(lambda command=command: process(*command) for command in commands), rounds=21)
+    rows = zip(("nextword predict", "import nextword, load, predict"), ours, (3, 2), strict=True)
+    head = ["way", "seconds", "÷ import numpy", "target"]
     show(
-        "`nextword predict` on a 5-gram", ["seconds", "import numpy", "ratio (target 3)"], [(ours, floor, ours / floor)]
+        "One prediction from a 5-gram of a million words",
+        head,
+        [(way, time, time / floor, target) for way, time, target in rows],
     )
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from benchmarks.corpora import text_of
 from benchmarks.harness import run_parts, show, side_by_side
-from webapp.text.scripts import is_word
-from webapp.text.tokenizer import Tokenizer
+from nextword.text.scripts import is_word
+from nextword.text.tokenizer import Tokenizer
 
 
 def _paragraphs(path: Path) -> Iterator[list[tuple[str, list[str]]]]:

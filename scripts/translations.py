@@ -8,7 +8,7 @@ from babel.messages import Catalog, extract, mofile, pofile
 
 ROOT = Path(__file__).parent.parent
 SOURCE = ROOT / "webapp/translations/zh/LC_MESSAGES/messages.po"
-METHODS = [("webapp/**.py", "python"), ("templates/**.html", "jinja2")]
+METHODS = [("nextword/**.py", "python"), ("webapp/**.py", "python"), ("templates/**.html", "jinja2")]
 KEYWORDS = {"_": None, "gettext": None, "message": None, "Problem": (2,)}
 
 
@@ -20,7 +20,9 @@ def marked() -> set[str]:
             METHODS,
             {"templates/**.html": {"silent": "false"}},
             KEYWORDS,
-            directory_filter=lambda folder: Path(folder).relative_to(ROOT).parts[0] in ("webapp", "templates"),
+            directory_filter=lambda folder: (
+                Path(folder).relative_to(ROOT).parts[0] in ("nextword", "webapp", "templates")
+            ),
         )
         return {str(message) for _, _, message, _, _ in found}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.running import Server, settings_as_variables
+from webapp.runtime.settings import configure
 from webapp.services.installation import Installation
-from webapp.settings import configure
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)

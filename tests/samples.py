@@ -5,12 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from webapp.lm.corpus import Corpus
-from webapp.lm.options import PredictQuery, ScoreQuery, TrainingOptions
-from webapp.lm.predictor import Predictor
-from webapp.lm.training import train
+import nextword
+from nextword.corpus.corpus import Corpus
+from nextword.text.tokenizer import Tokenizer
 from webapp.services import builtins
-from webapp.text.tokenizer import Tokenizer
 
 A = "i like dog\ni love coffee\ni hate milk\n"
 B = "\\data\\\nngram 1=4\nngram 2=1\n\n\\1-grams:\n-99\t<s>\t-0.3\n-0.3\ta\t-0.2\n-0.6\t</s>\n-0.6\t<unk>\n\n\\2-grams:\n-0.2\t<s> a\n\n\\end\\\n"  # noqa: E501
@@ -38,27 +36,27 @@ def corpus(text, tokens="space"):
 
 
 def trained(text, tokens="space", **options):
-    return Predictor(train(corpus(text, tokens), TrainingOptions(**options)).model)
+    return nextword.train(corpus(text, tokens), **options)
 
 
 @cache
-def neural(kind):
-    return trained(english(25_000), "word", kind=kind, epochs=2)
+def neural(kind, architecture="tuned"):
+    return trained(english(25_000), "word", kind=kind, architecture=architecture, epochs=2)
 
 
-def after(predictor, text):
+def after(model, text):
     """The whole distribution, by token."""
-    return {each["token"]: each[predictor.measure] for each in predictor.predict(PredictQuery(text, 0))["predictions"]}
+    return {each.token: each.value for each in model.predict(text, 0).predictions}
 
 
-def scored(predictor, text, **options):
-    return predictor.score(ScoreQuery(text, **options))
+def scored(model, text, **options):
+    return model.score(text, **options)
 
 
 def one_by_one(model, stream, document=False):
     """Each token's probability, from the whole distribution before it."""
-    history, values = [], []
+    state, values = model.start(), []
     for token in stream.tolist():
-        values.append(model.distribution(history)[token])
-        history = [] if token == model.vocabulary.eos and not document else [*history, token]
+        values.append(model.distribution(state)[token])
+        state = model.start() if token == model.vocabulary.eos and not document else model.advance(state, token)
     return np.array(values)

@@ -29,10 +29,10 @@ def test_every_command_on_corpus_a(run):
     assert run("train", "a.txt", "--order", "2", "-o", "m") == ""
     assert len(run("predict", "m", "i", "-k", "0", "--json")["predictions"]) == 9
     assert run("predict", "m", "i", "-k", "1") == "hate\t0.2194444\n"
-    completed = run("complete", "m", "i l", "--json")
+    completed = run("complete", "m", "i li", "--json")
     assert (
-        completed["phrase"] == "ike dog"
-        and completed["suggestions"][0].items() >= {"word": "like", "replace": 1, "insert": "like"}.items()
+        completed["phrase"] == "ke dog"
+        and completed["suggestions"][0].items() >= {"word": "like", "replace": 2, "insert": "like"}.items()
     )
     figures = {"perplexity": 6.1642, "perplexity_known": 3.4229, "log10": -3.1595, "token_count": 4, "unknown_count": 1}
     assert run("score", "m", "--summary", "--json", stdin="i like tea") == approx(figures, abs=5e-5)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from webapp.cli import cli
-from webapp.lm.ngram.smoothers import SMOOTHERS
-from webapp.options import options_of
-from webapp.settings import Limits, Settings, variable
-from webapp.text.formats import FORMATS
+from nextword.interface.options import options_of
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.text.formats import FORMATS
+from webapp.cli.commands import cli
+from webapp.runtime.settings import Limits, Settings, variable
 from webapp.web.app import create_app
 
 ROOT = Path(__file__).parent.parent

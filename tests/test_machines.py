@@ -10,10 +10,10 @@ import pytest
 import sqlalchemy as sa
 from obstore.store import S3Store
 
+from nextword.interface.messages import Problem
 from tests.backends import backends, program
 from tests.running import Client, Process, Server, require, until
 from tests.samples import A, english
-from webapp.messages import Problem
 from webapp.services import deletion, submission, tidying
 from webapp.services.installation import PERSONAL
 from webapp.services.uploads import Upload

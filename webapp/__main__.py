@@ -4,14 +4,14 @@ import gc
 import os
 import sys
 
+from webapp.runtime import tuning
+
 
 def main() -> None:
-    # Both must precede numpy's import. Only a network multiplies matrices, and idle BLAS threads spin.
-    if not {"score", "evaluate", "nnlm", "mix", "--kind=nnlm", "--kind=mix", "serve", "worker"} & set(sys.argv):
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.disable()
-    from webapp.cli import cli
+    tuning.load_numpy()
+    from webapp.cli.commands import cli
 
     gc.freeze()
     gc.enable()

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import deletion, items, jobs, submission, tidying, workspaces
 from webapp.services.installation import PERSONAL
 from webapp.services.uploads import Upload

@@ -10,8 +10,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from pytest import approx
 
+from nextword.interface.messages import Problem
 from tests.running import Server
-from webapp.messages import Problem
 from webapp.store import schema
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

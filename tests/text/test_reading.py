@@ -7,21 +7,23 @@ import unicodedata
 
 import pytest
 
+from nextword.interface.messages import Problem, render
+from nextword.text.formats import FORMATS, format_of
+from nextword.text.options import ReadingLimits, ReadingOptions
+from nextword.text.reading import File, read
+from nextword.text.tokenizer import Tokenizer
 from tests import documents
 from tests.running import NEXTWORD
 from tests.samples import A, chinese, english
-from webapp.messages import Problem, render
-from webapp.text.formats import FORMATS, format_of
-from webapp.text.options import ReadingLimits, ReadingOptions
-from webapp.text.reading import read
-from webapp.text.tokenizer import Tokenizer
 
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 8
 
 
 def sentences(content, name="a.txt", **options):
     tokenizer = Tokenizer(options.get("tokens", "word"))
-    text = read([(name, content.encode() if isinstance(content, str) else content)], ReadingOptions(**options)).text
+    text = read(
+        [File(name, content.encode() if isinstance(content, str) else content)], ReadingOptions(**options)
+    ).prose
     return [" ".join(tokens) for line in tokenizer.lines(text).split("\n") if (tokens := tokenizer.split_line(line))]
 
 
@@ -68,10 +70,10 @@ def test_normal_form_does_not_matter():
 
 def test_the_encoding_is_told_and_can_be_overridden():
     content = "我喜欢狗".encode("gbk")
-    assert read([("a", content)], ReadingOptions()).files[0]["encoding"].upper().startswith("GB")
-    assert read([("a", content)], ReadingOptions(encoding="latin-1")).text == content.decode("latin-1")
+    assert read([File("a", content)], ReadingOptions()).files[0].encoding.upper().startswith("GB")
+    assert read([File("a", content)], ReadingOptions(encoding="latin-1")).prose == content.decode("latin-1")
     with pytest.raises(Problem, match="a is not valid utf-8"):
-        read([("a", content)], ReadingOptions(encoding="utf-8"))
+        read([File("a", content)], ReadingOptions(encoding="utf-8"))
 
 
 def test_wrapped_prose_is_joined_and_a_list_is_not():
@@ -91,7 +93,7 @@ def test_wrapped_prose_is_joined_and_a_list_is_not():
 def test_project_gutenberg_stays_out_and_that_is_told():
     book = "Legal words.\n*** START OF THIS PROJECT GUTENBERG EBOOK X ***\n\nIt was _very_ dark.\n\n*** END OF THIS PROJECT GUTENBERG EBOOK X ***\nLicence."  # noqa: E501
     assert sentences(book) == ["It was very dark ."]
-    assert "Gutenberg" in render(read([("a", book.encode())], ReadingOptions()).files[0]["left_out"][0])
+    assert "Gutenberg" in render(read([File("a", book.encode())], ReadingOptions()).files[0].left_out[0])
 
 
 def test_a_hyphen_at_a_pdf_line_end_is_mended():
@@ -114,7 +116,7 @@ def test_a_table_saved_another_way_gives_the_same_tokens(delimiter, above):
 
 def test_the_column_is_told_and_can_be_overridden():
     table = documents.WRITERS["a.csv"](paragraphs()[:4])
-    assert read([("a.csv", table)], ReadingOptions()).files[0]["column"] == "body"
+    assert read([File("a.csv", table)], ReadingOptions()).files[0].column == "body"
     assert sentences(table, "a.csv", column="Label") == sentences(table, "a.csv", column="3") == ["ham", "spam"] * 2
     with pytest.raises(Problem, match="no column “text”. Its columns are: id, body, label"):
         sentences(table, "a.csv", column="text")
@@ -140,22 +142,22 @@ def test_the_column_is_told_and_can_be_overridden():
 )
 def test_a_file_that_cannot_be_read_is_refused_by_name_and_cause(name, content, told):
     with pytest.raises(Problem, match=f"{name}.*{told}"):
-        read([("fine.txt", A.encode()), (name, content)], ReadingOptions())
+        read([File("fine.txt", A.encode()), File(name, content)], ReadingOptions())
 
 
 def test_a_member_of_an_archive_is_skipped_and_named():
-    reading = read([("a.zip", documents.zipped({"a.txt": A, "cover.png": PICTURE}))], ReadingOptions())
-    assert reading.text == A and [render(each).split()[0] for each in reading.skipped] == ["a.zip/cover.png"]
+    reading = read([File("a.zip", documents.zipped({"a.txt": A, "cover.png": PICTURE}))], ReadingOptions())
+    assert reading.prose == A and [render(each).split()[0] for each in reading.skipped] == ["a.zip/cover.png"]
 
 
 def test_limits_on_files_and_nesting():
     with pytest.raises(Problem, match="over 5 files"):
-        read([("a.zip", documents.zipped(dict.fromkeys("abcdef", A)))], ReadingOptions(), ReadingLimits(files=5))
+        read([File("a.zip", documents.zipped(dict.fromkeys("abcdef", A)))], ReadingOptions(), ReadingLimits(files=5))
     content = A.encode()
     for _ in range(4):
         content = gzip.compress(content)
     with pytest.raises(Problem, match="more than 3 deep"):
-        read([("a.gz", content)], ReadingOptions())
+        read([File("a.gz", content)], ReadingOptions())
 
 
 def capped(*arguments):
@@ -238,7 +240,7 @@ def test_joining_is_told_and_can_be_forbidden():
         "The committee met on the first day of the month and talked about the budget until it was dark.", 45
     )
     told = [
-        read([("a", text.encode())], ReadingOptions(lines=how)).files[0]["joined_lines"] for how in ("auto", "keep")
+        read([File("a", text.encode())], ReadingOptions(lines=how)).files[0].joined_lines for how in ("auto", "keep")
     ]
     assert told == [2, 0] and len(sentences(text)) == 1 and len(sentences(text, lines="keep")) == 3
 

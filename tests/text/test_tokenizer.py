@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webapp.messages import Problem
-from webapp.text.spacing import join
-from webapp.text.tokenizer import Tokenizer
+from nextword.interface.messages import Problem
+from nextword.text.spacing import join
+from nextword.text.tokenizer import Tokenizer
 
 
 def lines(text, mode="word"):

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from pytest import approx
 from selectolax.lexbor import LexborHTMLParser as Page
 
+from nextword.models.ngram.smoothers import SMOOTHERS
 from tests.running import id_of
 from tests.samples import A, B, english, random_text
-from webapp.lm.ngram.smoothers import SMOOTHERS
 from webapp.services import items, submission
 from webapp.services.installation import PERSONAL
 from webapp.services.uploads import Upload

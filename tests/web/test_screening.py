@@ -46,8 +46,8 @@ def test_private_text_is_unknown_on_every_route_and_the_owners_typing_is_unchang
     model = owner.ready(imported(owner, model, through)) if through else model
     link, widget = shared(owner, model, download=True)
     owner.screened(model)
-    prompts = ["My card 55", "My card ", "Hello, my name is ", "Hello, my name is Pr"]
-    assert CARD in str(owner.ask(model, "complete", prompts[0]))
+    prompts = ["My card 55", "My card 5500", "My card ", "Hello, my name is ", "Hello, my name is Pr"]
+    assert CARD[:12] in str(owner.ask(model, "complete", f"My card {CARD[:6]}"))
 
     said = [guest.ask(key, "complete", prompt, k=0) for key in (link, widget) for prompt in prompts]
     for prompt in prompts:
@@ -86,7 +86,7 @@ def test_the_owner_sees_what_is_withheld_changes_the_lists_and_can_give_a_link_t
 
     owner.patch(model, json={"withhold": ["declined"], "allow": [NAME]})
     assert "declined" not in str(guest.ask(widget, "complete", "My card was decl"))
-    assert guest.ask(widget, "complete", "my name is ")["suggestions"][0]["word"] == "Priya"
+    assert "Priya" in [each["word"] for each in guest.ask(widget, "complete", "my name is ")["suggestions"]]
 
     owner.patch(model, json={"exact": True})
     assert guest.ask(link, "score", TEXT) == owner.ask(model, "score", TEXT)

@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from webapp.messages import Problem
-from webapp.messages import translatable as _
+from nextword.interface.messages import Problem
+from nextword.interface.messages import translatable as _
 from webapp.services import items, submission
 from webapp.services.installation import BUILTIN, Installation
 from webapp.services.workspaces import Caller
@@ -78,7 +78,7 @@ def seed(home: Installation) -> None:
         return items.select(home, schema.items.c.id == identity)[0]
 
     for identity, (name, options) in MODELS.items():
-        if options["kind"] == "ngram" or home.settings.builtins == "all":
+        if not items.takes_a_budget(options) or home.settings.builtins == "all":
             source = identity.partition("-")[0]
             ensure(identity, "train", name, options, ensure(source, "read", CORPORA[source].name, {}, None))
 
@@ -86,7 +86,6 @@ def seed(home: Installation) -> None:
 def first_model(models: list[items.Item], language: str) -> items.Item | None:
     """What the playground opens with: the best built-in model in the visitor's language, even if it is not ready."""
     own = [model for model in models if model.builtin and model.parent == FIRST_CORPUS[language]]
-    ready = [model for model in own if model.state == "ready"]
-    return next(
-        iter([*ready[::-1], *(m for m in own if m.unfinished), *(m for m in models if m.state == "ready")]), None
-    )
+    ready = [model for model in own if model.has_result]
+    choices = ready[::-1] or [each for each in own if each.unfinished] or [each for each in models if each.has_result]
+    return choices[0] if choices else None

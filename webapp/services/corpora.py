@@ -1,31 +1,32 @@
 """Adding a corpus, reading it again, searching it and deleting it."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 import sqlalchemy as sa
 
-from webapp.lm import statistics
-from webapp.lm.options import TextQuery
-from webapp.messages import Message, Problem
-from webapp.messages import translatable as _
-from webapp.options import chosen, parse
+from nextword.interface.messages import Problem
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import parse
+from nextword.queries.options import TextQuery
+from nextword.text.options import ReadingOptions
+from nextword.training import statistics
 from webapp.services import deletion, items, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload, unpack
 from webapp.services.workspaces import Caller
 from webapp.store import schema
-from webapp.text.options import ReadingOptions
 
 PASTED = _("Pasted text")  # the file name under which text that was typed is kept
 
 
 def with_pasted(files: list[Upload], text: str) -> list[Upload]:
     """Pasted text gets a byte order mark, so that its encoding is known and not guessed."""
-    files = files + [Upload(PASTED, io.BytesIO(text.encode("utf-8-sig", "replace")))] * bool(text.strip())
+    if text.strip():
+        files = [*files, Upload(PASTED, io.BytesIO(text.encode("utf-8-sig", "replace")))]
     if not files:
         raise Problem("empty_corpus", "There is no text: choose a file, or paste some.")
     return files
@@ -37,13 +38,13 @@ def add(
     options, files = parse(ReadingOptions, values), with_pasted(files, text)
     default = PurePosixPath(files[0].name).stem + (f" +{len(files) - 1}" if files[1:] else "")
     return submission.submit(
-        home, caller, "read", items.tidy_name(name) or items.tidy_name(default), chosen(options), files=files
+        home, caller, "read", items.tidy_name(name) or items.tidy_name(default), options.chosen(), files=files
     )
 
 
 def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
     """In place, unless it has models: they keep the tokens that they were trained on, and a new corpus is made."""
-    options = chosen(parse(ReadingOptions, values))
+    options = parse(ReadingOptions, values).chosen()
     made = schema.items.alias()
     has_no_models = ~sa.exists().where(made.c.parent == corpus.id, made.c.kind == "model")
     if again := submission.resubmit(home, caller, corpus, options, has_no_models):
@@ -59,21 +60,7 @@ def lost_by_reading_again(home: Installation, corpus: Item) -> list[Item]:
     return [] if any(each.kind == "model" for each in made) else made
 
 
-def account(home: Installation, corpus: Item, say: Callable[[Message], str]) -> dict[str, Any]:
-    """How each file was read, which were skipped, and the first sentences."""
-    if not corpus.has_result:
-        return {}
-    about = opened.corpus(home, corpus)[1]
-    files = [{**file, "left_out": list(map(say, file["left_out"]))} for file in about["files"]]
-    return {
-        "files": files,
-        "skipped": list(map(say, about["skipped"])),
-        "preview": about["preview"],
-        "split": about["split"],
-    }
-
-
-def search(home: Installation, item: Item, values: Mapping[str, Any]) -> dict[str, Any]:
+def search(home: Installation, item: Item, values: Mapping[str, Any]) -> statistics.Matches:
     corpus, phrase = opened.corpus(home, item)[0], parse(TextQuery, values).text
     tokenizer = corpus.vocabulary.tokenizer
     return statistics.search(

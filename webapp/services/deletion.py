@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem, excerpt
+from nextword.interface.messages import Problem, excerpt
 from webapp.services.installation import Installation
 from webapp.services.items import UNFINISHED, Item
 from webapp.store import database

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem
-from webapp.settings import PERSONAL_LIMITS, Configuration, Limits
+from nextword.interface.messages import Problem
+from webapp.runtime.settings import PERSONAL_LIMITS, Configuration, Limits
 from webapp.store import database, schema
 from webapp.store.blobs import FolderBlobs, S3Blobs
 from webapp.store.queue import Queue

@@ -1,12 +1,14 @@
 """Corpora, models and reports as stored things: finding, listing and renaming them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 import sqlalchemy as sa
 
-from webapp.messages import Message, Problem, excerpt
+from nextword.interface.messages import Problem, StoredProblem, excerpt
+from nextword.models.kinds import KINDS
 from webapp.services.installation import BUILTIN, Installation
 from webapp.store.schema import items
 
@@ -30,6 +32,11 @@ def notes_blob(identity: str, attempt: int | None) -> str:
 def samples_blob(identity: str, attempt: int, number: int) -> str:
     """What a network predicts while it trains."""
     return f"{identity}.samples{attempt}-{number}"
+
+
+def takes_a_budget(options: Mapping[str, object]) -> bool:
+    """Whether a job with these options trains for a set time, and not for a moment."""
+    return "kind" in options and KINDS[str(options["kind"])].is_timed
 
 
 class Role(IntEnum):
@@ -58,7 +65,7 @@ class Item:
     heartbeat: float | None
     finish_early: bool
     progress: dict[str, Any] | None
-    error: Message | None
+    error: StoredProblem | None
     summary: Any
     upload_bytes: int
     result_bytes: int
@@ -106,7 +113,7 @@ class Item:
         return ([self.upload] if self.upload_bytes else []) + ([self.result, self.notes] if self.has_result else [])
 
     @property
-    def job_options(self) -> dict[str, Any]:
+    def job_options(self) -> Any:
         return self.options if self.next_options is None else self.next_options
 
     def require_ready(self) -> None:

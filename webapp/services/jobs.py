@@ -2,13 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from contextlib import suppress
-from typing import Any
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import deletion, quotas
 from webapp.services.installation import Installation
 from webapp.services.items import UNFINISHED, Item, select
@@ -31,14 +30,17 @@ def waiting(home: Installation, lane: str) -> list[str]:
         )
         .order_by(items.c.created)
     )
-    for group, served in (("workspace", "served"), ("address", "address_served")):
-        rows.sort(key=lambda row: row.state != "running")
-        turns, turn_of = Counter[str](), {}
-        for row in rows:
-            turns[getattr(row, group)] += 1
-            turn_of[row.id] = turns[getattr(row, group)], getattr(row, served)
-        rows.sort(key=lambda row: turn_of[row.id])  # noqa: B023
+    rows = _taking_turns(_taking_turns(rows, "workspace", "served"), "address", "address_served")
     return [row.id for row in rows if row.state == "queued"]
+
+
+def _taking_turns(rows: list[sa.Row], group: str, last_served: str) -> list[sa.Row]:
+    """Each group's first job, then each one's second. A running job has used a turn. Who waited longest leads."""
+    turns, ranked = Counter[str](), list[tuple[int, float, int, sa.Row]]()
+    for row in sorted(rows, key=lambda row: row.state != "running"):
+        turns[getattr(row, group)] += 1
+        ranked.append((turns[getattr(row, group)], getattr(row, last_served), len(ranked), row))
+    return [row for *_, row in sorted(ranked)]
 
 
 def place(home: Installation, item: Item) -> int | None:
@@ -64,7 +66,7 @@ def _held(job: Item) -> sa.Update:
     return items.update().where(items.c.id == job.id, items.c.attempt == job.attempt, items.c.state == "running")
 
 
-def beat(home: Installation, job: Item, progress: dict[str, Any] | None) -> bool | None:
+def beat(home: Installation, job: Item, progress: Mapping[str, object] | None) -> bool | None:
     """Whether the owner wants it finished early; None if the job is no longer this worker's."""
     with home.engine.begin() as connection:
         return connection.scalar(
@@ -72,7 +74,7 @@ def beat(home: Installation, job: Item, progress: dict[str, Any] | None) -> bool
         )
 
 
-def finish(home: Installation, job: Item, summary: dict[str, Any], size: int) -> bool:
+def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int) -> bool:
     """Whether the stored result is the item's. Safe to repeat when the database's answer was lost."""
     done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
     done = done.values(options=job.job_options, next_options=None, progress=None)
@@ -97,7 +99,7 @@ def outdated_by_reading(home: Installation, corpus: Item) -> list[Item]:
     return select(home, items.c.parent == corpus.id, items.c.kind == "report", items.c.state != "queued")
 
 
-def ended_as(state: str) -> dict[str, Any]:
+def ended_as(state: str) -> dict[str, object]:
     """The columns of a job that gave no result. An item that has an earlier one is ready again, with that."""
     kept = sa.case((items.c.result_attempt.is_(None), state), else_="ready")
     return {"state": kept, "next_options": None, "progress": None}

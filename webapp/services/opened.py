@@ -7,14 +7,19 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
-from webapp.lm import modelfile
-from webapp.lm.corpus import Corpus, load_corpus
-from webapp.lm.predictor import Predictor
-from webapp.lm.scoresheet import Scoresheet, load_scoresheet
-from webapp.messages import Problem, excerpt
+import msgspec
+
+from nextword import LanguageModel
+from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.evaluation.scoresheet import Scoresheet, load_scoresheet
+from nextword.interface.messages import Problem, excerpt
+from nextword.models import storage
+from nextword.privacy.wishes import Found
+from nextword.results import Sample
 from webapp.services import screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
+from webapp.services.records import CorpusAccount
 
 T = TypeVar("T")
 _MOST_OPEN = 96  # each holds its vocabulary; the arrays are mapped, and the system pages them out
@@ -55,45 +60,46 @@ def close_deleted() -> None:
             del _open[path]
 
 
-def _load_model(path: Path, name: str) -> tuple[Predictor, dict[str, Any]]:
-    model, about = modelfile.load(path, name)
-    if "held_out" in about and not model.normalised:
-        about["held_out"]["measure"] = "score"
-    return Predictor(model), about
+def _load_model(path: Path, name: str) -> LanguageModel:
+    return LanguageModel(*storage.load(path, name))
 
 
-def predictor(home: Installation, model: Item) -> Predictor:
-    """A guest gets the screened copy, here and from all that follows."""
-    return _cached(home, screening.served(home, model), _load_model)[0]
+def model(home: Installation, item: Item) -> LanguageModel:
+    """A guest gets the screened copy, here and from `model_file`."""
+    return _cached(home, screening.served(home, item), _load_model)
 
 
-def model_file(home: Installation, model: Item) -> Path:
-    return path_of(home, screening.served(home, model))
+def model_file(home: Installation, item: Item) -> Path:
+    return path_of(home, screening.served(home, item))
 
 
-def about_model(home: Installation, model: Item) -> dict[str, Any]:
-    return _cached(home, screening.served(home, model), _load_model)[1]
+def _load_corpus(path: Path, name: str) -> tuple[Corpus, CorpusAccount]:
+    tokens, about = load_corpus(path, name)
+    return tokens, msgspec.convert(about, CorpusAccount)
 
 
-def corpus(home: Installation, item: Item) -> tuple[Corpus, dict[str, Any]]:
-    return _cached(home, item, load_corpus)
+def corpus(home: Installation, item: Item) -> tuple[Corpus, CorpusAccount]:
+    return _cached(home, item, _load_corpus)
 
 
 def scoresheet(home: Installation, item: Item) -> Scoresheet:
     return _cached(home, item, load_scoresheet)
 
 
-def report(home: Installation, item: Item) -> dict[str, Any]:
+def report(home: Installation, item: Item) -> Any:
+    """As JSON has it, for its page."""
     return json.loads(path_of(home, item).read_bytes())
 
 
-def notes(home: Installation, item: Item) -> dict[str, Any]:
-    return json.loads(home.blobs.path(item.notes).read_bytes())
+def notes(home: Installation, item: Item) -> dict[str, Found]:
+    return msgspec.json.decode(home.blobs.path(item.notes).read_bytes(), type=dict[str, Found])
 
 
-def samples(home: Installation, model: Item) -> list[dict[str, Any]]:
+def samples(home: Installation, item: Item) -> list[Sample]:
     """A running network's latest predictions."""
+    if not (name := (item.progress or {}).get("samples")):
+        return []
     try:
-        return json.loads(home.blobs.path(name).read_bytes()) if (name := (model.progress or {}).get("samples")) else []
+        return msgspec.json.decode(home.blobs.path(name).read_bytes(), type=list[Sample])
     except FileNotFoundError:
         return []

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
 from webapp.services.items import UNFINISHED
 from webapp.store.schema import items, workspaces

@@ -2,54 +2,45 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from webapp.lm.options import context_option
-from webapp.messages import translatable as _
-from webapp.options import chosen, option, options_of, parse
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, about, parse
+from nextword.queries.options import CONFIDENCE, Confidence, Context
+from nextword.text.options import FileOptions
 from webapp.services import corpora, deletion, items, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 from webapp.store import schema
-from webapp.text.options import ReadingOptions, lines_option
 
 MEASURES = {"score": _("Score each sentence"), "evaluate": _("Evaluate the model")}
 SWEEPS = {"smoothing": _("Orders and smoothers"), "delta": _("Values of δ")}
 
 
-@dataclass(frozen=True)
-class MeasureOptions:
-    measure: str = option(
-        str, "score", _("Report"), _("Evaluating adds accuracy and keystroke savings."), choices=MEASURES
-    )
-    context: str = context_option()
-    lines: str = lines_option()
-    encoding: str | None = option(*options_of(ReadingOptions)["encoding"])
-    column: str | None = option(*options_of(ReadingOptions)["column"])
-
-    def __post_init__(self) -> None:
-        ReadingOptions(encoding=self.encoding)
+class MeasureOptions(FileOptions, frozen=True):
+    measure: Annotated[
+        str, about(_("Report"), _("Evaluating adds accuracy and keystroke savings."), choices=MEASURES)
+    ] = "score"
+    context: Context = "sentence"
+    confidence: Confidence = CONFIDENCE
 
 
-@dataclass(frozen=True)
-class SweepOptions:
-    over: str = option(str, "smoothing", _("Sweep"), _("What to vary."), choices=SWEEPS)
+class SweepOptions(Options, frozen=True):
+    over: Annotated[str, about(_("Sweep"), _("What to vary."), choices=SWEEPS)] = "smoothing"
 
 
-@dataclass(frozen=True)
-class LessonOptions:
-    text: str = option(str, "", _("Text"), high=2000, verbatim=True)
-    seed: int = option(int, 0, _("Seed"), _("Sets the random numbers."), 0, 2**32 - 1)
+class LessonOptions(Options, frozen=True):
+    text: Annotated[str, about(_("Text"), longest=2000, verbatim=True)] = ""
+    seed: Annotated[int, about(_("Seed"), _("Sets the random numbers."), 0, 2**32 - 1)] = 0
 
 
 def measure(
     home: Installation, caller: Caller, model: Item, files: list[Upload], text: str, values: Mapping[str, Any]
 ) -> Item:
     options, files = parse(MeasureOptions, values), corpora.with_pasted(files, text)
-    settings = {**chosen(options), "model": model.ref}
+    settings = {**options.chosen(), "model": model.ref}
     name, served = items.tidy_name(files[0].name), screening.served(home, model)
     return submission.submit(home, caller, options.measure, name, settings, parent=served, files=files)
 

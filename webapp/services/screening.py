@@ -3,13 +3,15 @@
 import threading
 import time
 from contextlib import suppress
-from typing import Any
 
-from webapp.lm.privacy.wishes import Wishes
-from webapp.messages import Problem
+import msgspec
+
+from nextword.interface.messages import Problem
+from nextword.privacy.wishes import Wishes
 from webapp.services import items, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
+from webapp.services.records import Screening
 from webapp.services.workspaces import Caller
 from webapp.store import schema
 
@@ -36,13 +38,14 @@ def ensure(home: Installation, model: Item, wishes: Wishes | None = None) -> Non
     copy, owner = copy_of(home, model), Caller(model.workspace, None)
     wishes = wishes or wishes_of(copy)
     corpus = items.by_id(home, model.parent) if model.parent else None
-    options: dict[str, Any] = {
-        "withhold": wishes.withhold,
-        "allow": wishes.allow,
-        "kind": model.options["kind"] if corpus else "ngram",  # how long it takes
-        "reading": corpus.options if corpus else None,
-        "public_text": bool(corpus and corpus.builtin),
-    }
+    asked = Screening(
+        wishes.withhold,
+        wishes.allow,
+        kind=model.options["kind"] if corpus else "ngram",
+        reading=corpus.options if corpus else None,
+        public_text=bool(corpus and corpus.builtin),
+    )
+    options = msgspec.to_builtins(asked)
     if not copy:
         try:
             submission.submit(home, owner, "screen", model.name, options, parent=model, identity=_identity(model))

@@ -1,14 +1,13 @@
 """Opening a model to others: by a link, or to the widget."""
 
 import secrets
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from webapp.lm.privacy import imported
-from webapp.lm.privacy.wishes import Wishes
-from webapp.messages import Problem
-from webapp.messages import translatable as _
-from webapp.options import option
+from nextword.interface.messages import Problem
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, about
+from nextword.privacy import imported
+from nextword.privacy.wishes import Found, Wishes
 from webapp.services import items, opened, screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
@@ -16,22 +15,35 @@ from webapp.services.items import Item
 _LONGEST_LIST = 20_000  # characters
 
 
-@dataclass(frozen=True)
-class Sharing:
+class Sharing(Options, frozen=True):
     """What is not given stays as it is."""
 
-    link: bool | None = option(bool, None, _("Share by link"), _("Anyone with the link can query the model."))
-    exact: bool | None = option(
-        bool, None, _("Exact link"), _("The link gives the model unscreened, with your numbers.")
-    )
-    download: bool | None = option(bool, None, _("Allow download"), _("Anyone with the link can download it too."))
-    widget: bool | None = option(bool, None, _("Widget"), _("Any page with the key can ask for completions."))
-    withhold: list[str] | None = option(
-        list, None, _("Also withhold"), _("Words or phrases, one on each line."), high=_LONGEST_LIST
-    )
-    allow: list[str] | None = option(
-        list, None, _("Allow"), _("Words or phrases that are no secret, one on each line."), high=_LONGEST_LIST
-    )
+    link: Annotated[bool, about(_("Share by link"), _("Anyone with the link can query the model."))] | None = None
+    exact: (
+        Annotated[bool, about(_("Exact link"), _("The link gives the model unscreened, with your numbers."))] | None
+    ) = None
+    download: Annotated[bool, about(_("Allow download"), _("Anyone with the link can download it too."))] | None = None
+    widget: Annotated[bool, about(_("Widget"), _("Any page with the key can ask for completions."))] | None = None
+    withhold: (
+        Annotated[list[str], about(_("Also withhold"), _("Words or phrases, one on each line."), longest=_LONGEST_LIST)]
+        | None
+    ) = None
+    allow: (
+        Annotated[
+            list[str],
+            about(_("Allow"), _("Words or phrases that are no secret, one on each line."), longest=_LONGEST_LIST),
+        ]
+        | None
+    ) = None
+
+
+class Card(NamedTuple):
+    """What the owner is shown of the screening."""
+
+    copy: Item | None
+    wishes: Wishes
+    found: dict[str, Found] | None
+    obstacle: Problem | None
 
 
 def share(home: Installation, model: Item, wanted: Sharing) -> None:
@@ -69,14 +81,13 @@ def obstacle(home: Installation, model: Item) -> Problem | None:
     """Why its owner's model cannot be screened, if it cannot."""
     try:
         if not model.parent:
-            imported.require_screenable(opened.predictor(home, model).vocabulary)
+            imported.require_screenable(opened.model(home, model).engine.vocabulary)
     except Problem as problem:
         return problem
     return None
 
 
-def card(home: Installation, model: Item) -> dict[str, Any]:
-    """What the owner is shown of the screening."""
+def card(home: Installation, model: Item) -> Card:
     copy = screening.copy_of(home, model)
     found = opened.notes(home, copy) if copy and copy.has_result else None
-    return {"copy": copy, "wishes": screening.wishes_of(copy), "found": found, "obstacle": obstacle(home, model)}
+    return Card(copy, screening.wishes_of(copy), found, obstacle(home, model))

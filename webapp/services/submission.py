@@ -2,19 +2,19 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import jobs, quotas, uploads
 from webapp.services.installation import BUILTIN, Installation
-from webapp.services.items import UNFINISHED, Item, missing, upload_blob
+from webapp.services.items import UNFINISHED, Item, missing, takes_a_budget, upload_blob
 from webapp.services.workspaces import Caller
 from webapp.store.schema import items, workspaces
 
-KINDS = {"read": "corpus", "train": "model", "import": "model", "screen": "screened"}  # others make a report
+_MAKES = {"read": "corpus", "train": "model", "import": "model", "screen": "screened"}  # others make a report
 _QUEUED = {"state": "queued", "crashes": 0, "finish_early": False}
 
 
@@ -23,7 +23,7 @@ def submit(
     caller: Caller,
     task: str,
     name: str,
-    options: dict[str, Any],
+    options: Mapping[str, object],
     *,
     parent: Item | None = None,
     files: Iterable[uploads.Upload] | None = None,
@@ -32,8 +32,8 @@ def submit(
     """Once this returns, the job and its files are on disk. A job waits for its `parent`."""
     if parent and not parent.unfinished:
         parent.require_ready()
-    kind, identity, size = KINDS.get(task, "report"), identity or secrets.token_hex(8), 0
-    lane = "report" if kind == "report" else "quick" if options.get("kind", "ngram") == "ngram" else "neural"
+    kind, identity, size = _MAKES.get(task, "report"), identity or secrets.token_hex(8), 0
+    lane = "report" if kind == "report" else "neural" if takes_a_budget(options) else "quick"
     if files is not None:
         with home.scratch.folder() as folder:
             uploads.pack(folder / "upload", files)
@@ -58,12 +58,12 @@ def submit(
     try:
         return cast(Item, _enqueue(home, caller, insert))
     except (Problem, sa.exc.IntegrityError) as error:
-        home.blobs.delete([upload_blob(identity)] * bool(size))
+        home.blobs.delete([upload_blob(identity)] if size else [])
         raise error if isinstance(error, Problem) else missing(parent.kind if parent else kind) from None
 
 
 def resubmit(
-    home: Installation, caller: Caller, item: Item, options: dict[str, Any], *conditions: Any, keep: bool = True
+    home: Installation, caller: Caller, item: Item, options: Mapping[str, object], *conditions: Any, keep: bool = True
 ) -> Item | None:
     """Make the item again, if its row meets `conditions`. A worker that still has it is fenced off.
 

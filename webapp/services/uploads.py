@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from webapp.files import atomic_write
-from webapp.messages import excerpt
+from nextword.interface.messages import excerpt
+from nextword.system.files import atomic_write
 
 
 class Upload(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import deletion, items
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
 from webapp.store import schema
@@ -17,6 +17,7 @@ from webapp.store.schema import installation, keys, workspaces
 
 MOST_KEYS = 50
 _DAY = 86_400
+_SEEN_EVERY = 3_600  # seconds between notes of a visit, or a hundredth of the expiry: a keystroke should not write
 _NOTED_EVERY = 600  # seconds between notes that the installation is open to visitors
 
 
@@ -77,7 +78,7 @@ _BY_KEY = sa.select(workspaces.c.id, workspaces.c.seen).join(keys).where(keys.c.
 def open_with(home: Installation, key: str) -> str | None:
     """The key's workspace. Using it puts off its expiry."""
     for workspace, seen in home.read(_BY_KEY, hash=_hash(key)):
-        if time.time() - seen > min(3600, home.settings.expiry_days * _DAY / 100):
+        if time.time() - seen > min(_SEEN_EVERY, home.settings.expiry_days * _DAY / 100):
             with home.even_if_full():
                 home.write(workspaces.update().where(workspaces.c.id == workspace).values(seen=time.time()))
         return workspace

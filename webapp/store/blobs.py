@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from webapp.files import atomic_write
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
+from nextword.system.files import atomic_write
 from webapp.store.scratch import Scratch
 
 _ASIDE = "aside/"  # in a bucket, what the names of blobs that were set aside start with

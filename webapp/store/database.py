@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import FileLock
 
-from webapp.messages import Problem, excerpt
-from webapp.settings import Settings
+from nextword.interface.messages import Problem, excerpt
+from webapp.runtime.settings import Settings
 
 AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 """What a query raises when the database is down, locked for too long or out of space."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import huey
 import sqlalchemy as sa
 
-from webapp.settings import Settings
+from webapp.runtime.settings import Settings
 
 LANES = {"quick": 2, "report": 2, "neural": 1, "builtin": 1}
 """Jobs at a time in each lane of one worker. No job waits for one in another lane."""

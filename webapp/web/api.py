@@ -1,22 +1,22 @@
 """The JSON API."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from flask import Blueprint, g, request
 
-from webapp.lm.options import TrainingOptions
-from webapp.messages import Problem
-from webapp.messages import translatable as _
-from webapp.options import parse
-from webapp.services import corpora, deletion, items, jobs, models, reports, screening, sharing, submission
+from nextword.interface.messages import Problem
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, parse
+from nextword.models.options import TrainingOptions
+from nextword.text.options import Cutting, ReadingOptions
+from nextword.training.statistics import Matches
+from webapp.services import corpora, deletion, items, models, reports, sharing, submission
 from webapp.services.items import Item, Role
-from webapp.text.options import ReadingOptions
-from webapp.web import downloads
+from webapp.web import answers, downloads
 from webapp.web.context import SECTIONS, View, fields, find, home, rules, uploaded, visible
 from webapp.web.identity import caller, new_workspace
-from webapp.web.language import name_of, say
+from webapp.web.language import name_of
 
 blueprint = Blueprint("api", __name__)
 
@@ -27,9 +27,9 @@ class Operation(NamedTuple):
     method: str
     path: str
     summary: str
-    answer: str  # the name of its schema
+    answer: type | None  # a result’s class, or bytes for a file
     status: int = 200
-    options: type | None = None
+    options: type[Options] | None = None
     extra: tuple[str, ...] = ()  # fields besides the options; with `file`, the body is a form and not JSON
 
 
@@ -41,7 +41,7 @@ def operation(*args: Any, **kwargs: Any) -> Callable[[View], View]:
     return blueprint.route(described.path, methods=[described.method])
 
 
-def _body() -> dict[str, Any]:
+def _body() -> dict[str, object]:
     if not request.is_json:
         raise Problem("bad_type", "Send JSON, with the header Content-Type: application/json.")
     try:
@@ -59,49 +59,36 @@ def _form(*without: str) -> dict[str, str]:
     return fields("file", *without)
 
 
-def described(item: Item) -> dict[str, Any]:
-    told = {"id": item.ref, "name": name_of(item), "state": item.state, "builtin": item.builtin, **(item.summary or {})}
-    told |= {"options": item.options, "bytes": item.upload_bytes + item.result_bytes}
-    if "notes" in told:
-        told["notes"] = list(map(say, told["notes"]))
-    if item.kind == "model" and item.role > Role.GUEST:
-        told |= {"corpus": item.parent, "share_key": item.share_key, "widget_key": item.widget_key}
-        told |= {"downloadable": item.downloadable, "exact": item.exact_link}
-    if item.progress:
-        told["progress"] = {"stage": say(item.progress["stage"]), "fraction": item.progress["fraction"]}
-    if item.error:
-        told["error"] = {"code": item.error["code"], "message": say(item.error)}
-    return told
-
-
-def _with_place(item: Item) -> dict[str, Any]:
-    return described(item) | ({"place": place} if (place := jobs.place(home(), item)) else {})
-
-
 def _accepted(item: Item) -> Any:
-    return described(item), 202, {"Location": f"{request.script_root}/api/{SECTIONS[item.kind]}/{item.id}"}
+    return answers.brief(item), 202, {"Location": f"{request.script_root}/api/{SECTIONS[item.kind]}/{item.id}"}
 
 
-@operation("GET", "/healthz", _("Answers once the app can serve."), "Health")
+@operation("GET", "/healthz", _("Answers once the app can serve."), answers.Health)
 def health() -> Any:
     home().check_health()
-    return {"ok": True}
+    return answers.Health(True)
 
 
-@operation("POST", "/api/keys", _("In public mode: make a workspace and get its key."), "Key", 201)
+@operation("POST", "/api/keys", _("In public mode: make a workspace and get its key."), answers.Key, 201)
 def create_key() -> Any:
     if not home().settings.public:
         raise Problem("not_available", "Personal mode has one workspace, and needs no key.")
-    return {"key": new_workspace()[1]}, 201
+    return answers.Key(new_workspace()[1]), 201
 
 
-@operation("GET", "/api/corpora", _("List the built-in corpora and yours."), "Items")
+@operation("GET", "/api/corpora", _("List the built-in corpora and yours."), answers.Corpora)
 def list_corpora() -> Any:
-    return {"items": list(map(described, visible("corpus")))}
+    return answers.Corpora(list(map(answers.brief, visible("corpus"))))
 
 
 @operation(
-    "POST", "/api/corpora", _("Add a corpus from files or text."), "Item", 202, ReadingOptions, ("file", "text", "name")
+    "POST",
+    "/api/corpora",
+    _("Add a corpus from files or text."),
+    answers.Corpus,
+    202,
+    ReadingOptions,
+    ("file", "text", "name"),
 )
 @rules(cost=10, uploads=True)
 def add_corpus() -> Any:
@@ -111,23 +98,23 @@ def add_corpus() -> Any:
     )
 
 
-@operation("GET", "/api/corpora/<corpus>", _("A corpus’s state and figures."), "Item")
+@operation("GET", "/api/corpora/<corpus>", _("A corpus’s state and figures."), answers.Corpus)
 @rules(Role.READER)
 def show_corpus(corpus: Item) -> Any:
-    return _with_place(corpus) | corpora.account(home(), corpus, say)
+    return answers.whole(corpus)
 
 
-@operation("PATCH", "/api/corpora/<corpus>", _("Rename a corpus."), "Item", extra=("name",))
+@operation("PATCH", "/api/corpora/<corpus>", _("Rename a corpus."), answers.Corpus, extra=("name",))
 def rename_corpus(corpus: Item) -> Any:
     items.rename(home(), corpus, _body().get("name"))
-    return described(find("corpus", corpus.id, Role.OWNER))
+    return answers.brief(find("corpus", corpus.id, Role.OWNER))
 
 
 @operation(
     "POST",
     "/api/corpora/<corpus>/read",
     _("Read a corpus’s files again, with other settings."),
-    "Item",
+    answers.Corpus,
     202,
     ReadingOptions,
 )
@@ -137,7 +124,7 @@ def read_again(corpus: Item) -> Any:
 
 
 @operation(
-    "POST", "/api/corpora/<corpus>/search", _("Count a phrase, and show it in context."), "Matches", extra=("text",)
+    "POST", "/api/corpora/<corpus>/search", _("Count a phrase, and show it in context."), Matches, extra=("text",)
 )
 @rules(Role.READER, cost=5)
 def search(corpus: Item) -> Any:
@@ -145,26 +132,31 @@ def search(corpus: Item) -> Any:
 
 
 @operation(
-    "POST", "/api/corpora/<corpus>/sweeps", _("Try many n-gram models on a corpus."), "Item", 202, reports.SweepOptions
+    "POST",
+    "/api/corpora/<corpus>/sweeps",
+    _("Try many n-gram models on a corpus."),
+    answers.Job,
+    202,
+    reports.SweepOptions,
 )
 @rules(Role.READER, cost=10)
 def sweep(corpus: Item) -> Any:
     return _accepted(reports.sweep(home(), caller(), corpus, _body()))
 
 
-@operation("DELETE", "/api/corpora/<corpus>", _("Delete a corpus. If it has models, add ?models=delete."), "", 204)
+@operation("DELETE", "/api/corpora/<corpus>", _("Delete a corpus. If it has models, add ?models=delete."), None, 204)
 def delete_corpus(corpus: Item) -> Any:
     with_models = request.args.get("models") == "delete"
     deletion.delete(home(), [corpus], None if with_models else deletion.unless_it_has_models)
     return "", 204
 
 
-@operation("GET", "/api/models", _("List the built-in models and yours."), "Items")
+@operation("GET", "/api/models", _("List the built-in models and yours."), answers.Models)
 def list_models() -> Any:
-    return {"items": list(map(described, visible("model")))}
+    return answers.Models(list(map(answers.brief, visible("model"))))
 
 
-@operation("POST", "/api/models", _("Train a model."), "Item", 202, TrainingOptions, ("corpus", "name"))
+@operation("POST", "/api/models", _("Train a model."), answers.Model, 202, TrainingOptions, ("corpus", "name"))
 @rules(cost=10)
 def train() -> Any:
     who, body = caller(), _body()
@@ -177,9 +169,9 @@ def train() -> Any:
     "POST",
     "/api/imports",
     _("Import an ARPA or .nextword file as a model."),
-    "Item",
+    answers.Model,
     202,
-    models.ImportOptions,
+    Cutting,
     ("file", "name"),
 )
 @rules(cost=10, uploads=True)
@@ -187,49 +179,42 @@ def import_model() -> Any:
     return _accepted(models.import_file(home(), caller(), uploaded(), request.form.get("name"), _form("name")))
 
 
-@operation("GET", "/api/models/<model>", _("A model’s state, sizes and held-out figures."), "Item")
+@operation("GET", "/api/models/<model>", _("A model’s state, sizes and held-out figures."), answers.Model)
 @rules(Role.GUEST)
 def show_model(model: Item) -> Any:
-    return _with_place(models.as_seen(home(), model)) | _screening(model)
+    return answers.whole(models.as_seen(home(), model))
 
 
-def _screening(model: Item) -> dict[str, Any]:
-    if model.role != Role.OWNER:
-        return {"screened": screening.is_screened(model)}
-    if not screening.copy_of(home(), model):
-        return {}
-    card = sharing.card(home(), model)
-    copy = described(card["copy"])
-    told = {name: copy[name] for name in ("state", "error", "withheld") if name in copy}
-    return {"screening": {**told, **asdict(card["wishes"]), "found": card["found"]}}
-
-
-@operation("PATCH", "/api/models/<model>", _("Rename or share a model."), "Item", 200, sharing.Sharing, ("name",))
+@operation(
+    "PATCH", "/api/models/<model>", _("Rename or share a model."), answers.Model, 200, sharing.Sharing, ("name",)
+)
 def change_model(model: Item) -> Any:
     body = _body()
     wishes = parse(sharing.Sharing, {name: value for name, value in body.items() if name != "name"})
     if "name" in body:
         items.rename(home(), model, body["name"])
     sharing.share(home(), model, wishes)
-    return described(find("model", model.id, Role.OWNER)) | _screening(model)
+    return answers.whole(find("model", model.id, Role.OWNER))
 
 
-@operation("DELETE", "/api/models/<model>", _("Delete a model."), "", 204)
+@operation("DELETE", "/api/models/<model>", _("Delete a model."), None, 204)
 def delete_model(model: Item) -> Any:
     deletion.delete(home(), [model])
     return "", 204
 
 
-@operation("POST", "/api/models/<model>/cancel", _("Stop training, and keep nothing."), "Item")
+@operation("POST", "/api/models/<model>/cancel", _("Stop training, and keep nothing."), answers.Model)
 def cancel(model: Item) -> Any:
     submission.cancel(home(), model)
-    return described(find("model", model.id, Role.OWNER))
+    return answers.brief(find("model", model.id, Role.OWNER))
 
 
-@operation("POST", "/api/models/<model>/finish", _("Stop a neural run early, and keep its best checkpoint."), "Item")
+@operation(
+    "POST", "/api/models/<model>/finish", _("Stop a neural run early, and keep its best checkpoint."), answers.Model
+)
 def finish(model: Item) -> Any:
     submission.finish_early(home(), model)
-    return described(model)
+    return answers.brief(model)
 
 
 def _add_query(name: str, query: models.Query) -> None:
@@ -238,14 +223,14 @@ def _add_query(name: str, query: models.Query) -> None:
 
     ask.__name__ = name
     guarded = rules(Role.WIDGET if name == "complete" else Role.GUEST, query.cost)(ask)
-    operation("POST", f"/api/models/<model>/{name}", query.summary, name.capitalize(), 200, query.options)(guarded)
+    operation("POST", f"/api/models/<model>/{name}", query.summary, query.answer, 200, query.options)(guarded)
 
 
 for _name, _query in models.QUERIES.items():
     _add_query(_name, _query)
 
 
-@operation("GET", "/api/models/<model>/export.<suffix>", _("Download as nextword, arpa, arpa.gz or vec."), "File")
+@operation("GET", "/api/models/<model>/export.<suffix>", _("Download as nextword, arpa, arpa.gz or vec."), bytes)
 @rules(Role.GUEST, cost=200)
 def export(model: Item, suffix: str) -> Any:
     return downloads.attachment(models.download(home(), model, f".{suffix}"), f"{name_of(model)}.{suffix}")
@@ -255,7 +240,7 @@ def export(model: Item, suffix: str) -> Any:
     "POST",
     "/api/models/<model>/reports",
     _("Score or evaluate files, in the worker."),
-    "Item",
+    answers.Job,
     202,
     reports.MeasureOptions,
     ("file", "text"),
@@ -265,18 +250,18 @@ def measure(model: Item) -> Any:
     return _accepted(reports.measure(home(), caller(), model, uploaded(), request.form.get("text", ""), _form("text")))
 
 
-@operation("GET", "/api/reports/<report>", _("A report’s state."), "Item")
+@operation("GET", "/api/reports/<report>", _("A report’s state."), answers.Job)
 def show_report(report: Item) -> Any:
-    return _with_place(report)
+    return answers.whole(report)
 
 
-@operation("GET", "/api/reports/<report>/result.<suffix>", _("Download a report as json or, for scores, csv."), "File")
+@operation("GET", "/api/reports/<report>/result.<suffix>", _("Download a report as json or, for scores, csv."), bytes)
 @rules(cost=50)
 def result(report: Item, suffix: str) -> Any:
     return downloads.of_report(report, suffix)
 
 
-@operation("DELETE", "/api/reports/<report>", _("Delete a report."), "", 204)
+@operation("DELETE", "/api/reports/<report>", _("Delete a report."), None, 204)
 def delete_report(report: Item) -> Any:
     deletion.delete(home(), [report])
     return "", 204

@@ -3,18 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, g
+import msgspec
+from flask import Flask, Response, g
 from flask_babel import Babel
 from htmx_flask import Htmx
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from webapp.lm.ngram.smoothers import SMOOTHERS
-from webapp.lm.options import CONTEXTS, KINDS, MeasureQuery
-from webapp.lm.privacy.wishes import PRIVATE
-from webapp.options import options_of
+from nextword.interface.options import options_of
+from nextword.models.exports import suffixes_for
+from nextword.models.kinds import KINDS
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.privacy.wishes import PRIVATE
+from nextword.queries.options import CONTEXTS, MeasureQuery
+from nextword.text.options import TOKENS
 from webapp.services import screening
 from webapp.services.installation import Installation
-from webapp.text.options import TOKENS
 from webapp.web import (
     api,
     charts,
@@ -40,8 +43,17 @@ PACKAGE = Path(__file__).parent.parent
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # in a wheel, or in a checkout
 
 
+class App(Flask):
+    def make_response(self, rv: Any) -> Response:
+        """A view may return one of the typed results, which becomes JSON."""
+        body, *rest = rv if isinstance(rv, tuple) else (rv,)
+        if isinstance(body, msgspec.Struct):
+            body = Response(msgspec.json.encode(body), mimetype="application/json")
+        return super().make_response((body, *rest) if rest else body)
+
+
 def create_app(home: Installation) -> Flask:
-    app = Flask("webapp", root_path=str(ROOT))
+    app = App("webapp", root_path=str(ROOT))
     settings = home.settings
     app.config["MAX_FORM_PARTS"] = 1_020
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -67,6 +79,10 @@ def create_app(home: Installation) -> Flask:
         limits=lambda: home.limits(g.get("workspace")), KINDS=KINDS, SMOOTHERS=SMOOTHERS, TOKENS=TOKENS
     )
     jinja.globals.update(
-        PRIVATE=PRIVATE, is_screened=screening.is_screened, CONTEXTS=CONTEXTS, MeasureQuery=MeasureQuery
+        suffixes_for=suffixes_for,
+        PRIVATE=PRIVATE,
+        is_screened=screening.is_screened,
+        CONTEXTS=CONTEXTS,
+        MeasureQuery=MeasureQuery,
     )
     return app

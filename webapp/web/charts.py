@@ -9,8 +9,8 @@ import pygal
 from markupsafe import Markup
 from pygal.style import Style
 
-from webapp.figures import Figure
-from webapp.messages import message
+from nextword.interface.messages import message
+from webapp.lessons.figures import Chart, Label, Table, table
 from webapp.web.display import csv_text
 from webapp.web.language import say
 
@@ -46,7 +46,7 @@ def _ticks(values: list[float], log: bool) -> list[dict[str, Any]]:
     return [{"value": mark * step, "label": _short(mark * step)} for mark in marks]
 
 
-def _chart(figure: Figure, **config: Any) -> Any:
+def _chart(figure: Chart, **config: Any) -> Any:
     series = figure["series"]
     config = {
         "js": [],
@@ -72,7 +72,7 @@ def _chart(figure: Figure, **config: Any) -> Any:
         return drawn
     scatter = figure["kind"] == "scatter"
     dots = scatter or max(len(each["points"]) for each in series) <= 15
-    config["height"] += 100 * scatter
+    config["height"] += 100 if scatter else 0
     drawn = pygal.XY(
         x_title=say(figure["x"]),
         y_title=say(figure["y"]),
@@ -123,30 +123,31 @@ def _unstyled(root: Any) -> Any:
     return root
 
 
-def inline_svg(figure: Figure) -> Markup:
+def inline_svg(figure: Chart) -> Markup:
     style = Style(label_font_size=13, major_label_font_size=13, title_font_size=14)
     drawn = _chart(figure, css=[], show_legend=False, style=style)
     drawn.add_xml_filter(_unstyled)
     return Markup(drawn.render(is_unicode=True).partition("?>")[2])
 
 
-def svg_file(figure: Figure) -> str:
+def svg_file(figure: Chart) -> str:
     style = Style(background="white", plot_background="white", colors=_COLOURS, font_family="sans-serif", opacity=1)
     named = any(each["name"] for each in figure["series"])
     drawn = _chart(figure, style=style, title=say(figure["title"]), show_legend=named, width=760, height=420)
     return "data:image/svg+xml;charset=utf-8," + quote(drawn.render(is_unicode=True), safe="/=:;, ")
 
 
-def as_table(figure: Figure) -> Figure:
+def as_table(figure: Chart | Table) -> Table:
     if figure["type"] == "table":
         return figure
     rows = [[say(each["name"]), *point[2:], *point[:2]] for each in figure["series"] for point in each["points"]]
     labelled = len(rows[0]) == 4
     rows = [[" ".join(filter(None, row[:2])), *row[2:]] for row in rows] if labelled else rows
-    head, skipped = [message("Name"), figure["x"], figure["y"]], int(not any(row[0] for row in rows))
-    return {"title": figure["title"], "head": head[skipped:], "rows": [row[skipped:] for row in rows]}
+    head: list[Label] = [message("Name"), figure["x"], figure["y"]]
+    skipped = 0 if any(row[0] for row in rows) else 1
+    return table(figure["title"], head[skipped:], [row[skipped:] for row in rows])
 
 
-def csv_file(figure: Figure) -> str:
+def csv_file(figure: Chart | Table) -> str:
     listed = as_table(figure)
     return "data:text/csv;charset=utf-8," + quote("".join(csv_text([listed["head"], *listed["rows"]])))

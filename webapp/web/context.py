@@ -51,7 +51,7 @@ def visible(kind: str, parent: str | None = None) -> list[Item]:
 
 def usable(kind: str) -> list[Item]:
     """Those that are ready, or will be."""
-    return [item for item in visible(kind) if item.state == "ready" or item.unfinished]
+    return [item for item in visible(kind) if item.has_result or item.unfinished]
 
 
 def uploaded() -> list[Upload]:

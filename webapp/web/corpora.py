@@ -6,11 +6,12 @@ from flask import Blueprint, render_template, url_for
 from flask_babel import gettext
 from htmx_flask import request
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
+from nextword.text.formats import FORMATS
+from nextword.text.options import ReadingOptions
+from nextword.training.statistics import Matches
 from webapp.services import builtins, corpora, models, opened, reports
 from webapp.services.items import Item, Role
-from webapp.text.formats import FORMATS
-from webapp.text.options import ReadingOptions
 from webapp.web.context import fields, go, home, rules, uploaded, visible
 from webapp.web.identity import caller
 
@@ -35,7 +36,7 @@ def add() -> Any:
 
 @blueprint.get("/<corpus>")
 @rules(Role.READER, cost=5)
-def show(corpus: Item, found: dict[str, Any] | None = None) -> str:
+def show(corpus: Item, found: Matches | None = None) -> str:
     about = opened.corpus(home(), corpus)[1] if corpus.has_result else None
     sweeps = [report for report in visible("report", corpus.id) if report.task == "sweep"]
     return render_template(

@@ -1,22 +1,21 @@
 """Answers that are files."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
+import msgspec
 from flask import Response, send_file
 
-from webapp.lm.scoresheet import Scoresheet
+from nextword.evaluation.scoresheet import Scoresheet
 from webapp.services import items, opened
 from webapp.services.items import Item
 from webapp.web.context import home
 from webapp.web.display import csv_text
 
 _TYPES = {".csv": "text/csv", ".json": "application/json"}
-_PIECE = 10_000  # tokens
 _COLUMNS = ("text", "perplexity", "perplexity_known", "log10", "token_count", "unknown_count")
 
 
@@ -41,18 +40,16 @@ def of_report(report: Item, suffix: str) -> Response:
     sheet = opened.scoresheet(home(), report)
     if suffix == "json":
         return attachment(_json(sheet), name)
-    rows = ([at, *map(sentence.get, _COLUMNS)] for at, sentence in enumerate(sheet.sentences(most_tokens=0), 1))
+    rows = (
+        [at, *(getattr(sentence, name) for name in _COLUMNS)]
+        for at, sentence in enumerate(sheet.sentences(most_tokens=0), 1)
+    )
     return attachment(csv_text(chain([("position", *_COLUMNS)], rows)), name)
 
 
-def _json(sheet: Scoresheet) -> Iterator[str]:
-    """What `score` answers, in pieces: one sentence may have millions of tokens."""
-    dump = json.JSONEncoder(ensure_ascii=False).encode
-    yield dump(sheet.about["figures"])[:-1] + ', "sentences": ['
-    end = 0
-    for sentence in sheet.sentences(most_tokens=0):
-        first, end = end, end + sentence["token_count"]
-        for start in range(first, end, _PIECE):
-            opening = ", " * bool(first) + dump(sentence)[:-1] + ', "tokens": [' if start == first else ", "
-            yield opening + dump(sheet.tokens(start, min(start + _PIECE, end)))[1:-1] + "]}" * (start + _PIECE >= end)
-    yield "]}"
+def _json(sheet: Scoresheet) -> Iterator[bytes]:
+    """What `score` answers, a sentence at a time."""
+    yield msgspec.json.encode(sheet.about.figures).removesuffix(b"}") + b',"sentences":['
+    for at, sentence in enumerate(sheet.sentences()):
+        yield (b"," if at else b"") + msgspec.json.encode(sentence)
+    yield b"]}"

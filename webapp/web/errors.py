@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
-from flask import g, jsonify, render_template
+from flask import g, render_template
 from htmx_flask import make_response, request
 from werkzeug.exceptions import ClientDisconnected, HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
-from webapp.failures import problem_of
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
+from webapp.runtime.failures import problem_of
 from webapp.store import database
+from webapp.web.answers import Cause, Error
 from webapp.web.context import current_rules, home
 from webapp.web.language import say
 
@@ -77,7 +78,7 @@ def respond(error: Exception) -> Any:
     if isinstance(error, MethodNotAllowed):
         headers["Allow"] = ", ".join(error.valid_methods or ())
     if request.path.startswith(("/api/", "/healthz")):
-        return jsonify(error={"code": problem.code, "message": say(problem.message)}), status, headers
+        return Error(Cause(problem.code, say(problem.message))), status, headers
     if request.htmx:
         return make_response(
             render_template("parts/problem.html"), status, headers, retarget="#problem", reswap="innerHTML"

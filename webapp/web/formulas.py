@@ -7,7 +7,7 @@ import numpy as np
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from webapp.messages import translatable as _
+from nextword.interface.messages import translatable as _
 
 SYMBOLS = {
     "c": ("c", _("count of the context followed by this token")),

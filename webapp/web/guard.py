@@ -6,7 +6,7 @@ from flask import current_app, g, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services.items import WIDGET, Role
 from webapp.web import identity, throttle
 from webapp.web.context import current_rules, find, home

@@ -3,7 +3,7 @@
 from flask import after_this_request, g, request
 from werkzeug.wrappers import Response
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import workspaces
 from webapp.services.installation import PERSONAL
 from webapp.services.workspaces import Caller

@@ -1,11 +1,11 @@
 """English or Simplified Chinese: by the switch, else by the browser."""
 
-from typing import Any
+from typing import Any, cast
 
 from flask import request
 from flask_babel import get_translations
 
-from webapp.messages import Message, render
+from nextword.interface.messages import Message, render
 from webapp.services.items import Item
 
 LANGUAGES = {"en": "English", "zh": "中文"}
@@ -24,7 +24,7 @@ def translate(text: str) -> str:
 
 def say(source: Message | Any) -> str:
     """A stored message in the reader's language, as plain text."""
-    return render(source, translate) if isinstance(source, dict) else str(source)
+    return render(cast(Message, source), translate) if isinstance(source, dict) else str(source)
 
 
 def name_of(item: Item) -> str:

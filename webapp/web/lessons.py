@@ -1,12 +1,12 @@
-"""The lessons. Each has a template of its name, and an experiment of its name in `lm.lessons`."""
+"""The lessons. Each has a template of its name, and an experiment of its name in `webapp.lessons`."""
 
 from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, render_template, url_for
 from htmx_flask import request
 
-from webapp.messages import translatable as _
-from webapp.options import parse
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import parse
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, go, home, rules, usable

@@ -5,9 +5,11 @@ from typing import Any
 from flask import Blueprint, g, render_template, url_for
 from htmx_flask import request
 
-from webapp.lm.neural.vectors import Vectors
-from webapp.lm.options import BUDGETS, TrainingOptions
-from webapp.options import parse
+from nextword.interface.options import checked, options_of, parse
+from nextword.models.kinds import ARCHITECTURES, KINDS
+from nextword.models.options import BUDGETS, GROUPS, TrainingOptions, applicable
+from nextword.models.vectors import Vectors
+from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, go, home, rules, uploaded, usable, visible
@@ -20,7 +22,16 @@ blueprint = Blueprint("models", __name__, url_prefix="/models")
 @blueprint.get("")
 def index() -> str:
     corpora = {corpus.id: corpus for corpus in visible("corpus")}
-    return render_template("models.html", models=visible("model"), corpora=corpora, importing=models.ImportOptions)
+    return render_template("models.html", models=visible("model"), corpora=corpora, importing=Cutting)
+
+
+def _conditions() -> dict[str, str]:
+    """For `data-when`: the choices under which each group of options applies."""
+    kinds = {group: [name for name, kind in KINDS.items() if group in kind.option_groups] for group in GROUPS}
+    ordered = [name for name, architecture in ARCHITECTURES.items() if architecture.takes_order]
+    return {group: "kind=" + ",".join(names) for group, names in kinds.items()} | {
+        "order": "architecture=" + ",".join(ordered)
+    }
 
 
 @blueprint.get("/new")
@@ -33,6 +44,7 @@ def new() -> str:
         chosen=request.values.get("corpus", own),
         training=TrainingOptions,
         budgets=BUDGETS,
+        has=_conditions(),
     )
 
 
@@ -43,8 +55,10 @@ def train() -> Any:
     form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
     values = fields("corpus", "name", "budget")
     values["seconds"] = form.get("seconds") or ("" if form.get("epochs") else form.get("budget", ""))
-    choice = parse(TrainingOptions, {"kind": form.get("kind")})
-    names = choice.applicable(form.get("smoothing"), form.get("architecture"))
+    specs = options_of(TrainingOptions)
+    names = applicable(
+        *(str(checked(name, specs[name], form.get(name))) for name in ("kind", "smoothing", "architecture"))
+    )
     corpus.name = name_of(corpus)
     model = models.train(home(), caller(), corpus, form.get("name"), {name: values.get(name) for name in names})
     return go(url_for(".show", model=model.id))
@@ -58,7 +72,7 @@ def import_file() -> Any:
 
 
 def _vectors(model: Item, word: str) -> dict[str, Any]:
-    vectors = Vectors(opened.predictor(home(), model).model)
+    vectors = Vectors(opened.model(home(), model).engine)
     return {
         "word": word,
         "neighbours": vectors.neighbours(word, 10) if word else [],
@@ -69,11 +83,11 @@ def _vectors(model: Item, word: str) -> dict[str, Any]:
 @blueprint.get("/<model>")
 @rules(Role.GUEST, cost=5)
 def show(model: Item, word: str = "") -> str:
-    about, model = opened.about_model(home(), model) if model.has_result else {}, models.as_seen(home(), model)
+    training, model = opened.model(home(), model).training if model.has_result else None, models.as_seen(home(), model)
     return render_template(
         "model.html",
         model=model,
-        about=about,
+        training=training,
         guest=model.role == Role.GUEST,
         corpus=models.corpus_of(home(), g.workspace, model),
         vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,

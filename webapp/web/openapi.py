@@ -1,20 +1,21 @@
-"""The OpenAPI document and its page, made from the routes and the option tables."""
+"""The OpenAPI document and its page, made from the routes and from the classes of their options and answers."""
 
 import re
 from importlib.metadata import version
 from typing import Any
 
+import msgspec
 from flask import Blueprint, render_template
 
-from webapp.messages import translatable as _
-from webapp.options import Option, options_of
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, options_of
+from webapp.web import answers
 from webapp.web.api import OPERATIONS, Operation
 from webapp.web.language import translate
 
 blueprint = Blueprint("openapi", __name__)
 
-_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
-_EXTRA = {
+_EXTRA: dict[str, Any] = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}, "description": _("One or more files.")},
     "text": {"type": "string", "description": _("The text itself.")},
     "name": {"type": "string", "description": _("What to call it.")},
@@ -22,119 +23,56 @@ _EXTRA = {
 }
 
 
-def _schema(shape: Any) -> dict[str, Any]:
-    """A schema from a sketch: a type, a list of one shape, or a dict whose optional keys end in “?”."""
-    if isinstance(shape, list):
-        return {"type": "array", "items": _schema(shape[0])}
-    if isinstance(shape, dict):
-        properties = {name.rstrip("?"): _schema(member) for name, member in shape.items()}
-        return {"type": "object", "properties": properties, "required": [name for name in shape if name[-1] != "?"]}
-    return {"type": _TYPES.get(shape) or ["number", "null"]}
+def _properties(options: type[Options] | None) -> dict[str, Any]:
+    found = {}
+    for name, spec in (options_of(options) if options else {}).items():
+        found[name] = msgspec.json.schema(spec.annotation) | ({} if spec.default is None else {"default": spec.default})
+    return found
 
 
-_FIGURE = float | None
-_VALUE = {"probability?": float, "score?": float}
-_FIGURES = {
-    "perplexity": _FIGURE,
-    "perplexity_known": _FIGURE,
-    "log10": _FIGURE,
-    "token_count": int,
-    "unknown_count": int,
-}
-_FIGURES |= {"zero?": {"count": int, "ngram": [str]}, "measure?": str, "joined_lines?": int}
-_ERROR = {"code": str, "message": str}
-_ITEM = {"id": str, "name": str, "state": str, "builtin": bool, "options": {}, "bytes": int, "place?": int}
-_ITEM |= {"progress?": {"stage": str, "fraction": _FIGURE}, "error?": _ERROR}
-_RANKED = [{"token": str, "word": str, **_VALUE, "parts?": [{"part": str, "weight": float, "probability": float}]}]
-_SUGGESTION = {"word": str, "replace": int, "insert": str, **_VALUE, "match": str, "space": bool}
-_ANSWERS = {
-    "Health": {"ok": bool},
-    "Key": {"key": str},
-    "Error": {"error": _ERROR},
-    "Item": _ITEM,
-    "Items": {"items": [_ITEM]},
-    "Matches": {"count": int, "matches": [{"before": str, "match": str, "after": str}]},
-    "Predict": {"predictions": _RANKED, "rest?": float, "unseen_context?": [str]},
-    "Complete": {"suggestions": [_SUGGESTION], "phrase": str, "tokens": str},
-    "Score": {
-        **_FIGURES,
-        "sentences?": [{"text": str, **_FIGURES, "tokens": [{"token": str, **_VALUE, "known": bool}]}],
-    },
-    "Evaluate": {
-        **_FIGURES,
-        "bits_per_character": _FIGURE,
-        "context": str,
-        **dict.fromkeys(("top1", "top3", "top5", "keystroke_savings"), float),
-    },
-    "Generate": {"text": str, "continuation": str, "stopped": str},
-    "Explain": {
-        "token": str,
-        "known": bool,
-        **_VALUE,
-        "rank": _FIGURE,
-        "expected": _RANKED,
-        "ngram?": {},
-        "nnlm?": {},
-        "parts?": [{}],
-    },
-    "Neighbours": {"neighbours": [{"word": str, "similarity": float}]},
-}
+def _content(answer: type, references: dict[type, Any]) -> dict[str, Any]:
+    return {"*/*": {}} if answer is bytes else {"application/json": {"schema": references[answer]}}
 
 
-def _property(spec: Option) -> dict[str, Any]:
-    limits: dict[type, dict[str, Any]] = {str: {"maxLength": spec.high}, list: {"items": {"type": "string"}}}
-    bounds = limits.get(spec.type, {"minimum": spec.low, "maximum": spec.high})
-    told = {"type": _TYPES[spec.type], "description": spec.help, "default": spec.default, **bounds}
-    return {
-        name: value
-        for name, value in {**told, "enum": spec.choices and list(spec.choices)}.items()
-        if value is not None
-    }
-
-
-def _operation(route: Operation) -> dict[str, Any]:
-    def content(name: str) -> dict[str, Any]:
-        return (
-            {"*/*": {}}
-            if name == "File"
-            else {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}"}}}
-        )
-
-    answer = {"description": route.answer or "Done", **({"content": content(route.answer)} if route.answer else {})}
+def _operation(route: Operation, references: dict[type, Any]) -> dict[str, Any]:
+    answer: dict[str, Any] = {"description": route.answer.__name__ if route.answer else "Done"}
+    answer |= {"content": _content(route.answer, references)} if route.answer else {}
     parameters = [
-        {"name": name, "in": "path", "required": True, "schema": _schema(str)}
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in re.findall(r"<(\w+)>", route.path)
     ]
     if (route.method, route.path) == ("DELETE", "/api/corpora/<corpus>"):
         parameters.append({"name": "models", "in": "query", "schema": {"type": "string", "enum": ["delete"]}})
     told: dict[str, Any] = {"summary": translate(route.summary), "parameters": parameters}
-    told["responses"] = {str(route.status): answer, "default": {"description": "Error", "content": content("Error")}}
-    fields: dict[str, Any] = {name: _EXTRA[name] for name in route.extra}
-    fields |= {name: _property(spec) for name, spec in (options_of(route.options) if route.options else {}).items()}
-    if fields:
-        properties = {name: {**field, "description": translate(field["description"])} for name, field in fields.items()}
-        body = {"type": "object", "properties": properties, "required": ["corpus"] * ("corpus" in fields)}
-        told["requestBody"] = {
-            "required": True,
-            "content": {"multipart/form-data" if "file" in fields else "application/json": {"schema": body}},
+    failure = {"description": "Error", "content": _content(answers.Error, references)}
+    told["responses"] = {str(route.status): answer, "default": failure}
+    if fields := {name: _EXTRA[name] for name in route.extra} | _properties(route.options):
+        properties = {
+            name: {**field, "description": translate(field.get("description", ""))} for name, field in fields.items()
         }
+        body = {"type": "object", "properties": properties, "required": ["corpus"] if "corpus" in fields else []}
+        kind = "multipart/form-data" if "file" in fields else "application/json"
+        told["requestBody"] = {"required": True, "content": {kind: {"schema": body}}}
     return told
 
 
 @blueprint.get("/api/openapi.json")
-def document() -> dict[str, Any]:
-    paths: dict[str, dict[str, Any]] = {}
+def document() -> Any:
+    classes = [
+        answers.Error,
+        *dict.fromkeys(each.answer for each in OPERATIONS if each.answer and each.answer is not bytes),
+    ]
+    pointers, schemas = msgspec.json.schema_components(classes, ref_template="#/components/schemas/{name}")
+    references, paths = dict(zip(classes, pointers, strict=True)), dict[str, dict[str, Any]]()
     for route in OPERATIONS:
-        paths.setdefault(route.path.replace("<", "{").replace(">", "}"), {})[route.method.lower()] = _operation(route)
+        path = route.path.replace("<", "{").replace(">", "}")
+        paths.setdefault(path, {})[route.method.lower()] = _operation(route, references)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Nextword", "version": version("nextword")},
         "security": [{}, {"key": []}],
         "paths": paths,
-        "components": {
-            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-            "schemas": {name: _schema(shape) for name, shape in _ANSWERS.items()},
-        },
+        "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}, "schemas": schemas},
     }
 
 

@@ -1,12 +1,10 @@
 """The home page: type, and see what a model expects."""
 
-from typing import Any
-
 from flask import Blueprint, g, render_template, request
 
-from webapp.lm import draft
-from webapp.lm.options import GenerateQuery, MeasureQuery
-from webapp.options import parse
+from nextword.interface.options import parse
+from nextword.queries.options import GenerateQuery, MeasureQuery
+from nextword.views import draft
 from webapp.services import builtins, models, opened
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, home, rules, usable, visible
@@ -15,13 +13,13 @@ from webapp.web.language import language
 blueprint = Blueprint("playground", __name__)
 
 
-def _view(model: Item | None, text: str) -> dict[str, Any] | None:
-    if not model or model.state != "ready":
+def _view(model: Item | None, text: str) -> draft.Draft | None:
+    if not model or not model.has_result:
         return None
     models.check_length(home(), g.workspace, text)
     cursor = request.form.get("cursor", len(text), type=int)
     query = parse(MeasureQuery, {**fields(), "text": text.replace("\r\n", "\n")}, strict=False)
-    return draft.view(opened.predictor(home(), model), query, cursor)
+    return draft.view(opened.model(home(), model), query, cursor)
 
 
 @blueprint.get("/")
@@ -45,7 +43,7 @@ def submit() -> str:
         return index()
     model = find("model", request.form.get("model"), Role.GUEST)
     result = models.ask(home(), g.workspace, model, "generate", fields("model", "generate", "context", "lines"))
-    return index(result["text"], result["stopped"])
+    return index(result.text, result.stopped)
 
 
 @blueprint.post("/panel")

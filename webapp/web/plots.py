@@ -3,47 +3,51 @@
 from itertools import groupby
 from typing import Any
 
-from webapp.figures import Figure, chart, table
-from webapp.lm.ngram.smoothers import SMOOTHERS
-from webapp.messages import message
+from nextword.interface.messages import Message, message
+from nextword.models import vectors
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.results import Progress, Run
+from nextword.training.statistics import Portrait
+from nextword.training.sweep import Point
+from nextword.views.comparison import Disagreement
+from webapp.lessons.figures import Chart, Figure, Table, chart, table
 from webapp.services.items import Item
 from webapp.web.display import percent
 from webapp.web.language import name_of
 
 
-def of_corpus(about: dict[str, Any]) -> list[Figure]:
+def of_corpus(about: Portrait) -> list[Figure]:
     tokens, types = message("Tokens read"), message("Different tokens")
     return [
-        chart("line", message("Zipf’s law"), message("Rank"), message("Count"), [("", about["zipf"])], log="xy"),
-        chart("line", message("Vocabulary growth"), tokens, types, [("", about["growth"])]),
+        chart("line", message("Zipf’s law"), message("Rank"), message("Count"), [("", about.zipf)], log="xy"),
+        chart("line", message("Vocabulary growth"), tokens, types, [("", about.growth)]),
         chart(
             "bar",
             message("Held-out n-grams never seen in training"),
             message("Order"),
             message("Share"),
-            [("", about["unseen"])],
+            [("", about.unseen)],
         ),
     ]
 
 
-def commonest(about: dict[str, Any]) -> list[Figure]:
+def commonest(about: Portrait) -> list[Figure]:
     titles = message("Commonest words"), message("Commonest bigrams"), message("Commonest trigrams")
-    listed = zip(titles, about["commonest"], strict=True)
+    listed = zip(titles, about.commonest, strict=True)
     return [table(title, [message("Text"), message("Count")], rows) for title, rows in listed if rows]
 
 
-def learning_curve(run: dict[str, Any]) -> Figure:
-    curve, baseline = run["curve"], run["baseline"]
-    series = [
-        (message("Training"), [(point["passes"], point["train"]) for point in curve]),
-        (message("Validation"), [(point["passes"], point["valid"]) for point in curve]),
-        (message("A trigram, to beat"), [(0.0, baseline), (curve[-1]["passes"], baseline)]),
+def learning_curve(run: Run | Progress) -> Chart:
+    curve, baseline = run.curve or [], run.baseline
+    series: list[tuple[Message, list]] = [
+        (message("Training"), [(point.passes, point.train) for point in curve]),
+        (message("Validation"), [(point.passes, point.valid) for point in curve]),
+        (message("A trigram, to beat"), [(0.0, baseline), (curve[-1].passes, baseline)]),
     ]
     return chart("line", message("Learning curve"), message("Passes"), message("Perplexity"), series, log="y")
 
 
-def vector_map(points: list[dict[str, Any]]) -> Figure:
-    dots = [(point["x"], point["y"], point["word"]) for point in points]
+def vector_map(dots: list[vectors.Point]) -> Chart:
     return chart(
         "scatter", message("Map of word vectors"), message("First dimension"), message("Second dimension"), [("", dots)]
     )
@@ -71,40 +75,39 @@ def of_models(models: list[Item], ranked: bool) -> Figure:
     return table(title, head, rows)
 
 
-def of_disagreements(models: list[Item], disagreements: list[dict[str, Any]]) -> Figure:
-    rows = [(" ".join(each["before"]), each["token"], *each["values"]) for each in disagreements]
+def of_disagreements(models: list[Item], disagreements: list[Disagreement]) -> Table:
+    rows = [(" ".join(each.before), each.token, *each.values) for each in disagreements]
     return table(
         message("Where they disagree most"), [message("Context"), message("Token"), *map(name_of, models)], rows
     )
 
 
-def of_sweep(over: str, points: list[dict[str, Any]]) -> list[Figure]:
+def of_sweep(over: str, points: list[Point]) -> list[Figure]:
     """The charts, then the table."""
     perplexity, order = message("Perplexity of known words"), message("Order")
     head: list[Any] = [
         message("Smoothing"),
         order,
-        *["δ"] * (over == "delta"),
+        *(["δ"] if over == "delta" else []),
         perplexity,
         message("Perplexity"),
         message("N-grams"),
         message("Bytes"),
     ]
     rows = [
-        [_smoother(point), *(point["options"][name] for name in ("order", "delta") if name in point["options"])]
-        + [point[name] for name in ("perplexity_known", "perplexity", "ngrams", "bytes")]
+        [_smoother(point), *(point.options[name] for name in ("order", "delta") if name in point.options)]
+        + [getattr(point, name) for name in ("perplexity_known", "perplexity", "ngrams", "bytes")]
         for point in points
     ]
     listed = table(message("Every model of the sweep"), head, rows)
     if over == "delta":
-        by_order = groupby(points, lambda point: message("Order %(order)s", order=point["options"]["order"]))
-        lines = [(name, [(p["options"]["delta"], p["perplexity_known"]) for p in group]) for name, group in by_order]
+        by_order = groupby(points, lambda point: message("Order %(order)s", order=point.options["order"]))
+        lines = [(name, [(p.options["delta"], p.perplexity_known) for p in group]) for name, group in by_order]
         return [chart("line", message("Perplexity against δ"), "δ", perplexity, lines, log="xy"), listed]
     lines = [
-        (name, [(p["options"]["order"], p["perplexity_known"]) for p in group])
-        for name, group in groupby(points, _smoother)
+        (name, [(p.options["order"], p.perplexity_known) for p in group]) for name, group in groupby(points, _smoother)
     ]
-    sizes = sorted({(point["options"]["order"], point["bytes"]) for point in points})
+    sizes = sorted({(point.options["order"], point.bytes) for point in points})
     return [
         chart("line", message("Perplexity against order"), order, perplexity, lines, log="y"),
         chart("line", message("Size against order"), order, message("Bytes"), [("", sizes)]),
@@ -112,5 +115,5 @@ def of_sweep(over: str, points: list[dict[str, Any]]) -> list[Figure]:
     ]
 
 
-def _smoother(point: dict[str, Any]) -> dict[str, Any]:
-    return message(SMOOTHERS[point["options"]["smoothing"]].label)
+def _smoother(point: Point) -> Message:
+    return message(SMOOTHERS[str(point.options["smoothing"])].label)

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from flask import Blueprint, render_template, request, url_for
 
-from webapp.lm.scoresheet import ORDERINGS
-from webapp.messages import Problem
+from nextword.evaluation.scoresheet import ORDERINGS
+from nextword.interface.messages import Problem
+from nextword.training.sweep import Point
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, go, home, rules, uploaded, visible
@@ -19,7 +21,7 @@ PAGE = 40  # sentences
 
 @blueprint.get("")
 def index() -> str:
-    models, ref = [model for model in visible("model") if model.state == "ready"], request.values.get("model")
+    models, ref = [model for model in visible("model") if model.has_result], request.values.get("model")
     model = find("model", ref, Role.GUEST) if ref else builtins.first_model(models, language())
     models = [model, *models] if model and model.role == Role.GUEST else models
     listed = [report for report in visible("report") if report.task != "lesson"]
@@ -47,6 +49,9 @@ def show(report: Item) -> str:
         shown["model"] = find("model", report.options.get("model"), Role.GUEST)
     if report.state != "ready":
         return render_template("report.html", **shown)
+    if report.task == "sweep":
+        points = msgspec.convert(opened.report(home(), report)["points"], list[Point])
+        return render_template("reports/sweep.html", points=points, **shown)
     if report.task != "score":
         return render_template(f"reports/{report.task}.html", result=opened.report(home(), report), **shown)
     sheet, by = opened.scoresheet(home(), report), request.args.get("by", "")

@@ -13,11 +13,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # requests have their own th
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
-from webapp import lifeline
-from webapp.logs import start_logging
+from webapp.runtime import lifeline
+from webapp.runtime.logs import start_logging
+from webapp.runtime.settings import configure
 from webapp.services import opened, tidying, workspaces
 from webapp.services.installation import Installation
-from webapp.settings import configure
 from webapp.store import database
 from webapp.web.app import create_app
 

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import msgspec
 from flask import Blueprint, render_template, url_for
 from htmx_flask import make_response, request
 
+from nextword.results import Progress
 from webapp.services import deletion, items, jobs, opened, submission
 from webapp.services.items import Item, Role
 from webapp.web.context import SECTIONS, go, home, rules
@@ -16,8 +18,12 @@ def page_of(item: Item) -> str:
     return url_for(f"{SECTIONS[item.kind]}.show", **{item.kind: item.ref})  # type: ignore[arg-type]
 
 
-def status_of(item: Item) -> dict[str, Any]:
-    return {**(item.progress or {}), "place": jobs.place(home(), item), "samples": opened.samples(home(), item)}
+def status_of(item: Item) -> tuple[Progress | None, int | None]:
+    """Its job's latest report, and its place in the queue."""
+    progress = msgspec.convert({**item.progress, "samples": None}, Progress) if item.progress else None
+    if progress:
+        progress.samples = opened.samples(home(), item)
+    return progress, jobs.place(home(), item)
 
 
 @rules(Role.READER)

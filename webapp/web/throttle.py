@@ -9,8 +9,8 @@ from limits.errors import StorageError
 from limits.storage import storage_from_string
 from limits.strategies import FixedWindowRateLimiter
 
-from webapp.messages import Problem
-from webapp.settings import Settings
+from nextword.interface.messages import Problem
+from webapp.runtime.settings import Settings
 from webapp.web.context import home
 
 # Tenths of a second of processor time, which only slow requests add up to.

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, g, render_template, request, url_for
 
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
 from webapp.services import quotas, workspaces
 from webapp.services.installation import PERSONAL
 from webapp.web.context import go, home, rules

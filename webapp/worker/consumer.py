@@ -7,11 +7,11 @@ import threading
 import time
 from collections.abc import Callable
 
-from webapp import lifeline
-from webapp.logs import start_logging
-from webapp.services import builtins, jobs, screening, tidying, workspaces
+from webapp.runtime import lifeline
+from webapp.runtime.logs import start_logging
+from webapp.runtime.settings import configure
+from webapp.services import builtins, items, jobs, screening, tidying, workspaces
 from webapp.services.installation import Installation
-from webapp.settings import configure
 from webapp.store import database
 from webapp.store.queue import LANES
 from webapp.worker.run import Run
@@ -51,7 +51,7 @@ class Worker:
     def give_people_the_machine(self) -> None:
         runs = list(self.runs)
         for run in runs:
-            if run.job.builtin and run.job.options.get("kind") == "mix":
+            if run.job.builtin and items.takes_a_budget(run.job.options):
                 run.pause(any(not other.job.builtin for other in runs))
 
     def recover(self) -> None:

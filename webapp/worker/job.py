@@ -12,10 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from webapp import memory
-from webapp.failures import problem_of
-from webapp.lm.progress import Monitor
-from webapp.logs import start_logging
+import msgspec
+
+from nextword.models.progress import Monitor
+from nextword.results import Progress
+from nextword.system import memory
+from webapp.runtime.failures import problem_of
+from webapp.runtime.logs import start_logging
 
 
 def _give_way(to_visitors: bool) -> None:
@@ -31,12 +34,12 @@ def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of the job
         signal.signal(stop, signal.SIG_IGN)
     start_logging()
-    events = os.fdopen(os.dup(1), "w", buffering=1)
+    events = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)  # whatever a library prints is not an event
     import chardet
 
-    from webapp.settings import Limits
-    from webapp.text import words  # noqa: F401
+    from nextword.text import words  # noqa: F401
+    from webapp.runtime.settings import Limits
     from webapp.worker.tasks import TASKS, Job
 
     chardet.detect(b"a b")  # unpacks its tables
@@ -52,11 +55,11 @@ def main() -> None:
 
     def emit(**event: Any) -> None:
         try:
-            events.write(json.dumps(event) + "\n")
+            events.write(msgspec.json.encode(event).decode() + "\n")
         except BrokenPipeError:
             os._exit(1)
 
-    def send(progress: dict[str, Any]) -> None:
+    def send(progress: Progress) -> None:
         emit(progress=progress)
         may_run.wait()
 
@@ -71,7 +74,7 @@ def main() -> None:
     )
     memory.allowance.set(job.limits.job_memory_mb * 10**6)
     try:
-        emit(summary=TASKS[order["task"]](job))
+        emit(summary=TASKS[order["task"]](job) or {})
     except BaseException as error:  # a Rust library's panic is not an Exception
         emit(error=problem_of(error).stored())
     os._exit(0)

@@ -1,6 +1,5 @@
 """One attempt at a job, from the worker's side: feed its process, watch it, and record how it ended."""
 
-import dataclasses
 import io
 import json
 import os
@@ -14,8 +13,8 @@ from typing import Any, TypeVar
 
 import psutil
 
-from webapp.failures import problem_of
-from webapp.messages import Problem, excerpt
+from nextword.interface.messages import Problem, excerpt
+from webapp.runtime.failures import problem_of
 from webapp.services import builtins, items, jobs, uploads
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
 from webapp.services.items import Role
@@ -23,6 +22,7 @@ from webapp.store import database, schema
 
 T = TypeVar("T")
 _TICK = 0.25  # seconds
+_OVERRUN, _LOADING_TORCH = 1.1, 5  # a run that keeps its budget may take a tenth longer, and these seconds to start
 
 
 class Run:
@@ -67,7 +67,11 @@ class Run:
             self.process.kill()
             with self._telling, suppress(OSError, ValueError):
                 self.process.communicate()
-            spent = {True: [] if job.kind == "corpus" else [job.upload], False: made, None: []}[kept]
+            spent = []  # while it is not known, a result that may have been recorded is left to the tidying
+            if kept is False:
+                spent = made
+            elif kept and job.kind != "corpus":  # which keeps its files, to be read again
+                spent = [job.upload]
             with suppress(OSError):
                 home.blobs.delete([*self._samples, *spent])
 
@@ -85,7 +89,7 @@ class Run:
         order: dict[str, Any] = {
             "task": job.task,
             "options": job.job_options,
-            "limits": dataclasses.asdict(self.limits),
+            "limits": self.limits.chosen(),
             "folder": str(folder),
         }
         order |= {"parent_name": self._gather(folder), "visitor": job.workspace not in (PERSONAL, BUILTIN)}
@@ -159,8 +163,8 @@ class Run:
 
     def _enforce_caps(self) -> None:
         limits, started = self.limits, time.monotonic()
-        trains = self.job.options.get("kind", "ngram") != "ngram"
-        allowed = limits.job_seconds + limits.training_seconds * trains
+        trains = items.takes_a_budget(self.job.options)
+        allowed = limits.job_seconds + (limits.training_seconds if trains else 0)
         with suppress(psutil.Error):
             process = psutil.Process(self.process.pid)
             while not self._over.wait(_TICK / 5) and not self.cause:
@@ -173,7 +177,7 @@ class Run:
                     )
                 elif elapsed > allowed:
                     self.cause = Problem("timeout", "The job ran past its limit of %(limit)s seconds.", limit=allowed)
-                elif trains and elapsed > 1.1 * limits.training_seconds + 5:
+                elif trains and elapsed > _OVERRUN * limits.training_seconds + _LOADING_TORCH:
                     trains = not self._tell("finish")  # a run by epochs has had its time: keep what it has learned
             self.process.kill()
 

@@ -11,12 +11,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from webapp.lifeline import spawn
-from webapp.logs import start_logging
-from webapp.messages import Problem
+from nextword.interface.messages import Problem
+from webapp.runtime.lifeline import spawn
+from webapp.runtime.logs import start_logging
+from webapp.runtime.settings import configure
 from webapp.services import builtins
 from webapp.services.installation import Installation
-from webapp.settings import configure
 
 
 def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:

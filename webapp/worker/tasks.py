@@ -1,176 +1,160 @@
 """What each kind of job does, inside its own process: files in, one file and a summary out."""
 
-import json
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from webapp.files import atomic_write
-from webapp.lm import modelfile, statistics, sweep, training
-from webapp.lm.corpus import Corpus, load_corpus
-from webapp.lm.ngram.counts import require_memory
-from webapp.lm.options import MeasureQuery, TrainingOptions
-from webapp.lm.predictor import Predictor
-from webapp.lm.privacy.wishes import Wishes
-from webapp.lm.progress import Monitor
-from webapp.messages import Problem, message
-from webapp.options import parse
-from webapp.services.uploads import unpack
-from webapp.settings import Limits
-from webapp.text import reading
-from webapp.text.options import ReadingLimits, ReadingOptions
-from webapp.text.tokenizer import Tokenizer
+import msgspec
+from msgspec.structs import asdict, replace
 
-Summary = dict[str, Any]
-"""Kept in the database, so it quotes no text."""
+import nextword
+from nextword import LanguageModel, Problem
+from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.interface.messages import message
+from nextword.interface.options import Value, parse
+from nextword.interface.tables import Result
+from nextword.models import storage
+from nextword.models.progress import Monitor
+from nextword.privacy.wishes import Wishes
+from nextword.system.files import atomic_write
+from nextword.text.options import Cutting, FileOptions, ReadingLimits
+from nextword.text.reading import File, Text
+from nextword.training import fitting, statistics, sweep
+from webapp.runtime.settings import Limits
+from webapp.services import records
+from webapp.services.uploads import unpack
 
 
 @dataclass
 class Job:
-    options: dict[str, Any]
+    options: Any  # as the service that asked for it wrote them
     limits: Limits
-    folder: Path  # holds `upload` and `parent` if the job has them, and receives `result`
+    folder: Path  # holds `upload` and `parent` if the job has them, and receives `result` and perhaps `notes`
     parent_name: str
     monitor: Monitor
 
-    def read(self, options: ReadingOptions) -> reading.Reading:
-        def files() -> Any:
+    def read(self, **options: Value) -> Text:
+        def files() -> Iterator[File]:
             for upload in unpack(self.folder / "upload"):
                 self.monitor.report(message("Reading the files"))
-                yield upload.name, upload.stream.read()
+                yield File(upload.name, upload.stream.read())
 
-        return reading.read(files(), options, ReadingLimits(self.limits.unpacked_mb * 10**6))
+        return nextword.read(files(), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
 
     def corpus(self) -> Corpus:
         return load_corpus(self.folder / "parent", self.parent_name)[0]
 
+    def model(self) -> LanguageModel:
+        return LanguageModel(*storage.load(self.folder / "parent", self.parent_name))
+
     def check_tokens(self, count: int) -> None:
-        if count > self.limits.corpus_tokens:
+        if count > (limit := self.limits.corpus_tokens):
             raise Problem(
-                "too_large",
-                "The text has %(count)s tokens, and the limit is %(limit)s.",
-                count=count,
-                limit=self.limits.corpus_tokens,
+                "too_large", "The text has %(count)s tokens, and the limit is %(limit)s.", count=count, limit=limit
             )
 
-    def report(self, result: dict[str, Any], name: str = "result") -> Summary:
+    def write(self, content: object, name: str = "result") -> None:
         with atomic_write(self.folder / name) as stream:
-            stream.write(json.dumps(result, ensure_ascii=False, allow_nan=False).encode())
-        return {}
+            stream.write(msgspec.json.encode(content))
+
+    def save(self, model: LanguageModel) -> records.ModelSummary:
+        self.monitor.report(message("Saving the model"), 1.0)
+        model.save(self.folder / "result")
+        summary = records.ModelSummary(**asdict(model.describe()), notes=[], held_out=None)
+        if training := model.training:
+            summary.notes, summary.seconds, summary.token_count = training.notes, training.seconds, training.token_count
+            summary.held_out = training.held_out and replace(training.held_out, zero=None)  # which would quote the text
+        return summary
 
 
-def read(job: Job) -> Summary:
-    options = ReadingOptions(**job.options)
-    tokenizer, files = Tokenizer(options.tokens, options.keep_case), job.read(options)
-    require_memory(sum(map(tokenizer.expected_tokens, files.texts)), statistics.ORDERS, options.tokens == "char")
+def read(job: Job) -> records.CorpusSummary:
+    text = job.read(**job.options)
     job.monitor.report(message("Finding sentences and tokens"), 0.4)
-    text = tokenizer.tokenize(files.text)
-    files.texts.clear()
-    job.check_tokens(int((text.ids != 0).sum()))
-    corpus = Corpus.of(tokenizer, text)
+    corpus, text.prose = fitting.corpus_of(text, text.options, statistics.ORDERS), ""
+    figures = statistics.statistics(corpus)
+    job.check_tokens(figures.token_count)
     job.monitor.report(message("Counting n-grams"), 0.7)
-    corpus.save(job.folder / "result", {"files": files.files, "skipped": files.skipped, **statistics.portrait(corpus)})
-    return {"tokens": options.tokens, **statistics.statistics(corpus), "skipped_count": len(files.skipped)}
+    account = records.CorpusAccount(**asdict(statistics.portrait(corpus)), files=text.files, skipped=text.skipped)
+    corpus.save(job.folder / "result", account)
+    return records.CorpusSummary(**asdict(figures), tokens=text.options.tokens, skipped_count=len(text.skipped))
 
 
-def train(job: Job) -> Summary:
-    return _saved(job, training.train(job.corpus(), TrainingOptions(**job.options), job.monitor, measure=True))
+def train(job: Job) -> records.ModelSummary:
+    return job.save(nextword.train(job.corpus(), held_out=True, monitor=job.monitor, **job.options))
 
 
-def _saved(job: Job, trained: training.Trained) -> Summary:
-    job.monitor.report(message("Saving the model"), 1.0)
-    about = trained.about
-    modelfile.save(job.folder / "result", trained.model, about)
-    held_out = {name: value for name, value in about.get("held_out", {}).items() if name != "zero"}
-    told: Summary = {name: about[name] for name in ("notes", "seconds", "token_count") if name in about}
-    return {**modelfile.describe(trained.model), "notes": [], **told, "held_out": held_out or None}
-
-
-def screen(job: Job) -> Summary:
+def screen(job: Job) -> records.CopySummary:
     """The copy of a model that guests get. What it lacks goes into `notes`, which only the owner sees."""
-    from webapp.lm.privacy import imported, redaction
+    from nextword.api.screening import screened
+    from nextword.privacy import redaction
 
     job.monitor.report(message("Looking for private text"))
-    wishes = Wishes(job.options["withhold"], job.options["allow"])
-    screened = training.Trained(*modelfile.load(job.folder / "parent", job.parent_name))
-    if (how_read := job.options["reading"]) is None:
-        total = screened.model.vocabulary.size
-        screened.model, findings = imported.screen(screened.model, wishes)
-    else:
-        tokenizer = screened.model.vocabulary.tokenizer
-        lines = tokenizer.lines(job.read(ReadingOptions(**how_read)).text)
-        text, findings = redaction.redact(lines, tokenizer, wishes, public=job.options["public_text"])
-        total = int((text.ids != 0).sum())
-        if findings:
-            options = TrainingOptions(**screened.about["options"])
-            if screened.about.get("run", {}).get("stopped_early"):
-                options = replace(options, epochs=None, seconds=max(screened.about["seconds"], 1))
-            screened = training.train(Corpus.of(tokenizer, text), options, job.monitor, measure=True)
-    job.report(redaction.account(findings), "notes")
-    withheld = {"different": len(findings), "count": sum(finding.times for finding in findings), "of": total}
-    return {"model": _saved(job, screened), "withheld": withheld}
+    asked = msgspec.convert(job.options, records.Screening)
+    text = None if asked.reading is None else job.read(**asked.reading)
+    wishes = Wishes(asked.withhold, asked.allow)
+    model, findings, total = screened(job.model(), text, wishes, job.monitor, public=asked.public_text)
+    job.write(redaction.account(findings), "notes")
+    return records.CopySummary(
+        job.save(model), records.Withheld(len(findings), sum(each.times for each in findings), total)
+    )
 
 
-def import_model(job: Job) -> Summary:
+def import_model(job: Job) -> records.ModelSummary:
     """Only the model is kept: what a stranger's file says of its training cannot be checked."""
     job.monitor.report(message("Checking the file"))
-    cutting = modelfile.Cutting(job.options["tokens"], job.options["keep_case"])
     for name, stream in unpack(job.folder / "upload"):
         with (job.folder / "file").open("wb") as copy:
             shutil.copyfileobj(stream, copy, 1 << 20)
-        model = modelfile.open_any(job.folder / "file", name, cutting, largest=job.limits.unpacked_mb * 10**6)
-        modelfile.check(model, name)
-    return _saved(job, training.Trained(model))
+        model = storage.load(
+            job.folder / "file", name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6
+        ).model
+        storage.check(model, name)
+    return job.save(LanguageModel(model))
 
 
-def _text_for_model(job: Job) -> tuple[Predictor, MeasureQuery, dict[str, Any]]:
-    predictor = Predictor(modelfile.load(job.folder / "parent", job.parent_name)[0])
-    files = job.read(parse(ReadingOptions, {**job.options, "tokens": predictor.tokenizer.mode}, strict=False))
-    job.check_tokens(int((predictor.tokenizer.tokenize(files.text).ids != 0).sum()))
+def _model_and_text(job: Job) -> tuple[LanguageModel, Text]:
+    model, how = job.model(), parse(FileOptions, job.options, strict=False)
+    tokenizer = model.predictor.tokenizer
+    text = job.read(**how.chosen(), tokens=tokenizer.mode)
+    if len(text.prose) > job.limits.corpus_tokens:  # otherwise it cannot have so many
+        job.check_tokens(int((tokenizer.tokenize(text.prose).ids != 0).sum()))
     job.monitor.report(message("Scoring the text"))
-    query = MeasureQuery(files.text, job.options.get("context", "sentence"), lines="keep")
-    return predictor, query, {"files": files.files, "skipped": files.skipped}
+    return model, text
 
 
-def _joined(told: dict[str, Any]) -> int:
-    return sum(file["joined_lines"] for file in told["files"])
+def score(job: Job) -> None:
+    model, text = _model_and_text(job)
+    model.scoresheet(text, job.options.get("context")).save(job.folder / "result")
 
 
-def score(job: Job) -> Summary:
-    predictor, query, told = _text_for_model(job)
-    sheet = predictor.scoresheet(query, _joined(told))
-    sheet.about |= told
-    sheet.save(job.folder / "result")
-    return {}
+def evaluate(job: Job) -> None:
+    model, text = _model_and_text(job)
+    figures = model.evaluate(
+        text, job.options.get("context"), confidence=job.options.get("confidence"), monitor=job.monitor
+    )
+    job.write(records.EvaluationReport(**asdict(figures), files=text.files, skipped=text.skipped))
 
 
-def evaluate(job: Job) -> Summary:
-    predictor, query, told = _text_for_model(job)
-    return job.report({**predictor.evaluate(query, job.monitor, _joined(told)), **told})
+def run_sweep(job: Job) -> None:
+    job.write({"points": list(sweep.sweep(job.corpus(), job.options["over"], job.monitor))})
 
 
-def run_sweep(job: Job) -> Summary:
-    return job.report({"points": list(sweep.sweep(job.corpus(), job.options["over"], job.monitor))})
+def lesson(job: Job) -> None:
+    from webapp.lessons.running import figures_of
 
-
-def lesson(job: Job) -> Summary:
-    name, seed = job.options["lesson"], job.options["seed"]
     [text] = (stream.read().decode() for _name, stream in unpack(job.folder / "upload"))
-    if (job.folder / "parent").exists():
-        from webapp.lm.lessons.counting import Experiment
-
-        job.monitor.report(message("Counting n-grams"))
-        figures = getattr(Experiment(job.corpus(), text, seed), name)()
-    else:
-        from webapp.lm.lessons import networks
-
-        figures = getattr(networks, name)(text, job.options["language"], seed, job.monitor)
-    return job.report({"text": text, "figures": figures})
+    corpus, options = job.corpus() if (job.folder / "parent").exists() else None, job.options
+    job.write(
+        {
+            "text": text,
+            "figures": figures_of(options["lesson"], corpus, text, options["language"], options["seed"], job.monitor),
+        }
+    )
 
 
-TASKS: dict[str, Callable[[Job], Summary]] = {
+TASKS: dict[str, Callable[[Job], Result | None]] = {
     "read": read,
     "train": train,
     "import": import_model,

@@ -1,0 +1,14 @@
+"""Train n-gram and neural language models on your own text, then predict, complete and score with them.
+
+    model = nextword.train(["i like dog", "i love coffee"], order=2)
+    model.complete("i lo").phrase
+
+Importing this changes nothing in the process, and loads neither torch nor a web framework.
+"""
+
+from nextword import results
+from nextword.api.functions import load, read, train
+from nextword.api.language_model import LanguageModel
+from nextword.interface.messages import Problem
+
+__all__ = ["LanguageModel", "Problem", "load", "read", "results", "train"]

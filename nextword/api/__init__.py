@@ -1,0 +1,1 @@
+"""What `import nextword` gives."""

@@ -1,0 +1,71 @@
+"""The ways to get a model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nextword.api.language_model import LanguageModel
+from nextword.interface.messages import Problem
+from nextword.interface.options import Value, options_of, parse
+from nextword.models import storage
+from nextword.text.options import Cutting, ReadingLimits, ReadingOptions
+
+if TYPE_CHECKING:
+    from nextword.corpus.corpus import Corpus
+    from nextword.models.progress import Monitor
+    from nextword.text.reading import Source, Text
+
+
+def read(sources: Source | Iterable[Source], *, limits: ReadingLimits | None = None, **options: Value) -> Text:
+    """Read texts, files and folders without training, to see the prose and how each file was taken.
+
+    The options are `tokens`, `keep_case`, `encoding`, `column` and `lines`. `train` and `score` accept the result.
+    """
+    from nextword.text import reading
+
+    return reading.read(sources, parse(ReadingOptions, options), limits)
+
+
+def train(
+    sources: Source | Iterable[Source] | Text | Corpus,
+    *,
+    valid: Source | Iterable[Source] | Text | None = None,
+    held_out: bool = False,
+    monitor: Monitor | None = None,
+    **options: Value | list[float],
+) -> LanguageModel:
+    """Train on a text or any iterable of texts. A `Path` is a file or a folder; a string is never a file's name.
+
+    The options are those of reading and of training in the manual, such as `order=2` or `kind="mix", seconds=20`.
+    `valid` is other text, for the methods that fit something on it. With `held_out`, a part of the text is set aside
+    first, and `model.training.held_out` has the figures on it. `monitor` is told of the progress.
+    """
+    from nextword.models.options import TrainingOptions
+    from nextword.text.reading import Text
+    from nextword.training import fitting
+
+    if isinstance(lambdas := options.get("lambdas"), list | tuple):
+        options["lambdas"] = ",".join(map(str, lambdas))
+    how_read = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
+    reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
+    training = parse(TrainingOptions, options)
+    corpus = fitting.corpus_of(sources, reading, training.effective_order)
+    del sources
+    other = None if valid is None else corpus.vocabulary.tokenizer.tokenize(fitting.text_of(valid, reading).prose)
+    return LanguageModel(*fitting.train(corpus, training, monitor, valid=other, measure=held_out))
+
+
+def load(path: str | os.PathLike[str], *, tokens: str | None = None, keep_case: bool = False) -> LanguageModel:
+    """Open a model file or an ARPA file. `tokens` and `keep_case` say how text is cut for another toolkit's ARPA."""
+    opened = storage.load(Path(path), str(path), Cutting(tokens, keep_case))
+    if tokens not in (None, mode := opened.model.vocabulary.tokenizer.mode):
+        raise Problem(
+            "bad_option",
+            "%(name)s was trained with tokens=%(mode)s, and that cannot be changed.",
+            name=str(path),
+            mode=mode,
+        )
+    return LanguageModel(*opened)

@@ -1,0 +1,153 @@
+"""A trained model, and all that can be asked of it. The pages, the API and the command line ask here too."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from nextword import results
+from nextword.interface.tables import html_of
+from nextword.models.base import Model, facts_of
+from nextword.queries import options, prediction
+from nextword.queries.options import CONFIDENCE
+from nextword.queries.predictor import Predictor
+from nextword.system import memory
+from nextword.text.options import ReadingOptions
+
+if TYPE_CHECKING:
+    from nextword.evaluation.scoresheet import Scoresheet
+    from nextword.models.progress import Monitor
+    from nextword.text.reading import Source, Text
+
+_LISTING_BYTES = 100  # for each token in an answer
+
+
+class LanguageModel:
+    """What `train` and `load` return. It is never changed, so threads may share it.
+
+    Options have the names and defaults of the API's. A bad one raises `Problem`.
+    """
+
+    # Each method imports what only it needs, because start-up is most of the time of a script that asks once.
+
+    def __init__(self, model: Model, training: results.Training | None = None) -> None:
+        self.engine = model
+        self.predictor = Predictor(model)
+        self.training = training
+        """How it was made; None if it was imported from ARPA."""
+
+    def predict(self, text: str = "", k: int = 10) -> results.Predictions:
+        """Rank the `k` tokens that are likeliest to follow `text`, or all if `k` is 0."""
+        return prediction.predict(self.predictor, options.PredictQuery(text, k))
+
+    def complete(self, text: str = "", k: int = 5, confidence: float = CONFIDENCE) -> results.Completion:
+        """Suggest words for `text`, which may end in half a word; and a `phrase`, if one is `confidence` likely."""
+        from nextword.completion.completing import complete
+
+        return complete(self.predictor, options.CompleteQuery(text, k, confidence))
+
+    def score(
+        self, text: Source | Text = "", context: str = "sentence", lines: str = "auto", summary: bool = False
+    ) -> results.Score:
+        """The perplexity of a text or a file and, unless `summary`, of each of its sentences and tokens.
+
+        With `context="document"` earlier sentences count. `lines` says whether wrapped lines are joined.
+        """
+        query, sheet = options.ScoreQuery(summary=summary), self.scoresheet(text, context, lines)
+        memory.require(0 if query.summary else len(sheet.ids) * _LISTING_BYTES)
+        return sheet.score(summary=query.summary)
+
+    def scoresheet(self, text: Source | Text = "", context: str = "sentence", lines: str = "auto") -> Scoresheet:
+        """What `score` finds, as numpy arrays: for a text too long to have an object for each token."""
+        from nextword.queries.scoring import scored
+
+        query = options.MeasureQuery(context=context, lines=lines)
+        return scored(self.predictor, self.read(text, lines=query.lines), query.context)[0]
+
+    def score_rows(self, texts: Iterable[str], context: str = "sentence", lines: str = "auto") -> Iterator[results.Row]:
+        """One result for each text, in order and lazily. No text is joined to another; its sentences are pooled."""
+        from nextword.queries.rows import score_rows
+
+        query = options.MeasureQuery(context=context, lines=lines)
+        return score_rows(self.predictor, [texts] if isinstance(texts, str) else texts, query.context, query.lines)
+
+    def evaluate(
+        self,
+        text: Source | Text = "",
+        context: str = "sentence",
+        lines: str = "auto",
+        confidence: float = CONFIDENCE,
+        monitor: Monitor | None = None,
+    ) -> results.Evaluation:
+        """Perplexity, bits per character, accuracy, and the keys that the list and the ghost text would save."""
+        from nextword.completion.trial import evaluate
+
+        query = options.EvaluateQuery(context=context, lines=lines, confidence=confidence)
+        return evaluate(self.predictor, self.read(text, lines=query.lines), query, monitor)
+
+    def generate(
+        self,
+        text: str = "",
+        temperature: float = 1.0,
+        top_k: int = 0,
+        top_p: float = 1.0,
+        max_tokens: int = 100,
+        seed: int | None = None,
+    ) -> results.Generation:
+        """Continue `text` to the end of a sentence. A `temperature` of 0 always takes the likeliest token."""
+        from nextword.queries.generation import generate
+
+        return generate(self.predictor, options.GenerateQuery(text, temperature, top_k, top_p, max_tokens, seed))
+
+    def explain(
+        self,
+        text: str = "",
+        token: str | None = None,
+        position: int | None = None,
+        context: str = "sentence",
+        lines: str = "auto",
+        k: int = 5,
+    ) -> results.Explanation:
+        """The arithmetic behind the probability of `token` after `text`, or of the token at `position` within it."""
+        return prediction.explain(self.predictor, options.ExplainQuery(text, token, position, context, lines, k))
+
+    def neighbours(self, text: str = "", k: int = 10) -> results.Neighbours:
+        """The words whose vectors are nearest to that of the word `text`. Only a network has vectors."""
+        from nextword.models.vectors import Vectors
+
+        query = options.PredictQuery(text, k)
+        return results.Neighbours(Vectors(self.engine).neighbours(query.text, query.k))
+
+    def describe(self) -> results.Facts:
+        """Its kind, its sizes and what it fitted."""
+        return facts_of(self.engine)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it whole or not at all: as `.arpa`, `.arpa.gz` or `.vec` by the suffix, and else as a model file.
+
+        A file that is not a model is never replaced.
+        """
+        from nextword.models.exports import export
+
+        export(self.engine, Path(path), self.training)
+
+    def read(self, text: Source | Iterable[Source] | Text, **how: object) -> Text:
+        """Texts or files, as this model cuts them. `how` takes `encoding`, `column` and `lines`."""
+        from nextword.text.reading import Text, read
+
+        if isinstance(text, Text):
+            return text
+        tokenizer = self.predictor.tokenizer
+        source = tokenizer.clean(text) if isinstance(text, str) else text
+        return read(source, msgspec.structs.replace(ReadingOptions(**how), tokens=tokenizer.mode))  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        facts = self.describe()
+        return f"<nextword {facts.kind} model, tokens={facts.tokens}, vocabulary of {facts.vocabulary_size:,}>"
+
+    def _repr_html_(self) -> str:
+        return html_of(self.describe())

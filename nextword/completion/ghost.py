@@ -1,0 +1,73 @@
+"""Ghost text: the longest phrase that is likely enough to be right."""
+
+import math
+from typing import NamedTuple
+
+from nextword.completion.candidates import Candidate, Cut, fitting
+from nextword.queries.predictor import History, Predictor
+from nextword.text.scripts import is_unspaced
+
+_LONGEST_PHRASE = 8  # tokens
+_MOST_NEW = 0.5
+# The chance that a word which a model lacks starts with the 0, 1, 2… letters that were typed. It falls slowly, because
+# letters that start a known word often start a relative of it. Fitted on novels and Brown.
+_NEW_WORD_FITS = (1.0, 0.1, 0.03, 0.01, 0.004, 0.002)
+
+
+class Ghost(NamedTuple):
+    phrase: str = ""
+    confidence: float | None = None
+
+
+def _new_words(predictor: Predictor) -> float:
+    """The share of running words that a vocabulary of this size lacks, by Heaps' law. Smoothing allows far less."""
+    return min(7 / math.sqrt(len(predictor.vocabulary)), _MOST_NEW)
+
+
+def chance_of(predictor: Predictor, best: Candidate, cuts: list[Cut], others: float) -> float:
+    """That `best` is the word being typed: its share among all words that fit. `others` is for those of the draft."""
+    total = others
+    for cut in cuts:
+        known = float(fitting(predictor, cut)[1].sum())
+        letters = len(cut.typed) * (2 if cut.typed and is_unspaced(cut.typed[0]) else 1)
+        if not cut.typed:
+            known = float(predictor.distribution(cut.history).sum())  # a mark or the end may come too
+        # Where the model is sure of a word, the context is one that it knows, and a new word is the less likely.
+        doubt = 1 - min(best.value, 1)
+        total += cut.likelihood * (
+            known + _new_words(predictor) * doubt * _NEW_WORD_FITS[min(letters, len(_NEW_WORD_FITS) - 1)]
+        )
+    return best.strength / total if total else 0.0
+
+
+def ghost(predictor: Predictor, best: Candidate, insert: str, chance: float, confidence: float) -> Ghost:
+    """The rest of the best suggestion, then the likeliest tokens while the whole stays above `confidence`."""
+    (tokens, before), typed = best.cut.history, best.cut.typed
+    normalise = predictor.tokenizer.normalise
+    if best.match == "typo" or chance < confidence or normalise(insert[: len(typed)]) != normalise(typed):
+        return Ghost()
+    history = History((*tokens, best.token), before + typed + insert[len(typed) :])
+    if best.match == "exact":
+        history, chance = continued(predictor, history, chance, confidence, _LONGEST_PHRASE - 1)
+    phrase = history.text[len(before + typed) :]
+    saves_a_key = len(phrase) > 1 or (phrase and is_unspaced(phrase))
+    return Ghost(phrase, chance) if saves_a_key else Ghost()
+
+
+def continued(
+    predictor: Predictor, history: History, chance: float, confidence: float, most: int
+) -> tuple[History, float]:
+    """With up to `most` more tokens, ending in a word; and the chance that all of it is right."""
+    vocabulary, kept = predictor.vocabulary, (history, chance)
+    for _ in range(most):
+        scores = predictor.distribution(history)
+        token = int(scores.argmax())
+        if not scores[token] or token in (vocabulary.eos, vocabulary.unk):
+            break
+        chance *= float(scores[token] / scores.sum())
+        if chance < confidence:
+            break
+        history = predictor.after(history, token)
+        if vocabulary.offered[token]:
+            kept = history, chance
+    return kept

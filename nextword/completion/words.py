@@ -1,0 +1,67 @@
+"""Suggestions from a model of words."""
+
+from nextword.completion import spaced, unspaced
+from nextword.completion.candidates import Candidate, exact
+from nextword.completion.earlier import typed_earlier
+from nextword.completion.ghost import Ghost, chance_of, ghost
+from nextword.completion.typos import one_slip_away
+from nextword.queries.options import CompleteQuery
+from nextword.queries.predictor import Predictor
+from nextword.results import Completion, Suggestion
+from nextword.text.scripts import is_unspaced
+from nextword.text.spacing import separator
+
+
+def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
+    text = predictor.tail(query.text)
+    cuts = (unspaced if unspaced.ends_unspaced(predictor, text) else spaced).cuts(predictor, text)
+    from_draft = typed_earlier(predictor, cuts[0], query.text)
+    candidates = [candidate for cut in cuts for candidate in exact(predictor, cut, query.k)] + from_draft
+    candidates.sort(key=lambda candidate: -candidate.strength)
+    if len(cuts) > 1:  # a word that two cuts offer is shown once
+        strongest = {candidate.word: candidate for candidate in reversed(candidates)}
+        candidates = [candidate for candidate in candidates if strongest[candidate.word] is candidate]
+    if len(candidates) < query.k:
+        candidates += one_slip_away(predictor, cuts[0], query.k - len(candidates))
+    suggestions = [_suggestion(predictor, candidate, query.text) for candidate in candidates[: query.k or None]]
+    offer = Ghost()
+    if candidates:
+        chance = chance_of(predictor, candidates[0], cuts, sum(candidate.strength for candidate in from_draft))
+        offer = ghost(predictor, candidates[0], suggestions[0].insert, chance, query.confidence)
+    return Completion(suggestions, offer.phrase, predictor.tokenizer.mode, offer.confidence)
+
+
+def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggestion:
+    history, typed = candidate.cut.history, candidate.cut.typed
+    insert = _as_begun(
+        predictor, candidate.word if candidate.match == "typed" else predictor.shown(history, candidate.token), typed
+    )
+    return Suggestion(
+        word=candidate.word,
+        replace=_code_points(predictor, raw, typed),
+        insert=insert if typed else separator(predictor.tokenizer, history.text, insert) + insert,
+        match=candidate.match,
+        space=predictor.tokenizer.mode == "space" or not is_unspaced(insert[-1]),
+        **{predictor.measure: candidate.value},
+    )
+
+
+def _as_begun(predictor: Predictor, word: str, typed: str) -> str:
+    """With the capitals and the kind of apostrophe that were typed."""
+    if predictor.tokenizer.mode != "word" or predictor.tokenizer.keep_case:
+        return word
+    if len(typed) > 1 and typed.isupper():
+        word = word.upper()
+    elif typed[:1].isupper():
+        word = word[0].upper() + word[1:]
+    if "’" in typed:
+        return word.replace("'", "’")
+    return word.replace("’", "'") if "'" in typed else word
+
+
+def _code_points(predictor: Predictor, raw: str, typed: str) -> int:
+    """How many the half-typed word has in the text as it was sent, with any combining accents and invisible marks."""
+    if raw.endswith(typed):
+        return len(typed)
+    lengths = range(len(typed), 4 * len(typed) + 8)
+    return next((length for length in lengths if predictor.tokenizer.clean(raw[-length:]) == typed), len(typed))

@@ -1,0 +1,1 @@
+"""Text as token ids: the vocabulary, the stream and its split."""

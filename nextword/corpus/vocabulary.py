@@ -1,0 +1,168 @@
+"""A model's tokens, in sorted order: ties break by id, and a typed prefix is one range of ids."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import compress, repeat
+from typing import TypedDict
+
+import numpy as np
+
+from nextword.system.container import Arrays, require
+from nextword.text.scripts import is_word
+from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
+
+_LAST = "\U0010ffff"
+
+
+class Description(TypedDict):
+    tokens: str
+    keep_case: bool
+    capitalises: bool
+    bos: int
+    eos: int
+    unk: int
+
+
+class Vocabulary:
+    """Holds `<s>` too, so that it can be a context; `size` counts only what can be predicted."""
+
+    def __init__(self, description: Description, arrays: Arrays) -> None:
+        self.description = description
+        self.arrays = {name: arrays[name] for name in ("words", "forms", "offered")}
+        self.tokenizer = Tokenizer(description["tokens"], description["keep_case"])
+        self.bos: int = description["bos"]
+        self.eos: int = description["eos"]
+        self.unk: int = description["unk"]
+        self.capitalises: bool = description["capitalises"]  # whether the corpus starts sentences with a capital
+        self.offered = arrays["offered"].view(bool)  # words, as against punctuation and markers
+        self.size = len(self.offered) - 1
+        self._letters: dict[str, list[str]] = {}
+
+    @classmethod
+    def of(
+        cls, tokenizer: Tokenizer, words: list[str], forms: list[str] | None = None, capitalises: bool = False
+    ) -> "Vocabulary":
+        """`words` is sorted and has the three markers. `forms` shows how each is usually written."""
+        bos, eos, unk = (bisect_left(words, marker) for marker in (BOS, EOS, UNK))
+        offered = np.fromiter(map(is_word, words), np.uint8, len(words))
+        offered[[bos, eos, unk]] = 0
+        description = Description(
+            tokens=tokenizer.mode, keep_case=tokenizer.keep_case, capitalises=capitalises, bos=bos, eos=eos, unk=unk
+        )
+        vocabulary = cls(description, {"words": _pack(words), "forms": _pack(forms or []), "offered": offered})
+        vocabulary.words = words
+        return vocabulary
+
+    @property
+    def is_alphabet(self) -> bool:
+        return self.tokenizer.mode == "char" and len(self) < 500
+
+    @property
+    def markers(self) -> list[int]:
+        return [self.bos, self.eos, self.unk]
+
+    def keeping(self, kept: np.ndarray) -> "Vocabulary":
+        """The words that `kept` marks, which must include the markers."""
+        words, forms = (list(compress(spellings, kept.tolist())) for spellings in (self.words, self.forms))
+        return Vocabulary.of(self.tokenizer, words, forms, self.capitalises)
+
+    def joined(self, other: "Vocabulary") -> "Vocabulary":
+        """The words of both. Where they spell one differently, this one's way stands."""
+        forms = dict(zip(other.words, other.forms, strict=True)) | dict(zip(self.words, self.forms, strict=True))
+        words = sorted(forms)
+        return Vocabulary.of(self.tokenizer, words, [forms[word] for word in words], self.capitalises)
+
+    def ids_of(self, other: "Vocabulary") -> np.ndarray:
+        """For each id of `other`, this one's: `<unk>` where it lacks the word."""
+        ids = np.fromiter(map(self._index.get, other.words, repeat(self.unk)), np.int32, len(other))
+        ids[other.bos] = self.bos
+        return ids
+
+    def __len__(self) -> int:
+        return self.size + 1
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _unpack(self.arrays["words"])
+
+    @cached_property
+    def forms(self) -> list[str]:
+        return _unpack(self.arrays["forms"]) if len(self.arrays["forms"]) else self.words
+
+    def find(self, word: str) -> int:
+        """The id of a normalised token, or of `<unk>`."""
+        words = self.words
+        at = bisect_left(words, word)
+        return at if at < len(words) and words[at] == word and at != self.bos else self.unk
+
+    def lookup(self, tokens: Iterable[str]) -> list[int]:
+        """The ids of tokens as written."""
+        return list(map(self.find, map(self.tokenizer.normalise, tokens)))
+
+    def encode(self, text: TokenizedText) -> np.ndarray:
+        """A stream: the id of every token, with `</s>` after each sentence."""
+        if len(text.types) < 500:
+            return np.array(self.lookup(text.types), np.int32)[text.ids]
+        types = map(self.tokenizer.normalise, text.types) if self.tokenizer.mode == "word" else text.types
+        return np.fromiter(map(self._index.get, types, repeat(self.unk)), np.int32, len(text.types)).take(text.ids)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {**dict(zip(self.words, range(len(self)), strict=True)), BOS: self.unk}
+
+    def starting_with(self, prefix: str) -> tuple[int, int]:
+        words = self.words
+        start = bisect_left(words, prefix)
+        if start == len(words) or not words[start].startswith(prefix):
+            return start, start
+        return start, bisect_left(words, prefix + _LAST, start)
+
+    def letters_after(self, prefix: str) -> list[str]:
+        """The letters of alphabets that follow `prefix` in some word."""
+        if prefix in self._letters:
+            return self._letters[prefix]
+        words, letters = self.words, []
+        at, end = self.starting_with(prefix)
+        while at < end and (letter := words[at][len(prefix) : len(prefix) + 1]) < "\u2e80":
+            letters += [letter] if letter.isalpha() or letter == "'" else []
+            at = max(at + 1, bisect_left(words, prefix + letter + _LAST, at, end) if letter else 0)
+        if len(prefix) < 3 and letters:
+            self._letters[prefix] = letters
+        return letters
+
+    def shown(self, token: int, before: Sequence[int], form: str | None = None) -> str:
+        """`token` as it is usually written, with a capital if it opens a sentence and the corpus's have one."""
+        form = form or self.forms[token]
+        if self.capitalises and form[0].islower():
+            quoted = bool(before) and self.words[before[-1]] in ("“", "‘", '"', "(")
+            if self.starts_sentence(before[-2:-1] if quoted else before[-1:]):
+                return form[0].upper() + form[1:]
+        return form
+
+    def starts_sentence(self, before: Sequence[int]) -> bool:
+        return not before or before[-1] == self.eos
+
+    def contexts(self, stream: np.ndarray) -> np.ndarray:
+        """The token before each one: `<s>` at the start of a sentence."""
+        previous = np.empty_like(stream)
+        previous[:1] = self.bos
+        previous[1:] = stream[:-1]
+        previous[previous == self.eos] = self.bos
+        return previous
+
+    def check(self) -> None:
+        words = self.words
+        require(self.tokenizer.mode in ("word", "char", "space"))
+        require(self.offered.ndim == 1 and len(words) == len(self.forms) == len(self) and all(self.forms))
+        require(all(map(str.__lt__, words, words[1:])) and "\n".join(words).split() == words)
+        require(min(self.bos, self.eos, self.unk) >= 0)
+        require((words[self.bos], words[self.eos], words[self.unk]) == (BOS, EOS, UNK))
+
+
+def _pack(words: list[str]) -> np.ndarray:
+    return np.frombuffer("\n".join(words).encode(), np.uint8)
+
+
+def _unpack(packed: np.ndarray) -> list[str]:
+    return str(packed.data, "utf-8").split("\n")

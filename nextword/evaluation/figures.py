@@ -1,0 +1,94 @@
+"""Perplexity, and what stands beside it."""
+
+import math
+from collections.abc import Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from nextword.models.base import Model, Passage
+from nextword.results import Figures, Zero
+from nextword.text.tokenizer import BOS, EOS, UNK
+
+_LARGEST_EXPONENT = 300  # of 10, that a float holds
+_BITS_A_BYTE = 8  # of an unknown word's UTF-8, and of one more byte that ends it
+
+
+def log10(probabilities: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log10(probabilities)
+
+
+def perplexities(log_sums: np.ndarray, counts: np.ndarray, normalised: bool) -> np.ndarray:
+    """NaN where there is none."""
+    with np.errstate(all="ignore"):
+        exponents = -log_sums / counts
+        return np.where((exponents < _LARGEST_EXPONENT) & normalised, 10**exponents, np.nan)
+
+
+def listed(values: np.ndarray) -> list[float | None]:
+    """None for what is infinite or undefined."""
+    finite = np.isfinite(values)
+    return values.tolist() if finite.all() else np.where(finite, values, None).tolist()  # type: ignore[call-overload]
+
+
+def spelling_bits(tokens: Sequence[str]) -> np.ndarray:
+    """What each would cost to write out, if it were unknown. A literal `<unk>` is only itself."""
+    return np.array([0 if token == UNK else _BITS_A_BYTE * (len(token.encode()) + 1) for token in tokens])
+
+
+class Sums:
+    """Of each of some stretches of a text, which start at `starts` and follow one another."""
+
+    def __init__(self, probabilities: np.ndarray, known: np.ndarray, starts: np.ndarray, normalised: bool) -> None:
+        self.starts, self.normalised = starts, normalised
+        self.tokens, logs = np.diff(starts, append=len(known)), log10(probabilities)
+        self.total, self.known_total, self.known = map(
+            self.of, (logs, np.where(known, logs, 0), known.astype(np.int64))
+        )
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """The sum of one value for each token. A stretch may be empty."""
+        sums, filled = np.zeros(len(self.starts), values.dtype), self.tokens > 0
+        sums[filled] = np.add.reduceat(values, self.starts[filled])
+        return sums
+
+    def columns(self, which: np.ndarray | slice = slice(None)) -> list[list]:
+        """The first five fields of `Figures`."""
+        total, tokens, known = self.total[which], self.tokens[which], self.known[which]
+        pairs = (total, tokens), (self.known_total[which], known)
+        both = [listed(perplexities(sums, counts, self.normalised)) for sums, counts in pairs]
+        return [*both, listed(total), tokens.tolist(), (tokens - known).tolist()]
+
+    def bits(self, spelling: np.ndarray) -> np.ndarray:
+        """What each stretch costs to write down: its tokens' surprise, and `spelling` for each token."""
+        return np.where(self.normalised, self.of(spelling) - self.total * math.log2(10), np.nan)
+
+
+def pooled(probabilities: np.ndarray, known: np.ndarray, normalised: bool) -> Figures:
+    [first] = zip(*Sums(probabilities, known, np.zeros(1, np.intp), normalised).columns(), strict=True)
+    figures = Figures(*first)
+    figures.measure = "probability" if normalised else "score"
+    return figures
+
+
+def context_words(length: int, before: Sequence[str]) -> list[str]:
+    """The last `length` tokens of the sentence that `before` ends in, with `<s>` if they reach its start."""
+    sentence = [BOS, *reversed(list(takewhile(EOS.__ne__, reversed(before[-length:]))))]
+    return sentence[-length:] if length else []
+
+
+def zero_in(probabilities: np.ndarray, ids: np.ndarray, words: Sequence[str], context_length: int) -> Zero | None:
+    """If any token has probability 0: how many do, and the first with its context."""
+    zeros = np.flatnonzero(probabilities == 0)
+    if not len(zeros):
+        return None
+    *before, word = (words[token] for token in ids[max(zeros[0] - context_length, 0) : zeros[0] + 1])
+    return Zero(len(zeros), [*context_words(context_length, before), word])
+
+
+def perplexity_of(model: Model, stream: np.ndarray) -> Figures:
+    probabilities = model.probabilities(Passage(stream))
+    figures = pooled(probabilities, stream != model.vocabulary.unk, model.normalised)
+    figures.zero = zero_in(probabilities, stream, model.vocabulary.words, model.context_length)
+    return figures

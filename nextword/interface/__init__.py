@@ -1,0 +1,1 @@
+"""How the library and its callers speak: options in; messages and progress out."""

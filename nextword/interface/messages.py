@@ -1,0 +1,57 @@
+"""Errors, notes and progress as data, so that they can be stored and translated when shown."""
+
+from collections.abc import Callable
+from typing import Any, TypedDict, cast
+
+
+class Message(TypedDict):
+    template: str
+    values: dict[str, Any]  # numbers, text, or messages
+
+
+class StoredProblem(Message):
+    code: str
+
+
+def translatable(text: str) -> str:
+    """Mark `text` for the translation catalogue."""
+    return text
+
+
+def message(template: str, /, **values: Any) -> Message:
+    return {"template": template, "values": values}
+
+
+def render(source: Message, translate: Callable[[str], str] = str) -> str:
+    def show(value: Any) -> str:
+        if isinstance(value, dict):
+            return render(cast(Message, value), translate)
+        return f"{value:,}" if type(value) is int else str(value)
+
+    return translate(source["template"]) % {name: show(value) for name, value in source["values"].items()}
+
+
+def excerpt(text: object, length: int = 40) -> str:
+    """Enough of a user's value to recognise it in a one-line message."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text)[: length + 1])
+    return line if len(line) <= length else line[:length] + "…"
+
+
+class Problem(Exception):
+    """Something that the user can put right. `code` is stable, and the message names the cause."""
+
+    def __init__(self, code: str, template: str, /, **values: Any) -> None:
+        self.code = code
+        self.message = message(template, **values)
+        super().__init__(render(self.message))
+
+    def stored(self) -> StoredProblem:
+        return {"code": self.code, **self.message}
+
+    def __reduce__(self) -> tuple[Callable[[StoredProblem], "Problem"], tuple[StoredProblem]]:
+        """So that one raised in a process of the caller's pool reaches the caller."""
+        return Problem.restore, (self.stored(),)
+
+    @classmethod
+    def restore(cls, stored: StoredProblem) -> "Problem":
+        return cls(stored["code"], stored["template"], **stored["values"])

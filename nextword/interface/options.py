@@ -1,0 +1,145 @@
+"""Options, declared once for Python, the forms, the API and the command line. They cannot be made with a bad value."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+
+import msgspec
+
+from nextword.interface.messages import Problem, excerpt
+
+Value = bool | int | float | str | list[str] | None
+T = TypeVar("T", bound="Options")
+
+_SWITCH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+
+
+def about(
+    label: str = "",
+    told: str = "",
+    low: float | None = None,
+    high: float | None = None,
+    *,
+    choices: Mapping[str, str] | None = None,
+    longest: int | None = None,
+    verbatim: bool = False,
+) -> msgspec.Meta:
+    """For `Annotated`. `choices` maps each value to its label; in `verbatim` text, spaces at the ends matter."""
+    return msgspec.Meta(  # type: ignore[call-overload]  # an option has bounds or a length, never both
+        title=label,
+        description=told,
+        ge=low,
+        le=high,
+        max_length=longest,
+        extra={"choices": choices, "verbatim": verbatim},
+        extra_json_schema={"enum": list(choices)} if choices else None,
+    )
+
+
+class Option(NamedTuple):
+    """One field of an `Options` class."""
+
+    annotation: Any
+    type: type
+    default: Value
+    label: str
+    help: str
+    low: float | None
+    high: float | None
+    longest: int | None
+    choices: Mapping[str, str] | None
+    verbatim: bool
+
+
+class Options(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Values may come as text, from a form or a shell. None and the empty string mean the default."""
+
+    def __post_init__(self) -> None:
+        for name, spec in options_of(type(self)).items():
+            if (value := getattr(self, name)) is not spec.default:
+                msgspec.structs.force_setattr(self, name, checked(name, spec, value))
+        self.check()
+
+    def check(self) -> None:
+        """Raise a Problem if values that are each valid do not go together."""
+
+    def chosen(self) -> dict[str, Value]:
+        """The values that differ from their defaults."""
+        specs = options_of(type(self))
+        return {name: value for name, value in msgspec.structs.asdict(self).items() if value != specs[name].default}
+
+
+@cache
+def options_of(cls: type[Options]) -> dict[str, Option]:
+    return {field.name: _option(field.type, field.default) for field in msgspec.structs.fields(cls)}
+
+
+def _option(annotation: Any, default: Value) -> Option:
+    if get_origin(annotation) is not Annotated:  # it is `Annotated[…] | None`
+        annotation = get_args(annotation)[0]
+    kind, meta = get_args(annotation)
+    told = meta.title, meta.description, meta.ge, meta.le, meta.max_length
+    return Option(annotation, get_origin(kind) or kind, default, *told, **meta.extra)
+
+
+def parse(cls: type[T], values: Mapping[str, object], *, strict: bool = True) -> T:
+    """A name that `cls` lacks is refused if `strict`, and else left for another class."""
+    specs = options_of(cls)
+    if strict and (unknown := next((name for name in values if name not in specs), None)) is not None:
+        raise Problem(
+            "bad_option",
+            "There is no option “%(name)s”. The options are: %(names)s.",
+            name=excerpt(unknown),
+            names=", ".join(specs),
+        )
+    return cls(**{name: value for name, value in values.items() if name in specs})
+
+
+def checked(name: str, spec: Option, value: object) -> Value:
+    """`value` as the option's type, or a Problem that calls the option `name`."""
+    if value is None or (isinstance(value, str) and not value):
+        return spec.default
+    if spec.type is str:
+        return _text(name, spec, value)
+    if spec.type is list:
+        entries = "\n".join(_text(name, spec, each) for each in (value if isinstance(value, list) else [value]))
+        return list(dict.fromkeys(filter(None, map(str.strip, _text(name, spec, entries).splitlines()))))
+    if spec.type is bool:
+        if str(value).lower() not in _SWITCH:
+            raise Problem("bad_option", "%(name)s must be true or false.", name=name)
+        return _SWITCH[str(value).lower()]
+    return _number(name, spec, value)
+
+
+def _number(name: str, spec: Option, value: object) -> float:
+    try:
+        return msgspec.convert(float(str(value)), spec.annotation, strict=False)
+    except (ValueError, msgspec.ValidationError):
+        told = {"name": name, "low": spec.low, "high": spec.high, "value": excerpt(value)}
+    if spec.type is int:
+        raise Problem(
+            "bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **told
+        )
+    raise Problem("bad_option", "%(name)s must be a number from %(low)s to %(high)s, not “%(value)s”.", **told)
+
+
+def _text(name: str, spec: Option, value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str if spec.verbatim else str | int | float):
+        raise Problem("bad_option", "%(name)s must be text.", name=name)
+    text = storable(str(value)) if spec.verbatim else storable(str(value)).strip()
+    if spec.choices and text not in spec.choices:
+        raise Problem(
+            "bad_option",
+            "%(name)s must be one of %(choices)s, not “%(value)s”.",
+            name=name,
+            choices=", ".join(spec.choices),
+            value=excerpt(text),
+        )
+    if spec.longest and len(text) > spec.longest:
+        raise Problem("too_large", "%(name)s is longer than %(high)s characters.", name=name, high=spec.longest)
+    return text
+
+
+def storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair or a NUL, which files and databases cannot hold."""
+    return (text if text.isascii() else text.encode(errors="replace").decode()).replace("\0", " ")

@@ -1,0 +1,166 @@
+"""The contract that every model keeps. Text reaches it as token ids, with `</s>` after each sentence.
+
+A new kind must give `distribution`, `stored`, `restore`, `check` and `keeping`. The rest has defaults that are right
+for a model which sees its last `reach` tokens; it overrides them to carry a state, to be faster or to say more.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.interface.messages import Problem
+from nextword.results import Facts, Part, Working
+from nextword.system.container import Arrays
+
+State = Any
+"""What a model keeps of the text so far. It is never changed, so callers may hold many and share them."""
+
+
+class Passage(NamedTuple):
+    """Finished text."""
+
+    stream: np.ndarray
+    document: bool = False  # whether earlier sentences count
+    written: Sequence[str] | None = None  # each token as it was typed, with the space before it; for `reads_text`
+
+
+class Opinion(NamedTuple):
+    """What a part tells a mixture: at one place, about every token; or at each place, about the token that came."""
+
+    probabilities: np.ndarray
+    signals: np.ndarray  # [..., len(Model.signals)]: from the history alone
+    active: bool | np.ndarray = True  # false where it has nothing to say
+    words: np.ndarray | None = None  # at one place, the tokens that `probabilities` are of, if not all; they may repeat
+
+
+class Stored(NamedTuple):
+    description: Any  # whatever JSON can hold
+    arrays: Arrays  # a mixture keeps each part's under a prefix
+
+
+class WordVectors(NamedTuple):
+    ids: np.ndarray  # the words that have one, commonest first
+    vectors: np.ndarray
+
+
+class Model(ABC):
+    kind: ClassVar[str]  # its row in `kinds`
+    vocabulary: Vocabulary
+    reach: int  # the most tokens of history that can matter
+    context_length = 0  # the tokens of history by which a probability of 0 is named
+    normalised = True  # false if the numbers are scores, not probabilities
+    reads_text = False  # whether it needs the text as it was typed, beside the ids
+    signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
+
+    # One place
+
+    def start(self) -> State:
+        return ()
+
+    def advance(self, state: State, token: int, written: str = "") -> State:
+        return (*state, token)[-self.reach :]
+
+    def recall(self, tokens: Sequence[int], text: str = "") -> State:
+        """The state that `start` and `advance` lead to after `text`, which ends in `tokens`; by the quickest way."""
+        return tuple(tokens[-self.reach :])
+
+    @abstractmethod
+    def distribution(self, state: State) -> np.ndarray:
+        """P(w | state) for every id."""
+
+    def opinion(self, state: State) -> Opinion:
+        return Opinion(self.distribution(state), np.empty(0))
+
+    def spelling(self, state: State, token: int) -> str:
+        """How `token` would be written here."""
+        return self.vocabulary.forms[token]
+
+    def explain(self, state: State, word: int) -> Working:
+        return Working()
+
+    def contributions(self, state: State, words: list[int]) -> list[list[Part]] | None:
+        """For each word, what each of the model's parts gave it, if it has parts."""
+        return None
+
+    # Every place of a passage
+
+    def states(self, passage: Passage) -> Iterator[State]:
+        """The state before each token."""
+        state = self.start()
+        for token, written in zip(passage.stream.tolist(), passage.written or repeat(""), strict=False):
+            yield state
+            ends = token == self.vocabulary.eos and not passage.document
+            state = self.start() if ends else self.advance(state, token, written)
+
+    def last_state(self, passage: Passage) -> State:
+        """The state before the last token."""
+        return deque(self.states(passage), 1)[0]
+
+    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
+        return map(self.opinion, self.states(passage))
+
+    def distributions(self, passage: Passage) -> Iterator[tuple[int, np.ndarray]]:
+        """Each place with its distribution, in the order that is cheapest for the model."""
+        return enumerate(opinion.probabilities for opinion in self.each_opinion(passage))
+
+    def opinions(self, passage: Passage) -> Opinion:
+        """Of the token that came at each place."""
+        count = len(passage.stream)
+        probabilities, signals = np.empty(count), np.empty((count, len(self.signals)))
+        for at, (opinion, token) in enumerate(zip(self.each_opinion(passage), passage.stream.tolist(), strict=True)):
+            probabilities[at], signals[at] = opinion.probabilities[token], opinion.signals
+        return Opinion(probabilities, signals)
+
+    def probabilities(self, passage: Passage) -> np.ndarray:
+        return self.opinions(passage).probabilities
+
+    # The model itself
+
+    def describe(self, facts: Facts) -> None:  # noqa: B027
+        """Add what it has fitted to `facts`."""
+
+    def word_vectors(self) -> WordVectors:
+        raise no_vectors()
+
+    def arpa_text(self) -> Iterable[bytes]:
+        raise no_arpa()
+
+    def variety(self) -> np.ndarray:
+        """For each word, the fewer of the different words seen before it and after it; 0 if that is not recorded."""
+        return np.zeros(len(self.vocabulary), np.int64)
+
+    @abstractmethod
+    def keeping(self, kept: np.ndarray) -> "Model":
+        """The model with no trace of the words that `kept` does not mark."""
+
+    @abstractmethod
+    def stored(self) -> Stored: ...
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self: ...
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise ValueError unless the arrays, which may come from a stranger's file, are consistent."""
+
+
+def no_vectors() -> Problem:
+    return Problem("not_available", "An n-gram model has no word vectors. Train a neural model or a mixture.")
+
+
+def no_arpa() -> Problem:
+    return Problem(
+        "not_available", "Only an n-gram model can be written as ARPA. This one’s word vectors export as .vec."
+    )
+
+
+def facts_of(model: Model) -> Facts:
+    facts = Facts(model.kind, model.vocabulary.tokenizer.mode, model.vocabulary.size)
+    model.describe(facts)
+    return facts

@@ -1,0 +1,97 @@
+"""A memory of the text so far: what followed the last few tokens when they came before."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from nextword.corpus.split import places_in_sentence
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.system.container import require
+
+REACH = 500  # tokens
+_RECENCY = 1 / (1 + np.arange(REACH) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
+
+
+class _Description(msgspec.Struct):
+    order: int
+    counts_unknown: bool
+
+
+class Cache(Model):
+    """Counts an earlier token if the `order` − 1 tokens before it are the last ones. With none, it is silent."""
+
+    kind = "cache"
+    reach = REACH
+
+    def __init__(self, vocabulary: Vocabulary, order: int, counts_unknown: bool = False) -> None:
+        """Unless `<unk>` is a token of the training text, one unknown word says nothing of another."""
+        self.vocabulary, self.order, self.counts_unknown = vocabulary, order, counts_unknown
+        self.signals = ("mass", "length of the text" if order == 1 else "any match")
+
+    def _counted(self, tokens: np.ndarray) -> np.ndarray:
+        return (tokens != self.vocabulary.eos) & (self.counts_unknown | (tokens != self.vocabulary.unk))
+
+    def _signals(self, mass: np.ndarray, available: np.ndarray) -> np.ndarray:
+        return np.stack([np.log1p(mass), np.log1p(available) / 3 - 1 if self.order == 1 else mass > 0], -1)
+
+    def opinion(self, state: State) -> Opinion:
+        back = np.array(state[::-1], np.intp)
+        count = max(len(back) - self.order + 1, 0)
+        matches = self._counted(back[:count])
+        for offset in range(1, self.order if count else 0):
+            matches &= back[offset : offset + count] == back[offset - 1]
+        weights = _RECENCY[:count][matches]
+        mass = weights.sum()
+        return Opinion(
+            weights / (mass or 1), self._signals(mass, np.array(len(back))), bool(mass), back[:count][matches]
+        )
+
+    def distribution(self, state: State) -> np.ndarray:
+        opinion = self.opinion(state)
+        assert opinion.words is not None
+        return np.bincount(opinion.words, opinion.probabilities, len(self.vocabulary))
+
+    def opinions(self, passage: Passage) -> Opinion:
+        stream = passage.stream
+        places = np.arange(len(stream)) if passage.document else places_in_sentence(stream, self.vocabulary.eos)
+        available = np.minimum(places, REACH)
+        contexts = np.zeros(len(stream), np.int64)
+        for offset in range(1, self.order):
+            contexts = _numbered(contexts * len(self.vocabulary) + np.roll(stream, offset))
+        counted, furthest = self._counted(stream), available - (self.order - 1)
+        mass = _recent_weight(contexts, counted, furthest)
+        own = _recent_weight(contexts * len(self.vocabulary) + stream, counted, furthest)
+        return Opinion(own / np.maximum(mass, 1e-9), self._signals(mass, available), mass > 0)
+
+    def keeping(self, kept: np.ndarray) -> "Cache":
+        return Cache(self.vocabulary.keeping(kept), self.order, self.counts_unknown)
+
+    def stored(self) -> Stored:
+        return Stored(_Description(self.order, self.counts_unknown), {})
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
+        return cls(vocabulary, *msgspec.structs.astuple(msgspec.convert(stored.description, _Description)))
+
+    def check(self) -> None:
+        require(1 <= self.order <= 9)
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _recent_weight(keys: np.ndarray, counted: np.ndarray, furthest: np.ndarray) -> np.ndarray:
+    """For each place, the recency of the counted places with the same key, up to `furthest` back."""
+    order = keys.argsort(kind="stable")
+    previous = np.full(len(keys), -REACH - 1)  # the last place before with that key
+    same = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
+    previous[order[same + 1]] = order[same]
+    weight, at, earlier = np.zeros(len(keys)), np.arange(len(keys)), previous
+    while (within := at - earlier <= furthest[at]).any():
+        at, earlier = at[within], earlier[within]
+        weight[at] += _RECENCY[at - earlier - 1] * counted[earlier]
+        earlier = previous[earlier]
+    return weight

@@ -1,0 +1,78 @@
+"""The tables of kinds and of networks. The forms, the API, the command line and the shared tests read them.
+
+Classes are named and not imported, so that a query loads only what its model needs.
+"""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from nextword.interface.messages import translatable as _
+
+
+class Kind(NamedTuple):
+    label: str
+    hint: str
+    model: str  # its `Model`
+    trainer: str  # its `Trainer`
+    option_groups: tuple[str, ...] = ()  # those of `options.GROUPS` that apply to it
+    exports: tuple[str, ...] = ()  # besides .nextword
+    order: int = 3  # by default
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether training takes a time budget, and not a moment."""
+        return "network" in self.option_groups
+
+
+KINDS = {
+    "ngram": Kind(
+        _("N-gram"),
+        _("Counts. Ready in a second, and checkable by hand."),
+        "ngram.model.NgramModel",
+        "trainers.ngram.NgramTrainer",
+        ("counts",),
+        (".arpa", ".arpa.gz"),
+    ),
+    "nnlm": Kind(
+        _("Neural (NNLM)"),
+        _("Learns word vectors, and sees further back."),
+        "neural.network.Network",
+        "trainers.network.NetworkTrainer",
+        ("network",),
+        (".vec",),
+    ),
+    "mix": Kind(
+        _("Mixture"),
+        _("Both, with a memory of your text. Predicts best."),
+        "mixture.model.Mixture",
+        "trainers.mix.MixTrainer",
+        ("counts", "network"),
+        (".vec",),
+        order=5,
+    ),
+}
+
+PARTS = {"cache": "cache.Cache"}
+"""Models that are stored, but that nobody trains alone."""
+
+
+class Architecture(NamedTuple):
+    label: str
+    recipe: str  # its `Recipe`, which names its `Network`
+    takes_order: bool = False
+
+
+ARCHITECTURES = {
+    "tuned": Architecture(_("Tuned"), "neural.tuned.TunedRecipe"),
+    "bengio": Architecture(_("Bengio’s textbook network"), "neural.bengio.BengioRecipe", takes_order=True),
+}
+
+
+def named(name: str) -> Any:
+    """The class of one of the names above."""
+    module, _dot, member = name.rpartition(".")
+    return getattr(import_module(f"nextword.models.{module}"), member)
+
+
+def model_class(kind: str) -> Any:
+    return named(KINDS[kind].model if kind in KINDS else PARTS[kind])

@@ -1,0 +1,1 @@
+"""Any list of models as one."""

@@ -1,0 +1,229 @@
+"""Any list of models as one, over the words of them all, with weights that are fixed or depend on the context.
+
+A part gives 0 to a word that it lacks, and reads it as `<unk>`. Its own `<unk>` is the mixture's, so the sum stays 1.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from nextword.corpus.vocabulary import Description, Vocabulary
+from nextword.interface.messages import Problem
+from nextword.models import kinds
+from nextword.models.base import Model, Opinion, Passage, State, Stored, WordVectors
+from nextword.models.mixture.gate import Gate, Statements, normalised
+from nextword.results import Facts, Part, Working
+from nextword.system.container import require, under, within
+
+
+class Member(NamedTuple):
+    name: str
+    model: Model
+    prior: float  # its weight, if there is no gate
+
+
+class _StoredMember(msgspec.Struct):
+    name: str
+    prior: float
+    kind: str
+    vocabulary: Description | None  # None if it is the mixture's
+    model: Any
+
+
+class _Translation:
+    """Between the mixture's ids and one part's."""
+
+    def __init__(self, joined: Vocabulary, own: Vocabulary) -> None:
+        self.same = len(own) == len(joined)  # the mixture has every word of each part
+        if not self.same:
+            self.to_joined, self.to_own = joined.ids_of(own), np.full(len(joined), own.unk, np.int32)
+            self.to_own[self.to_joined] = np.arange(len(own))
+
+    def own(self, ids: np.ndarray) -> np.ndarray:
+        return ids if self.same else self.to_own.take(ids)
+
+    def own_list(self, ids: Sequence[int]) -> Sequence[int]:
+        return ids if self.same else self.to_own.take(np.array(ids, np.intp)).tolist()
+
+    def knows(self, ids: np.ndarray) -> np.ndarray | bool:
+        return True if self.same else self.to_joined.take(self.to_own.take(ids)) == ids
+
+    def add(self, total: np.ndarray, opinion: Opinion, weight: float) -> None:
+        weighted = opinion.probabilities * weight
+        if opinion.words is not None:
+            np.add.at(
+                total, opinion.words if self.same else self.to_joined[opinion.words], weighted.astype(total.dtype)
+            )
+        elif self.same:
+            total += weighted
+        else:
+            total[self.to_joined] += weighted
+
+
+class Mixture(Model):
+    kind = "mix"
+
+    def __init__(self, members: list[Member], gate: Gate | None = None, vocabulary: Vocabulary | None = None) -> None:
+        self.members, self.gate, models = members, gate, [member.model for member in members]
+        self.vocabulary = vocabulary or joined([model.vocabulary for model in models])
+        self.parts = [(model, _Translation(self.vocabulary, model.vocabulary)) for model in models]
+        self.prior = np.array([member.prior for member in members])
+        self.reach = max(model.reach for model in models)
+        self.reads_text = any(model.reads_text for model in models)
+        self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
+
+    def part(self, name: str) -> Model:
+        return next(member.model for member in self.members if member.name == name)
+
+    def _weights(self, signals: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        return self.gate.weights(signals, prior) if self.gate else normalised(prior)
+
+    # One place. The state holds each part's.
+
+    def start(self) -> State:
+        return tuple(model.start() for model, _ in self.parts)
+
+    def advance(self, state: State, token: int, written: str = "") -> State:
+        steps = zip(self.parts, state, strict=True)
+        return tuple(model.advance(own, ids.own_list([token])[0], written) for (model, ids), own in steps)
+
+    def recall(self, tokens: Sequence[int], text: str = "") -> State:
+        return tuple(model.recall(ids.own_list(tokens[-model.reach :]), text) for model, ids in self.parts)
+
+    def _heard(self, state: State) -> list[Opinion]:
+        return [model.opinion(own) for (model, _), own in zip(self.parts, state, strict=True)]
+
+    def _weighed(self, heard: Sequence[Opinion]) -> tuple[list[float], np.ndarray]:
+        """Each part's weight, and the signals that set it."""
+        signals = np.concatenate([[1.0], *(opinion.signals for opinion in heard)])
+        return self._weights(signals, self.prior * [opinion.active for opinion in heard]).tolist(), signals[1:]
+
+    def _blend(self, heard: Sequence[Opinion]) -> Opinion:
+        weights, signals = self._weighed(heard)
+        total = np.zeros(len(self.vocabulary), np.float32)
+        for (_, ids), opinion, weight in zip(self.parts, heard, weights, strict=True):
+            if weight:
+                ids.add(total, opinion, weight)
+        return Opinion(total, signals)
+
+    def opinion(self, state: State) -> Opinion:
+        return self._blend(self._heard(state))
+
+    def distribution(self, state: State) -> np.ndarray:
+        return self.opinion(state).probabilities
+
+    def contributions(self, state: State, words: list[int]) -> list[list[Part]]:
+        heard, columns = self._heard(state), []
+        for (name, *_), (_, ids), opinion, weight in zip(
+            self.members, self.parts, heard, self._weighed(heard)[0], strict=True
+        ):
+            ids.add(alone := np.zeros(len(self.vocabulary)), opinion, 1.0)
+            columns.append([Part(name, weight, probability) for probability in alone[words].tolist()])
+        return list(map(list, zip(*columns, strict=True)))
+
+    def explain(self, state: State, word: int) -> Working:
+        whole = Working(parts=self.contributions(state, [word])[0])
+        for working in self._workings(state, word):
+            whole.ngram, whole.nnlm = whole.ngram or working.ngram, whole.nnlm or working.nnlm
+        return whole
+
+    def _workings(self, state: State, word: int) -> list[Working]:
+        """An empty one for a part that lacks the word."""
+        return [
+            model.explain(own, ids.own_list([word])[0]) if ids.knows(np.array(word)) else Working()
+            for (model, ids), own in zip(self.parts, state, strict=True)
+        ]
+
+    # Every place of a passage
+
+    def _passages(self, passage: Passage) -> Iterator[tuple[Model, _Translation, Passage]]:
+        return ((model, ids, passage._replace(stream=ids.own(passage.stream))) for model, ids in self.parts)
+
+    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
+        return map(
+            self._blend, zip(*(model.each_opinion(own) for model, _, own in self._passages(passage)), strict=True)
+        )
+
+    def hear(self, passage: Passage) -> list[Opinion]:
+        """Each part's opinions of the tokens that came."""
+        heard = [(model.opinions(own), ids.knows(passage.stream)) for model, ids, own in self._passages(passage)]
+        return [opinion._replace(probabilities=np.where(known, opinion.probabilities, 0)) for opinion, known in heard]
+
+    def statements(self, heard: list[Opinion]) -> Statements:
+        places = len(heard[0].probabilities)
+        return Statements(
+            np.column_stack([np.ones(places), *(opinion.signals for opinion in heard)]),
+            np.column_stack([np.broadcast_to(opinion.active, places) for opinion in heard]) * self.prior,
+            np.column_stack([opinion.probabilities for opinion in heard]),
+        )
+
+    def opinions(self, passage: Passage) -> Opinion:
+        signals, prior, probabilities = self.statements(self.hear(passage))
+        return Opinion((self._weights(signals, prior) * probabilities).sum(1), signals[:, 1:])
+
+    # The model itself
+
+    def describe(self, facts: Facts) -> None:
+        for model, _ in reversed(self.parts):  # so that the first has the last word
+            model.describe(facts)
+
+    def word_vectors(self) -> WordVectors:
+        for model, ids in self.parts:
+            with suppress(Problem):
+                words, vectors = model.word_vectors()
+                return WordVectors(words if ids.same else ids.to_joined[words], vectors)
+        return super().word_vectors()
+
+    def variety(self) -> np.ndarray:
+        words = np.arange(len(self.vocabulary))
+        return np.max([model.variety()[ids.own(words)] * ids.knows(words) for model, ids in self.parts], 0)
+
+    def keeping(self, kept: np.ndarray) -> Self:
+        masks = (kept if ids.same else kept[ids.to_joined] for _, ids in self.parts)
+        members = [
+            each._replace(model=each.model.keeping(mask)) for each, mask in zip(self.members, masks, strict=True)
+        ]
+        return type(self)(members, self.gate, self.vocabulary.keeping(kept))
+
+    def stored(self) -> Stored:
+        described, arrays = [], under("gate.", self.gate._asdict() if self.gate else {})
+        for (name, model, prior), (_, ids) in zip(self.members, self.parts, strict=True):
+            own = model.stored()
+            words = None if ids.same else model.vocabulary
+            described.append(
+                _StoredMember(name, prior, model.kind, words.description if words else None, own.description)
+            )
+            arrays |= under(f"{name}/", {**own.arrays, **(words.arrays if words else {})})
+        return Stored(described, arrays)
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
+        members = []
+        for told in msgspec.convert(stored.description, list[_StoredMember]):
+            arrays = within(f"{told.name}/", stored.arrays)
+            words = Vocabulary(told.vocabulary, arrays) if told.vocabulary else vocabulary
+            members.append(
+                Member(told.name, kinds.model_class(told.kind).restore(words, Stored(told.model, arrays)), told.prior)
+            )
+        gate = within("gate.", stored.arrays)
+        return cls(members, Gate(**gate) if gate else None, vocabulary)
+
+    def check(self) -> None:
+        require(len({member.name for member in self.members}) == len(self.members))
+        require(((self.prior >= 0) & (self.prior <= 1)).all() and self.prior[:2].sum() > 0)
+        for model, _ in self.parts:
+            if model.vocabulary is not self.vocabulary:
+                model.vocabulary.check()
+                require(set(model.vocabulary.words) <= set(self.vocabulary.words))
+            model.check()
+            require(model.normalised)
+        if self.gate:
+            self.gate.check(1 + len(self.signals), len(self.members))
+
+
+def joined(vocabularies: list[Vocabulary]) -> Vocabulary:
+    return reduce(lambda first, other: first if other is first else first.joined(other), dict.fromkeys(vocabularies))

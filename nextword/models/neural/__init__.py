@@ -1,0 +1,1 @@
+"""Networks. They are served with numpy: only training imports torch."""

@@ -1,0 +1,145 @@
+"""A network's weights in torch, and one step of gradient descent on them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from nextword.models.neural.network import Network
+from nextword.models.neural.operations import Operations
+from nextword.models.neural.optimiser import Optimiser
+from nextword.models.neural.recipe import NEGATIVES, Batch, Recipe, Regularisation
+
+_BANK = 1 << 21  # places at which a dropout mask can start
+_AVERAGED_EVERY, _AVERAGED_FROM = 4, 80  # steps: together they average over about the last twentieth of the run
+_PADDING = 64  # candidates: each new size of a matrix product is compiled afresh, so there are few sizes
+
+
+def _embed(table: torch.Tensor, ids: torch.Tensor) -> torch.Tensor:
+    return F.embedding(ids, table) if table.ndim == 2 else table.gather(0, ids.ravel()).view(ids.shape)
+
+
+def _pool(table: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """Without gathering the rows first, which would be most of a step."""
+    bags = ids.repeat_interleave(weights.shape[1], 0)
+    return F.embedding_bag(bags, table, per_sample_weights=weights.flatten(0, 1), mode="sum").view(
+        *weights.shape[:2], -1
+    )
+
+
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """They are slow, and no gradient that small matters."""
+    was_on = not (torch.tensor(1e-40) * 1).item()
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_on)
+
+
+class Learner:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self.random, self.quick = recipe, recipe.random, not recipe.by_the_textbook
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        # bfloat16 is several times as fast on a CPU with instructions for it, and several times as slow without.
+        self.halves = (
+            self.quick and self.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        )
+        self.real = torch.bfloat16 if self.halves else torch.float32
+        self.weights = {name: self.tensor(array).requires_grad_() for name, array in recipe.initial().items()}
+        self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        self.optimiser = Optimiser(self.weights, recipe.groups(), beta2=0.98 if self.quick else 0.999)
+        self.steps, self.decay = 0, 0.0
+        self.masks: dict[str, torch.Tensor] = {}
+        self.operations = Operations(
+            embed=_embed,
+            pool=_pool,
+            join=torch.cat,
+            exp=torch.exp,
+            tanh=torch.tanh,
+            relu=torch.relu,
+            layer_norm=lambda x, gain: F.layer_norm(x.to(self.real), gain.shape, gain.to(self.real)),
+            dropout=self._dropout,
+        )
+        frequency = recipe.frequency
+        noise = frequency**0.75 / (frequency**0.75).sum()
+        self.cumulative_noise, self.sampled = noise.cumsum(), self.quick and len(frequency) > 2 * NEGATIVES
+        if self.sampled:
+            missed = recipe.batch * np.log1p(-frequency / frequency.sum()) + NEGATIVES * np.log1p(-noise)
+            self.log_inclusion = self.tensor(np.log(-np.expm1(missed)).astype(np.float32))
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """They gain nothing on small steps, and on a busy machine they spend them waiting for each other."""
+        hosts, shape = torch.get_num_threads(), self.recipe.shape
+        torch.set_num_threads(1 if self.recipe.batch * shape.classes < 200_000 and shape.hidden <= 128 else hosts)
+        try:
+            with torch.enable_grad():
+                yield
+        finally:
+            torch.set_num_threads(hosts)
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def regularise(self, regularisation: Regularisation) -> None:
+        """Dropout masks are cut from a bank made here: drawing each afresh would take a third of a step."""
+        shape, self.decay = self.recipe.shape, regularisation.decay
+        size = _BANK + self.recipe.batch * max((shape.window + 2) * shape.embedding, shape.hidden)
+        self.masks = {
+            place: self.tensor((self.random.random(size, np.float32) >= rate) / np.float32(1 - rate)).to(self.real)
+            for place, rate in regularisation.dropout.items()
+            if rate
+        }
+
+    def _dropout(self, x: torch.Tensor, place: str) -> torch.Tensor:
+        if place not in self.masks:
+            return x
+        start = int(self.random.integers(_BANK))
+        return x * self.masks[place][start : start + x.numel()].view(x.shape)
+
+    def step(self, batch: Batch, done: float) -> float:
+        """Learn from one batch, when the share `done` of the run is over. Returns the mean loss, in nats."""
+        recipe = self.recipe
+        with _flushing_denormals():
+            with torch.autocast("cpu", torch.bfloat16, enabled=self.halves):
+                outputs = recipe.outputs(self.weights, self.operations, *map(self.tensor, batch.inputs))
+                loss = self._loss(outputs, batch.targets.astype(np.int64))
+            rate = recipe.rate(self.steps, done) * recipe.learning_rate
+            self.optimiser.step(loss, rate, self.decay / recipe.learning_rate)
+            self.steps += 1
+            if self.quick and self.steps % _AVERAGED_EVERY == 0:
+                for name, weight in self.weights.items():
+                    self.average[name].lerp_(weight.detach(), min(_AVERAGED_FROM / self.steps, 1))
+        return loss.item()
+
+    def _loss(self, outputs: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
+        if self.sampled:
+            return self._sampled_loss(outputs, targets)
+        scores = outputs @ self.weights["C"][:-1].T + self.weights["b"] if self.quick else outputs
+        return F.cross_entropy(scores, self.tensor(targets))
+
+    def _sampled_loss(self, z: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
+        """The softmax runs over the batch's targets and some drawn words.
+
+        Dividing each term but the target's by its chance of being there makes the sum an unbiased estimate.
+        """
+        drawn = np.minimum(
+            self.cumulative_noise.searchsorted(self.random.random(NEGATIVES)), len(self.cumulative_noise) - 1
+        )
+        candidates, place = np.unique(np.concatenate([targets, drawn]), return_inverse=True)
+        chosen = self.tensor(np.resize(candidates, -(-len(candidates) // _PADDING) * _PADDING))
+        right, correction = self.tensor(place[: len(targets)]), self.log_inclusion[chosen]
+        correction[len(candidates) :] = 1e4
+        biases, vectors = self.weights["b"].index_select(0, chosen), F.embedding(chosen, self.weights["C"])
+        y = torch.addmm(biases - correction, z, vectors.T)  # [B, candidates]
+        with torch.no_grad():
+            y[torch.arange(len(right)), right] += correction[right].to(y.dtype)
+        return F.cross_entropy(y, right)
+
+    def snapshot(self) -> Network:
+        source = self.average if self.quick and self.steps > _AVERAGED_FROM else self.weights
+        return self.recipe.built({name: weight.detach().cpu().numpy().copy() for name, weight in source.items()})

@@ -1,0 +1,55 @@
+"""What an ARPA file has no place for, kept in comments above its data, which KenLM and SRILM pass over."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.ngram.smoothers import BACKOFF_FACTOR
+from nextword.text.options import TOKENS, Cutting
+from nextword.text.tokenizer import Tokenizer
+
+_SCORES = f"# stupid backoff: scores, not probabilities; a context that is not listed has weight {BACKOFF_FACTOR}"
+_CUTTING, _SPELLINGS = "# nextword text:", "# nextword spellings:"
+_A_LINE = 100  # spellings
+
+
+def comments(vocabulary: Vocabulary, normalised: bool) -> Iterator[str]:
+    if not normalised:
+        yield _SCORES
+    if (tokenizer := vocabulary.tokenizer).mode != "space":
+        switches = {"keep_case": tokenizer.keep_case, "capitalises": vocabulary.capitalises}
+        yield " ".join([_CUTTING, f"tokens={tokenizer.mode}", *(name for name, on in switches.items() if on)])
+    spellings = [form for word, form in zip(vocabulary.words, vocabulary.forms, strict=True) if form != word]
+    for start in range(0, len(spellings), _A_LINE):
+        yield " ".join([_SPELLINGS, *spellings[start : start + _A_LINE]])
+
+
+@dataclass
+class Notes:
+    unseen_context: float = 1.0
+    tokenizer: Tokenizer = Tokenizer("space")
+    capitalises: bool = False
+    spellings: list[str] = field(default_factory=list)
+
+    def take(self, line: str) -> bool:
+        """Whether `line` is one of the comments."""
+        if line == _SCORES:
+            self.unseen_context = BACKOFF_FACTOR
+        elif line.startswith(_SPELLINGS):
+            self.spellings += line.removeprefix(_SPELLINGS).split()
+        elif line.startswith(_CUTTING):
+            said = line.split()
+            mode = next((mode for mode in TOKENS if f"tokens={mode}" in said), "space")
+            self.tokenizer, self.capitalises = Tokenizer(mode, "keep_case" in said), "capitalises" in said
+        else:
+            return False
+        return True
+
+    def vocabulary(self, words: list[str], wanted: Cutting) -> Vocabulary:
+        own = self.tokenizer
+        tokenizer = Tokenizer(wanted.tokens or own.mode, wanted.keep_case or own.keep_case)
+        if tokenizer != own:
+            return Vocabulary.of(tokenizer, words)
+        spelling = {own.normalise(form): form for form in self.spellings}
+        forms = [spelling.get(word, word) for word in words] if spelling else None
+        return Vocabulary.of(own, words, forms, self.capitalises)

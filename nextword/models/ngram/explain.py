@@ -1,0 +1,99 @@
+"""One probability, order by order, in numbers that a calculator can check."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nextword.models.formula import work_out
+from nextword.models.ngram.good_turing import Adjusted
+from nextword.models.ngram.smoothers import SMOOTHERS, bucket_of
+from nextword.models.ngram.table import Table, unpack
+from nextword.results import NgramStep, NgramWorking
+from nextword.system.container import require
+
+_FROM_TABLE = {"P": "stored if c else weight * lower"}
+
+
+def explain(table: Table, history: Sequence[int], word: int) -> NgramWorking:
+    context, words = table.context_of(history), table.vocabulary.words
+    smoother = SMOOTHERS[table.smoothing] if table.smoothing and table.levels[0].count is not None else None
+    floor = smoother.floor if smoother else None
+    lower = (1.0 if floor is None else floor) / table.vocabulary.size
+    steps = []
+    for length in range(len(context) + 1) if floor is None else [len(context)]:
+        h = context[len(context) - length :]
+        level = table.levels[length]
+        at = table.locate(h) if h else 0
+        part = slice(0, 0) if at is None else level.followers(at)
+        place = np.flatnonzero(level.words(part) == word) + part.start
+        values: dict[str, Any] = {"V": table.vocabulary.size, "order": length + 1, "lower": lower}
+        seen = at is not None and (smoother is None or bool(_counts(table, length)[part].any()))
+        if not seen:
+            values["alpha"] = table.unseen_context
+            formulas = {
+                "P": "1 / V" if floor else "0" if floor == 0 else "lower" if table.normalised else "alpha * lower"
+            }
+        elif smoother:
+            values |= _counted(table, h, part, place)
+            formulas = dict(smoother.formulas)
+        else:
+            values |= {
+                "c": len(place),
+                "stored": float(level.probability[place].sum()),
+                "weight": float(level.weight[at]),
+            }
+            formulas = _FROM_TABLE
+        equations, used = work_out(formulas, values)
+        lower = equations[-1].value
+        steps.append(
+            NgramStep(
+                order=length + 1,
+                context=[words[token] for token in h],
+                context_seen=seen,
+                seen=bool(values.get("c")),
+                count=values.get("c", 0) if smoother else None,
+                context_count=values.get("C", 0) if smoother else None,
+                continuation=bool(smoother and smoother.continuation and length < len(context)),
+                values=used,
+                equations=equations,
+                probability=lower,
+            )
+        )
+    return NgramWorking(table.smoothing, smoother is not None, steps)
+
+
+def _counts(table: Table, length: int) -> np.ndarray:
+    counts = table.levels[length].count
+    assert counts is not None
+    return counts
+
+
+def _counted(table: Table, h: list[int], part: slice, place: np.ndarray) -> dict[str, Any]:
+    """Every name that a smoother's formulas may use."""
+    fitted: dict[str, Any] = table.fitted[len(h)]
+    counts = _counts(table, len(h))
+    followers, c = counts[part], int(counts[place].sum())
+    N1, N2, N3 = np.bincount(np.minimum(followers, 3), minlength=4)[1:].tolist()
+    values = {**fitted, "c": c, "C": int(followers.sum()), "T": N1 + N2 + N3, "N1": N1, "N2": N2, "N3": N3}
+    if "r" in fitted:
+        adjusted = Adjusted(fitted["r"], fitted["r_star"])
+        values["c_star"], values["kept"] = float(adjusted.of(np.array([c]))[0]), float(adjusted.of(followers).sum())
+        if h:
+            values["lower_seen"] = float(table.after(h[1:])[table.levels[len(h)].words(part)].sum(dtype=np.float64))
+    if "lambdas" in fitted:
+        values["lam"] = float(np.take(fitted["lambdas"], bucket_of(np.array(values["C"])), mode="clip"))
+    return values
+
+
+def check_fitted(table: Table) -> None:
+    """What a file says was fitted must be numbers, and all that its smoother's formulas need."""
+    require(table.smoothing is None or table.smoothing in SMOOTHERS)
+    require(len({level.count is None for level in table.levels}) == 1)
+    for fitted in table.fitted:
+        require(all(np.isfinite(np.asarray(value, float)).all() for value in fitted.values()))
+    for n, level in enumerate(table.levels, 1):
+        if level.count is not None and len(level.count):
+            columns = unpack([below.keys for below in table.levels[:n]], level.count.argmax(0, keepdims=True))
+            *history, word = (int(column[0]) for column in columns)
+            explain(table, [token for token in history if token != table.vocabulary.bos], word)

@@ -1,0 +1,127 @@
+"""A back-off table as a model."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.ngram.counts import WORD_BITS
+from nextword.models.ngram.table import MAX_ORDER, Level, Table, walk
+from nextword.results import Facts, Fitted, OrderFacts, Working
+from nextword.system.container import Arrays, require, under, within
+
+_LISTED = 12  # of the numbers in a fitted list, those that are described
+
+
+class _Description(msgspec.Struct):
+    order: int
+    smoothing: str | None
+    unseen_context: float
+    fitted: list[Fitted]
+
+
+class NgramModel(Model):
+    kind = "ngram"
+    # Of the longest context that was ever followed: its length, how many words followed it, and its back-off weight.
+    # Then the product of all the weights, which is the share that reaches order 1.
+    signals = ("matched 1", "matched 2", "matched 3", "matched 4", "followers", "back-off", "whole back-off")
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.vocabulary, self.normalised = table, table.vocabulary, table.normalised
+        self.reach, self.context_length = max(table.order - 1, 1), table.order - 1
+
+    def distribution(self, state: State) -> np.ndarray:
+        return self.table.after(self.table.context_of(state))
+
+    def opinion(self, state: State) -> Opinion:
+        context, longest, whole = self.table.context_of(state), (0, 0, 1.0), 1.0
+        for length, level in enumerate(self.table.levels[1 : len(context) + 1], 1):
+            at = self.table.locate(context[-length:])
+            if at is not None and (part := level.followers(at)).stop > part.start:
+                longest = length, part.stop - part.start, float(level.weight[at])
+                whole *= longest[2]
+        return Opinion(self.table.after(context), _signals(np.array([[*longest, whole]]))[0])
+
+    def opinions(self, passage: Passage) -> Opinion:
+        levels = self.table.levels
+        matched = np.tile([0.0, 0.0, 1.0, 1.0], (len(passage.stream), 1))
+        for length, (at, context, _, _) in enumerate(
+            walk([each.keys for each in levels], passage.stream, self.vocabulary), 1
+        ):
+            followers = levels[length].fan_out(context)
+            known = followers > 0
+            at, weight = at[known], levels[length].weight[context[known]]
+            matched[at] = np.stack([np.full(len(at), length), followers[known], weight, matched[at, 3] * weight], 1)
+        return Opinion(self.probabilities(passage), _signals(matched))
+
+    def probabilities(self, passage: Passage) -> np.ndarray:
+        return self.table.probabilities(passage.stream)
+
+    def distributions(self, passage: Passage) -> Iterator[tuple[int, np.ndarray]]:
+        """Places with one context share its distribution."""
+        places = defaultdict(list)
+        for at, state in enumerate(self.states(passage)):
+            places[tuple(self.table.context_of(state))].append(at)
+        for context in sorted(places, key=lambda context: context[::-1]):  # alike ones together, for the cache
+            yield from zip(places[context], repeat(self.table.after(list(context))))
+
+    def explain(self, state: State, word: int) -> Working:
+        from nextword.models.ngram.explain import explain
+
+        return Working(ngram=explain(self.table, state, word))
+
+    def describe(self, facts: Facts) -> None:
+        table = self.table
+        facts.order, facts.smoothing, facts.orders = table.order, table.smoothing, []
+        for n, (level, fitted) in enumerate(zip(table.levels, table.fitted, strict=True), 1):
+            short = {name: value[:_LISTED] if isinstance(value, list) else value for name, value in fitted.items()}
+            facts.orders.append(OrderFacts(n, len(level.keys), level.bytes, short))
+
+    def arpa_text(self) -> Iterable[bytes]:
+        from nextword.models.ngram.arpa_writer import arpa_text
+
+        return arpa_text(self.table)
+
+    def variety(self) -> np.ndarray:
+        if self.table.order == 1:
+            return super().variety()
+        sides = self.table.levels[1].words(), self.table.levels[1].keys >> WORD_BITS
+        return np.minimum(*(np.bincount(words, minlength=len(self.vocabulary)) for words in sides))
+
+    def keeping(self, kept: np.ndarray) -> "NgramModel":
+        from nextword.models.ngram.restriction import keeping
+
+        return NgramModel(keeping(self.table, kept))
+
+    def stored(self) -> Stored:
+        table, arrays = self.table, Arrays()
+        for n, level in enumerate(table.levels, 1):
+            arrays |= under(f"ngram.{n}.", level.arrays())
+        return Stored(_Description(table.order, table.smoothing, table.unseen_context, table.fitted), arrays)
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
+        told = msgspec.convert(stored.description, _Description)
+        require(1 <= told.order <= MAX_ORDER)
+        levels = [Level(**within(f"ngram.{n}.", stored.arrays)) for n in range(1, told.order + 1)]
+        return cls(Table(vocabulary, levels, told.smoothing, told.fitted, told.unseen_context))
+
+    def check(self) -> None:
+        from nextword.models.ngram.explain import check_fitted
+
+        self.table.check()
+        check_fitted(self.table)
+
+
+def _signals(matched: np.ndarray) -> np.ndarray:
+    """[B, 4] → [B, 7], each of about unit size."""
+    signals = np.empty((len(matched), len(NgramModel.signals)))
+    signals[:, :4] = np.minimum(matched[:, :1], 4) == (1, 2, 3, 4)
+    signals[:, 4] = np.log1p(matched[:, 1]) / 3
+    signals[:, 5:] = np.log(matched[:, 2:].clip(1e-4, 10))
+    return signals

@@ -1,0 +1,161 @@
+"""What a person can ask of training."""
+
+from typing import Annotated
+
+from nextword.interface.messages import Problem, excerpt
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, about
+from nextword.models.kinds import ARCHITECTURES, KINDS
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.ngram.table import MAX_ORDER
+
+TYINGS = {"bucket": _("By the context’s count"), "order": _("By order")}
+BUDGETS = {20: _("Quick"), 60: _("Standard"), 600: _("Thorough")}
+STANDARD_SECONDS = 60
+GROUPS = {
+    "counts": {"order", "smoothing"},  # and those that the smoother takes
+    "network": {"architecture", "seconds", "epochs", "embedding", "hidden", "learning_rate"},
+}
+_FOR_ALL = {"kind", "min_count", "seed"}
+_WEEK, _MILLION = 604_800, 1_000_000
+
+
+def _labels(table: dict) -> dict[str, str]:
+    return {name: row.label for name, row in table.items()}
+
+
+class TrainingOptions(Options, frozen=True):
+    kind: Annotated[
+        str, about(_("Kind"), _("An n-gram model, a neural one, or both with a cache."), choices=_labels(KINDS))
+    ] = "ngram"
+    order: (
+        Annotated[
+            int, about(_("Order"), _("Context words plus one. By default 3, and 5 inside a mixture."), 1, MAX_ORDER)
+        ]
+        | None
+    ) = None
+    smoothing: Annotated[
+        str, about(_("Smoothing"), _("How unseen n-grams get their probability."), choices=_labels(SMOOTHERS))
+    ] = "modified-kneser-ney"
+    delta: (
+        Annotated[float, about(_("δ"), _("Added to every count. By default fitted on held-out text."), 1e-9, 1000)]
+        | None
+    ) = None
+    discount: (
+        Annotated[
+            float, about(_("Discount"), _("Taken from every count. By default n₁ / (n₁ + 2n₂) at each order."), 1e-6, 1)
+        ]
+        | None
+    ) = None
+    lambdas: (
+        Annotated[
+            str,
+            about(
+                _("λ for each order"),
+                _("Such as 0.9,0.6,0.3, from unigrams up. By default learned on held-out text."),
+                longest=200,
+            ),
+        ]
+        | None
+    ) = None
+    tying: Annotated[str, about(_("Learn one λ"), _("Which contexts share a learned λ."), choices=TYINGS)] = "bucket"
+    prune: (
+        Annotated[
+            float, about(_("Pruning threshold"), _("Drops n-grams that matter less than this, such as 1e-7."), 0, 1)
+        ]
+        | None
+    ) = None
+    min_count: Annotated[int, about(_("Minimum count"), _("A rarer word counts as unknown."), 1, 10**9)] = 1
+    architecture: Annotated[
+        str, about(_("Architecture"), _("The tuned network learns far faster."), choices=_labels(ARCHITECTURES))
+    ] = "tuned"
+    seconds: (
+        Annotated[float, about(_("Seconds"), _("The time budget. By default 60, unless epochs is given."), 0.1, _WEEK)]
+        | None
+    ) = None
+    epochs: (
+        Annotated[
+            int, about(_("Epochs"), _("Passes over the text. Unlike a time budget, it repeats exactly."), 1, _MILLION)
+        ]
+        | None
+    ) = None
+    embedding: Annotated[int, about(_("Embedding size"), _("Numbers in each word’s vector."), 1, _MILLION)] | None = (
+        None
+    )
+    hidden: Annotated[int, about(_("Hidden units"), _("The size of the hidden layer."), 1, _MILLION)] | None = None
+    learning_rate: Annotated[float, about(_("Learning rate"), _("Adam’s step size."), 1e-9, _MILLION)] | None = None
+    seed: Annotated[int, about(_("Seed"), _("Sets the random numbers."), 0, 2**32 - 1)] = 0
+
+    def check(self) -> None:
+        names, groups = applicable(self.kind, self.smoothing, self.architecture), KINDS[self.kind].option_groups
+        for name in self.chosen():
+            if name not in names:
+                raise Problem(
+                    "bad_option",
+                    "%(name)s does not apply to this model, whose options are: %(names)s.",
+                    name=name,
+                    names=", ".join(sorted(names)),
+                )
+        if len(groups) > 1:
+            self._check_mixable()
+        if "network" in groups and ARCHITECTURES[self.architecture].takes_order and self.order == 1:
+            raise Problem("bad_option", "The network needs at least one context word: set order to 2 or more.")
+        self.given_lambdas()
+
+    def _check_mixable(self) -> None:
+        if SMOOTHERS[self.smoothing].floor == 0:
+            raise Problem("bad_option", "mle predicts nothing after an unseen context, so it cannot be mixed.")
+        if SMOOTHERS[self.smoothing].unseen_context != 1:
+            raise Problem("bad_option", "stupid-backoff gives scores, not probabilities, so it cannot be mixed.")
+
+    @property
+    def effective_order(self) -> int:
+        return self.order or KINDS[self.kind].order
+
+    @property
+    def is_timed(self) -> bool:
+        return KINDS[self.kind].is_timed
+
+    @property
+    def budget(self) -> float | None:
+        """Seconds that training may take, if it goes by the clock."""
+        if not self.is_timed:
+            return None
+        return self.seconds or (None if self.epochs else STANDARD_SECONDS)
+
+    @property
+    def label(self) -> str:
+        """A few words for a model's name."""
+        groups = KINDS[self.kind].option_groups
+        if groups == ("counts",):
+            return f"{self.effective_order}-gram {self.chosen().get('smoothing', '')}".strip()
+        return str(self.chosen().get("architecture", self.kind)) if groups == ("network",) else self.kind
+
+    def given_lambdas(self) -> tuple[tuple[float, ...], ...]:
+        if not self.lambdas:
+            return ()
+        try:
+            values = [float(part) for part in self.lambdas.replace(",", " ").split()]
+        except ValueError:
+            values = []
+        if len(values) == 1:
+            values *= self.effective_order
+        if len(values) != self.effective_order or not all(0 <= value <= 1 for value in values):
+            raise Problem(
+                "bad_option",
+                "lambdas must be one number from 0 to 1, or one for each of the %(order)s orders, not “%(value)s”.",
+                order=self.effective_order,
+                value=excerpt(self.lambdas),
+            )
+        return tuple((value,) for value in values)
+
+
+def applicable(kind: str, smoothing: str, architecture: str) -> set[str]:
+    """The options that mean something for such a model."""
+    groups = KINDS[kind].option_groups
+    names = _FOR_ALL.union(*(GROUPS[group] for group in groups))
+    if "counts" in groups:
+        names |= set(SMOOTHERS[smoothing].options)
+    if "network" in groups and ARCHITECTURES[architecture].takes_order:
+        names.add("order")
+    return names

@@ -1,0 +1,32 @@
+"""The contract for training one kind of model."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import replace
+
+from nextword.corpus.corpus import Corpus
+from nextword.corpus.split import Split
+from nextword.interface.messages import Message
+from nextword.models.base import Model
+from nextword.models.options import TrainingOptions
+from nextword.models.progress import Monitor
+from nextword.results import Run
+
+
+class Trainer(ABC):
+    """`parts` is the corpus's split. Where nothing was held out, its training part is the corpus's own stream."""
+
+    def __init__(self, corpus: Corpus, parts: Split, options: TrainingOptions, monitor: Monitor) -> None:
+        self.corpus, self.parts, self.options, self.monitor = corpus, parts, options, monitor
+        self.training_part = replace(corpus, stream=parts.train)
+        self.started = time.monotonic()  # when the budget began
+        self.notes: list[Message] = []
+        self.run: Run | None = None
+
+    @abstractmethod
+    def on_training_part(self) -> Model:
+        """A model that has seen no held-out text, to be measured on that."""
+
+    @abstractmethod
+    def final(self) -> Model:
+        """The model to keep. What is cheap to fit again is fitted on all the text."""

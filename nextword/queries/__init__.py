@@ -1,0 +1,1 @@
+"""Raw text in, answers out, for every kind of model."""

@@ -1,0 +1,126 @@
+"""A model, as raw text reaches it: from the text before a cursor to a distribution, and from finished text to ids."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.models.base import Model, Passage, State
+from nextword.text.spacing import append, with_quotes
+from nextword.text.tokenizer import SPACE, TokenizedText
+
+A_NAME = " Xx"  # after it, “It rained.” is a finished sentence and “the U.S.” is not
+_REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
+_REMEMBERED_LINES = 512
+_USUAL_TOKEN, _LONGEST_TOKEN = 8, 64  # characters, with the space
+
+
+class History(NamedTuple):
+    """The end of a text: as much as can matter."""
+
+    tokens: tuple[int, ...]
+    text: str
+
+
+class Sentences(NamedTuple):
+    """Finished text."""
+
+    lines: str  # one sentence each
+    tokens: TokenizedText  # as written
+    stream: np.ndarray
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
+        self.measure = "probability" if model.normalised else "score"
+        vocabulary = model.vocabulary  # not through self: a cycle would keep a deleted model's file mapped
+        self._line_ids = lru_cache(_REMEMBERED_LINES)(
+            lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
+        )
+        self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
+        self._remembered = lru_cache(self.remembers)(
+            lambda tokens, text: model.distribution(model.recall(tokens, text))
+        )
+
+    def state(self, history: History) -> State:
+        return self.model.recall(*history)
+
+    def distribution(self, history: History) -> np.ndarray:
+        """Shared between callers: copy it before changing it."""
+        return self._remembered(history.tokens[-self.model.reach :], history.text if self.model.reads_text else "")
+
+    def tail(self, text: str) -> str:
+        """As much of the end of `text` as can matter, so that a keystroke costs the same in a long draft."""
+        reach = self.model.reach
+        keep = 200 + _USUAL_TOKEN * reach
+        while len(text) > keep:
+            tail = text[-keep:]
+            unspaced = max(tail[:50]) > "\u2e80"
+            if unspaced or len(tail.split()) > reach + 2 or keep > _LONGEST_TOKEN * reach + 2000:
+                return self.tokenizer.clean(tail)
+            keep *= 2
+        return self.tokenizer.clean(text)
+
+    def quoted(self, text: str) -> str:
+        """With the corpus's own kind of quotation mark, if it has only the other kind."""
+        if self.tokenizer.mode != "word" or not any(mark in text for mark in '"“”'):
+            return text
+        straight, curly = (self.vocabulary.find(mark) != self.vocabulary.unk for mark in '"“')
+        return text if straight == curly else with_quotes(text, curly)
+
+    def history(self, text: str, following: str | None = None) -> History:
+        """What stands before the cursor.
+
+        Whether a full stop ends the sentence depends on what comes next: `following`, which starts with any space.
+        Without it, a text that ends in a space is taken to go on with some name.
+        """
+        text = self.tail(text)
+        if following is None:
+            following = A_NAME if text[-1:].isspace() else ""
+        *lines, last = self.quoted(self.tokenizer.lines(text + following)).split("\n")
+        last = last[: max(len(last) - len(following), 0)]
+        tokens: list[int] = []
+        for line in lines:
+            if ids := self._line_ids(line):
+                tokens += [*ids, self.vocabulary.eos]
+        tokens += self._line_ids(last)
+        if self.tokenizer.mode == "char" and last.strip() and last[-1].isspace():
+            tokens.append(self.vocabulary.find(SPACE))
+        return History(tuple(tokens), text)
+
+    def shown(self, history: History, token: int) -> str:
+        """`token` as it would be written next."""
+        form = self.model.spelling(self.state(history), token) if self.model.reads_text else None
+        return self.vocabulary.shown(token, history.tokens, form)
+
+    def after(self, history: History, token: int) -> History:
+        """With `token` typed next, as a person would space it."""
+        tokens, text = history
+        if self.tokenizer.mode == "char" and tokens[-1:] == (self.vocabulary.eos,) and text[-1:] in ".!?":
+            text += " "
+        return History((*tokens, token), append(self.tokenizer, text, self.shown(history, token)))
+
+    def sentences(self, text: str) -> Sentences:
+        """Of text with one paragraph a line."""
+        lines = self.tokenizer.lines(text)
+        tokens = self.tokenizer.tokenize_lines(self.quoted(lines))
+        return Sentences(lines, tokens, self.vocabulary.encode(tokens))
+
+    def passage(self, sentences: Sentences, document: bool) -> Passage:
+        return Passage(sentences.stream, document, self.written(sentences) if self.model.reads_text else None)
+
+    def written(self, sentences: Sentences) -> Sequence[str]:
+        """Each token with the space before it. One sentence follows another after a space."""
+        text, (types, ids), pieces, at = sentences.lines, sentences.tokens, [], 0
+        opens = False
+        for number in ids.tolist():
+            token = types[number] if number else ""
+            start = at
+            while token and at < len(text) and text[at].isspace():
+                at += 1
+            gap = " " if at > start and not (opens and text[start - 1] > "\u2e80") else ""
+            pieces.append(gap + (text[at : at + len(token)] if token[:1] in '"“”' else token))
+            at, opens = at + len(token), not number
+        return pieces

@@ -1,0 +1,82 @@
+"""The prose of a PDF, without what the page layout added."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import pypdfium2
+
+from nextword.interface.messages import Problem, message
+from nextword.text.document import Document
+
+_MARGIN = 2  # lines at the top and at the bottom of a page that may be a running head
+_NUMBER = re.compile(r"\d+")
+_PAGE_NUMBER = re.compile(r"[-–—\s]*(?:(?:page )?#(?: ?(?:/|of) ?#)?|[ivxl]{1,7}|第 ?# ?页)[-–—\s]*")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_SOFT_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
+_BROKEN_WORD = re.compile(rf"\b([^\W\d_]{{1,40}}+)(?:{_SOFT_HYPHEN}\n?|-\n)([^\W\d_]+)")
+
+
+def read_pdf(document: Document) -> str:
+    try:
+        pdf = pypdfium2.PdfDocument(document.data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise Problem(
+                "encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name
+            ) from None
+        raise
+    with pdf:
+        pages = [_lines(page) for page in pdf]
+    if not any(pages):
+        raise Problem("scanned", "%(name)s has no text, only pictures: it is probably a scan.", name=document.name)
+    if blank := pages.count([]):
+        document.left_out.append(message("pages without text: %(count)s", count=blank))
+    lines = _without_margins(pages)
+    if dropped := sum(map(len, pages)) - len(lines):
+        document.left_out.append(message("running heads and page numbers: %(count)s", count=dropped))
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), "\n".join(lines))
+    return document.unwrap(_mend_hyphens(text))
+
+
+def _lines(page: pypdfium2.PdfPage) -> list[str]:
+    text = page.get_textpage().get_text_range()
+    page.close()
+    return [line for raw in text.replace(_SOFT_HYPHEN, _SOFT_HYPHEN + "\n").splitlines() if (line := raw.strip())]
+
+
+def _without_margins(pages: list[list[str]]) -> list[str]:
+    """Drop page numbers, and lines that recur in the margins of nearby pages with only their numbers changed."""
+
+    def shape(line: str) -> str:
+        return _NUMBER.sub("#", line.lower())
+
+    margins = [{shape(line) for line in page[:_MARGIN] + page[-_MARGIN:]} for page in pages]
+    kept = []
+    for number, page in enumerate(pages):
+        nearby = Counter(line for margin in margins[max(number - 4, 0) : number + 5] for line in margin)
+        for at, line in enumerate(page):
+            if not _MARGIN <= at < len(page) - _MARGIN:
+                outermost = at in (0, len(page) - 1)
+                # A head with a page number in it is plain from one repeat; other lines need two.
+                repeats = nearby[shape(line)] >= (2 if outermost and "#" in shape(line) else 3)
+                if repeats or (outermost and _PAGE_NUMBER.fullmatch(shape(line))):
+                    continue
+            kept.append(line)
+    return kept
+
+
+def _mend_hyphens(text: str) -> str:
+    """Join a word that was broken over two lines. It keeps its hyphen if the text mostly writes it so."""
+    words = Counter(re.findall(r"[^\W\d_]+", _BROKEN_WORD.sub(" ", text).lower()))
+    compounds = Counter(re.findall(r"\b(?=([^\W\d_]{1,40}+-[^\W\d_]+))", text.lower()))
+
+    def mend(match: re.Match[str]) -> str:
+        left, right = match[1].lower(), match[2].lower()
+        whole, hyphenated = words[left + right], compounds[f"{left}-{right}"]
+        two_words = not whole and min(len(left), len(right)) > 3 and words[left] and words[right]
+        return match[1] + ("-" if hyphenated > whole or two_words else "") + match[2] + "\0"
+
+    # The line break moves behind the word, so lines keep their widths for `unwrap`.
+    mended = re.sub("\0(\\S*) ?\n?", "\\1\n", _BROKEN_WORD.sub(mend, text.replace("\0", "")))
+    return mended.replace("\0", "").replace(_SOFT_HYPHEN, "-")

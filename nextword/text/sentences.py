@@ -1,0 +1,70 @@
+"""Sentence boundaries in raw text.
+
+The rules need only the next word, so a text splits the same way while it is typed as when it is read whole.
+"""
+
+import re
+from itertools import groupby
+
+from nextword.text.scripts import is_unspaced
+
+TITLES = frozenset(
+    "mr mrs ms messrs mme mlle dr prof st mt ft capt col gen lt sgt gov sen rev hon vs cf viz e.g i.e".split()
+)
+"""Abbreviations that never end a sentence."""
+ABBREVIATIONS = TITLES | frozenset(
+    "etc inc ltd co corp bros jr sr esq dept approx ave blvd vol pp ph.d jan feb aug sept oct nov dec".split()
+)
+BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun jul sep al".split())
+OPENERS = frozenset("A And But He How However I If In It She That The There These They This We What When You".split())
+
+# Most boundaries need no thought: a full stop between a small word that is no abbreviation and a capital.
+_PLAIN_STOP = re.compile(
+    r"\.(?<=[a-z]{2}\.)"
+    + "".join(
+        rf"(?<!\b(?i:{'|'.join(words)})\.)"
+        for _, words in groupby(sorted(filter(str.isalpha, ABBREVIATIONS), key=len), len)
+    )
+    + r" ++(?=[A-Z“])"
+)
+# A match starts only at the first of a run of marks and takes them all, so a long run is read once.
+_CANDIDATE = re.compile(
+    r"([.!?…。！？｡।॥؟۔](?<![.!?…。！？]{2})[.!?…。！？]*+)"
+    r"""([)\]'’”»」』）】》]*+(?:"(?!\w))?+\)?+)([^\S\n]*+)(?=[^\n])"""
+)
+_LAST_WORD = re.compile(r"[A-Za-z0-9.'’]*")
+_NEXT_WORD = re.compile(r"""["'“‘(\[]?(\w{0,12})""")
+_DOTTED = re.compile(r"(?:[a-z]\.)+[a-z]")
+_EMOTICON = re.compile(r"[:;]-?[()DP](?!\w)")
+
+
+def one_sentence_a_line(text: str) -> str:
+    """Add a line break after each sentence. A line break that is already there also ends one."""
+    text = _PLAIN_STOP.sub(".\n", text)
+    return _CANDIDATE.sub(lambda match: match[1] + match[2] + "\n" if _ends_sentence(match) else match[0], text)
+
+
+def _ends_sentence(match: re.Match[str]) -> bool:
+    marks, closers, space = match.groups()
+    text, start, end = match.string, match.start(), match.end()
+    following = text[end]
+    if marks.strip(".!?…"):
+        return following not in "，、；,。"
+    if not space:
+        return marks[-1] in "!?" and following.isalpha() and is_unspaced(following)
+    if following in ",;:" and not _EMOTICON.match(text, end):
+        return False
+    if marks != "." or closers:
+        trails_off = marks[-1] in ".…" and marks != "."
+        return not ((closers or trails_off) and following.islower()) and not _EMOTICON.match(text, end)
+    before = text[max(start - 12, 0) : start]
+    last = _LAST_WORD.match(before[::-1])[0][::-1]  # type: ignore[index]
+    word = last.lower().lstrip("'’")
+    if word in TITLES:
+        return False
+    if word in ABBREVIATIONS or _DOTTED.fullmatch(word) or (len(last) == 1 and last.isupper() and last != "I"):
+        return _NEXT_WORD.match(text, end)[1] in OPENERS  # type: ignore[index]
+    if word in BEFORE_NUMBERS and following.isdigit():
+        return False
+    numbers_a_list = len(word) <= 2 and word.isdigit() and before[: -len(word)][-1:] in "\n"
+    return not numbers_a_list and not _EMOTICON.match(text, end)

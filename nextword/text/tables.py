@@ -1,0 +1,190 @@
+"""Tables and JSON: find the column of prose."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from itertools import islice, zip_longest
+from statistics import median
+from typing import Any
+
+from nextword.interface.messages import Problem, excerpt, message
+from nextword.text.document import Document
+from nextword.text.scripts import HAN
+
+Columns = list[tuple[str, list[str]]]  # (name, cells)
+
+_WORD = re.compile(rf"[{HAN}]{{1,2}}|(?<!\S)[^\W\d_]+(?![^\s.,;:!?'’])")
+_HEADING = re.compile(
+    r"(?i)text|body|message|content|comment|review|question|sentence|description|title|ticket|query|feedback|_"
+    r"|内容|文本|正文|评论|问题|句子|描述|标题|留言"
+)
+_SAMPLE = 500  # rows that a choice is based on
+
+
+def read_csv(document: Document) -> str:
+    text = document.decode()
+    usual = csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # one setting for the whole process
+    try:
+        return _pick(document, _columns(document, _rows(document, text)))
+    finally:
+        csv.field_size_limit(usual)
+
+
+def _rows(document: Document, text: str) -> list[list[str]]:
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max("\0\t;,|", key=lambda candidate: _regularity(text, candidate))
+    # In a file of tabs or of one column, a quotation mark is often just text.
+    lines = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+    try:
+        rows = list(lines)
+    except csv.Error:
+        if separator not in "\0\t":
+            raise Problem(
+                "bad_table",
+                "%(name)s has a quotation mark that is not closed properly, at or before line %(line)s.",
+                name=document.name,
+                line=str(lines.line_num),
+            ) from None
+        rows = [line.split(separator) for line in text.split("\n")]
+    return rows
+
+
+def read_excel(document: Document) -> str:
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
+    merged: dict[str, list[str]] = defaultdict(list)
+    for sheet in book.sheet_names:
+        rows = [
+            [str(cell) for cell in row] for row in book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+        ]
+        for name, cells in _columns(document, rows):
+            merged[name] += cells
+    return _pick(document, list(merged.items()))
+
+
+def read_json(document: Document) -> str:
+    """JSON or JSON Lines. Strings under the same path of keys make a column."""
+    text = document.decode()
+    columns: dict[str, list[str]] = defaultdict(list)
+
+    def collect(value: Any, path: str) -> None:
+        if isinstance(value, str):
+            columns[path or "1"].append(value.encode(errors="replace").decode())
+        elif isinstance(value, list):
+            for member in value:
+                collect(member, path)
+        elif isinstance(value, dict):
+            # A large object whose values are all alike is a list keyed by id, not a record.
+            keyed = len(value) > 20 and len(set(map(type, value.values()))) == 1
+            for key, member in value.items():
+                collect(member, path if keyed else f"{path}.{key}".removeprefix("."))
+
+    decoder, gap, at = json.JSONDecoder(), re.compile(r"\s*"), 0
+    try:
+        while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            value, at = decoder.raw_decode(text, at)
+            collect(value, "")
+    except json.JSONDecodeError as error:
+        raise Problem(
+            "bad_table", "%(name)s is not valid JSON at line %(line)s.", name=document.name, line=str(error.lineno)
+        ) from None
+    if not document.options.column and all(len(cells) == 1 for cells in columns.values()):  # one object of texts
+        prose = [cells[0] for cells in columns.values() if len(_WORD.findall(cells[0][:200])) > 1]
+        columns = {"*": prose} if prose[1:] else columns
+    return _pick(document, list(columns.items()))
+
+
+def _regularity(text: str, separator: str) -> tuple[float, int]:
+    """How well `separator` makes a table. NUL stands for a single column, which wins if no other does well."""
+    if separator == "\0":
+        return 0.7, 1
+    rows = [row for row in islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=separator), _SAMPLE) if any(row)]
+    width, count = Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0] if _wide(rows) else (1, 0)
+    titles = next((at for at, row in enumerate(rows[:4]) if len(row) > 1), 0)
+    spaced = separator == "," and all(cell[:1] == " " for row in rows for cell in row[1:])
+    # Ids or labels in the first cells would be numbers, or repeat.
+    unlike = len({row[0] for row in rows if row[0][:1].isupper()}) == len(rows) > 0 and len(rows[0][-1].split()) > 2
+    commas_of_prose = spaced and (titles > 0 or unlike)
+    return (0 if commas_of_prose else count / max(len(rows) - titles, 1)), width
+
+
+def _wide(rows: list[list[str]]) -> bool:
+    return any(len(row) > 1 for row in rows)
+
+
+def _columns(document: Document, rows: list[list[str]]) -> Columns:
+    """Name the columns from the header, if there is one. Titles above it are left out."""
+    rows = [cells for row in rows if any(cells := [cell.strip() for cell in row])]
+    if not rows:
+        return []
+    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE]]
+    if median(filled) > 1 and (titles := next(at for at, cells in enumerate(filled) if cells > 1)):
+        document.left_out.append(message("rows above the header: %(count)s", count=titles))
+        rows = rows[titles:]
+    columns = [list(cells) for cells in zip_longest(*rows, fillvalue="")]
+    asked = (document.options.column or "").casefold()
+    named = bool(asked) and not asked.isdigit() and asked in (cell.casefold() for cell in rows[0])
+    if named or _has_header(columns):
+        document.left_out.append(message("the header row"))
+        if longer := next((row for row in rows if any(row[len(rows[0]) :])), None):
+            raise Problem(
+                "bad_table",
+                "%(name)s has more cells than its header in the row “%(row)s”. Put quotation marks around its text.",
+                name=document.name,
+                row=excerpt(", ".join(longer)),
+            )
+        return [(cells[0] or str(number), cells[1:]) for number, cells in enumerate(columns, 1) if any(cells)]
+    return [(str(number), cells) for number, cells in enumerate(columns, 1) if any(cells)]
+
+
+def _has_header(columns: list[list[str]]) -> bool:
+    if len(columns[0]) < 2:  # a row of labels, with nothing below it
+        return len(columns) > 1 and all(len(_WORD.findall(top)) <= 1 for (top,) in columns)
+    if any(
+        top and not re.search(r"\d", top) and all(cell[:1].isdigit() for cell in rest[:20]) for top, *rest in columns
+    ):
+        return True
+    top, *rest = max(columns, key=_prose_score)[:_SAMPLE]
+    words, usual = len(_WORD.findall(top)), median(len(_WORD.findall(cell)) for cell in rest)
+    if top.endswith(tuple(".!?。！？")) or not (words <= 1 < usual or words <= min(3, usual / 2)):
+        return False
+    # A short first cell may just be a short text, and keeping a heading costs less than losing that.
+    return bool(_HEADING.search(top)) or (len(columns) > 1 and words <= 1) or (words <= 1 and top.islower())
+
+
+def _prose_score(cells: list[str]) -> float:
+    """Words in running text: labels that repeat, ids and numbers score little."""
+    sample = cells[:: len(cells) // _SAMPLE + 1]
+    words = sum(max(len(_WORD.findall(cell[:2000])) - 0.9, 0) for cell in set(sample))
+    return words * len(cells) / max(len(sample), 1)
+
+
+def _pick(document: Document, columns: Columns) -> str:
+    if not columns:
+        return ""
+    document.columns = [excerpt(name, 200) for name, _ in columns[:100]]
+    if asked := document.options.column:
+        folded = asked.casefold()
+        matches = [column for column in columns if column[0].casefold() == folded]
+        matches += [column for column in columns if column[0].casefold().endswith("." + folded)]
+        matches += [column for number, column in enumerate(columns, 1) if str(number) == asked]
+        if not matches:
+            raise Problem(
+                "bad_column",
+                "%(name)s has no column “%(column)s”. Its columns are: %(columns)s.",
+                name=document.name,
+                column=excerpt(asked),
+                columns=excerpt(", ".join(document.columns), 300),
+            )
+        name, cells = matches[0]
+    else:
+        name, cells = max(columns, key=lambda column: _prose_score(column[1]))
+    document.column = excerpt(name, 200)
+    if len(columns) > 1:
+        document.left_out.append(message("other columns: %(count)s", count=len(columns) - 1))
+    return "\n".join(map(document.unwrap, cells))

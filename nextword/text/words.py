@@ -1,0 +1,52 @@
+"""Words and characters within a stretch of text that has no spaces."""
+
+import regex
+
+from nextword.text.scripts import HAN, OTHER_UNSPACED
+from nextword.text.sentences import ABBREVIATIONS
+
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"
+_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
+_TOKEN = regex.compile(
+    rf"""([{HAN}{OTHER_UNSPACED}]++)
+    |( [A-Za-z]++(?![^,;!?”")—])  # a plain word, before the slower patterns are tried
+     | (?:https?://|www\.)[!#-;=?-~]{{0,2000}}[A-Za-z0-9/]
+     | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)*+
+     | (?:[A-Za-z]\.){{2,8}}+(?!{_LETTER})
+     | (?=[A-Za-z]{{2,6}}+\.)(?i:\L<abbreviations>)\.(?!\.)
+     | \d++(?:[.,:/]\d++)++
+     | {_RUN}(?:['’_&]{_RUN})*+
+     | \.{{2,}}+ | -{{2,}}+ | …++ | —++
+     | \X )""",
+    regex.VERBOSE | regex.V1,
+    abbreviations=ABBREVIATIONS,
+)
+_NOT_HAN = regex.compile(f"[{OTHER_UNSPACED}]")
+# jieba's dictionary lists some pairs of a numeral and a measure word. Apart, 三 本 is counted as 3 本 is.
+_COUNTED = {numeral + measure for numeral in "一两三四五六七八九十几" for measure in "个种座部位名条张只本件次家场项"}
+_GRAPHEME = regex.compile(r"\X")
+
+
+def split_words(chunk: str) -> list[str]:
+    words: list[str] = []
+    for unspaced, word in _TOKEN.findall(chunk):
+        if word:
+            words.append(word)
+        else:
+            words += _segment(unspaced)
+    return words
+
+
+def split_characters(chunk: str) -> list[str]:
+    return _GRAPHEME.findall(chunk)
+
+
+def _segment(run: str) -> list[str]:
+    # Each library loads a dictionary, which text in other scripts should not wait for.
+    if _NOT_HAN.search(run):
+        from icu4py.breakers import WordBreaker
+
+        return list(WordBreaker(run, "und"))
+    import rjieba
+
+    return [part for word in rjieba.cut(run) for part in (word if word in _COUNTED else [word])]

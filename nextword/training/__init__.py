@@ -1,0 +1,1 @@
+"""From a corpus to a model, or to figures about many."""

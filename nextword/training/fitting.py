@@ -1,0 +1,75 @@
+"""Training a model of any kind."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.corpus.corpus import Corpus
+from nextword.corpus.split import Split, split, unsplit
+from nextword.evaluation.held_out import held_out_figures
+from nextword.interface.messages import message
+from nextword.models import kinds
+from nextword.models.base import Model
+from nextword.models.ngram.counts import require_memory
+from nextword.models.options import TrainingOptions
+from nextword.models.progress import Monitor
+from nextword.models.trainers.base import Trainer
+from nextword.results import Training
+from nextword.text.options import ReadingOptions
+from nextword.text.reading import Source, Text, read
+from nextword.text.tokenizer import TokenizedText, Tokenizer
+
+
+class Trained(NamedTuple):
+    model: Model
+    training: Training
+
+
+def text_of(sources: Source | Iterable[Source] | Text, reading: ReadingOptions) -> Text:
+    return sources if isinstance(sources, Text) else read(sources, reading)
+
+
+def corpus_of(sources: Source | Iterable[Source] | Text | Corpus, reading: ReadingOptions, order: int) -> Corpus:
+    """Refused before it is tokenised, if counting it to `order` would not fit in memory."""
+    if isinstance(sources, Corpus):
+        return sources
+    prose, tokenizer = text_of(sources, reading).prose, Tokenizer(reading.tokens, reading.keep_case)
+    require_memory(tokenizer.expected_tokens(prose), order, tokenizer.mode == "char")
+    return Corpus.of(tokenizer, tokenizer.tokenize(prose))
+
+
+def train(
+    corpus: Corpus,
+    options: TrainingOptions,
+    monitor: Monitor | None = None,
+    *,
+    valid: TokenizedText | None = None,
+    measure: bool = False,
+) -> Trained:
+    """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it."""
+    require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
+    monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
+    parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
+    trainer: Trainer = kinds.named(kinds.KINDS[options.kind].trainer)(corpus, parts, options, monitor)
+    held_out = None
+    if len(parts.test):
+        unseeing = trainer.on_training_part()
+        monitor.report(message("Measuring on held-out text"), 1.0 if options.is_timed else 0.3)
+        held_out = held_out_figures(unseeing, parts)
+        del unseeing
+    elif measure:
+        trainer.notes.append(
+            message("The corpus is too small or too repetitive to hold text out, so there is no held-out figure.")
+        )
+    model = trainer.final()
+    chosen, seconds = {"kind": options.kind, **options.chosen()}, time.monotonic() - trainer.started
+    return Trained(model, Training(chosen, trainer.notes, len(corpus.stream), seconds, held_out, trainer.run))
+
+
+def _parts(corpus: Corpus, options: TrainingOptions, valid: np.ndarray | None, measure: bool) -> Split:
+    """Only what is needed is held out."""
+    if valid is not None:
+        return unsplit(corpus, valid)
+    return split(corpus, test=measure) if measure or options.is_timed else unsplit(corpus)

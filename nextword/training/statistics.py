@@ -1,0 +1,137 @@
+"""What a corpus holds: its figures, and a search for phrases."""
+
+import numpy as np
+
+from nextword.corpus.corpus import Corpus
+from nextword.corpus.split import sentence_hashes, split
+from nextword.interface.tables import Result
+from nextword.models.ngram import tuning
+from nextword.models.ngram.counts import Grams, count
+from nextword.models.ngram.table import unpack
+from nextword.models.ranking import top
+from nextword.text.spacing import join
+from nextword.text.tokenizer import BOS
+
+ORDERS = 5
+_AROUND = 14  # tokens shown on each side of a phrase
+
+
+class Statistics(Result):
+    """Numbers only. `token_count` leaves out `</s>`; the parts of the split count it, as perplexity does."""
+
+    sentence_count: int
+    token_count: int
+    type_count: int
+    seen_once: int
+    repeated_sentences: int
+
+
+class SplitSizes(Result):
+    train: int
+    valid: int
+    test: int
+    repeats: int
+
+
+class Portrait(Result):
+    preview: list[list[str]]  # the opening sentences
+    commonest: list[list[tuple[str, int]]]  # words, bigrams and trigrams
+    zipf: list[tuple[int, int]]  # rank, count
+    growth: list[tuple[int, int]]  # tokens, types
+    unseen: list[tuple[int, float]]  # order, the share of held-out n-grams that training lacks
+    split: SplitSizes
+
+
+class Match(Result):
+    before: str
+    match: str
+    after: str
+
+
+class Matches(Result):
+    count: int
+    matches: list[Match]
+
+
+def statistics(corpus: Corpus) -> Statistics:
+    vocabulary, stream = corpus.vocabulary, corpus.stream
+    ends = np.flatnonzero(stream == vocabulary.eos)
+    frequency = np.bincount(stream, minlength=len(vocabulary))
+    frequency[vocabulary.eos] = 0
+    identities = np.sort(sentence_hashes(stream, ends))
+    return Statistics(
+        sentence_count=len(ends),
+        token_count=len(stream) - len(ends),
+        type_count=int(np.count_nonzero(frequency)),
+        seen_once=int(np.count_nonzero(frequency == 1)),
+        repeated_sentences=int(np.count_nonzero(identities[1:] == identities[:-1])),
+    )
+
+
+def portrait(corpus: Corpus) -> Portrait:
+    vocabulary, stream = corpus.vocabulary, corpus.stream
+    orders, parts = count(stream, vocabulary, ORDERS), split(corpus)
+    opening = np.split(stream[:600], np.flatnonzero(stream[:600] == vocabulary.eos) + 1)[:8]
+    frequency = np.sort(np.delete(orders[0].count, vocabulary.eos))[::-1]
+    first_seen = np.full(len(vocabulary), len(stream), np.int32)
+    first_seen[stream[::-1]] = np.arange(len(stream) - 1, -1, -1, dtype=np.int32)
+    first_seen = np.sort(np.delete(first_seen, vocabulary.eos))
+    lengths = np.unique(np.linspace(1, len(stream), 30).astype(int))
+    unseen = []
+    if len(parts.test):
+        held_out = tuning.gather_apart(orders, corpus, parts, parts.test)
+        whole = (held_out.count[n][held_out.place + 1 >= n] for n in range(ORDERS))
+        unseen = [(n, float((counts == 0).mean())) for n, counts in enumerate(whole, 1) if len(counts)]
+    ranks = np.unique(np.geomspace(1, np.count_nonzero(frequency), 40).round().astype(int)).tolist()
+    return Portrait(
+        preview=[
+            words for part in opening if (words := [vocabulary.words[t] for t in part[:80] if t != vocabulary.eos])
+        ],
+        commonest=[_commonest(corpus, orders[:n]) for n in (1, 2, 3)],
+        zipf=[(rank, int(frequency[rank - 1])) for rank in ranks],
+        growth=list(zip(lengths.tolist(), first_seen.searchsorted(lengths).tolist(), strict=True)),
+        unseen=unseen,
+        split=SplitSizes(len(parts.train), len(parts.valid), len(parts.test), parts.repeats),
+    )
+
+
+def _commonest(corpus: Corpus, orders: list[Grams]) -> list[tuple[str, int]]:
+    """Of words alone, without punctuation."""
+    vocabulary, counts = corpus.vocabulary, orders[-1].count
+    best = np.array(top(counts, 500), np.int64)
+    grams = np.stack(unpack([g.keys for g in orders], best), 1)
+    plain = np.flatnonzero(vocabulary.offered[grams].all(1))[:10]
+    return [(_written(corpus, grams[at]), int(counts[best[at]])) for at in plain]
+
+
+def _written(corpus: Corpus, tokens: np.ndarray) -> str:
+    vocabulary = corpus.vocabulary
+    return join(
+        vocabulary.tokenizer, [vocabulary.forms[token][:100] for token in tokens.tolist() if token != vocabulary.eos]
+    )
+
+
+def search(corpus: Corpus, tokens: list[str], shown: int = 20) -> Matches:
+    """Count a sequence of normalised tokens, which may start with `<s>`, and show some places where it stands."""
+    vocabulary, stream = corpus.vocabulary, corpus.stream
+    opens = tokens[:1] == [BOS]
+    ids = [vocabulary.find(token) for token in tokens[opens:]]
+    if not ids or [vocabulary.words[token] for token in ids] != tokens[opens:]:
+        return Matches(0, [])
+    at = np.flatnonzero(stream[: max(len(stream) - len(ids) + 1, 0)] == ids[0])
+    for offset, token in enumerate(ids[1:], 1):
+        at = at[stream[at + offset] == token]
+    if opens:
+        at = at[stream[at - 1] == vocabulary.eos]
+    matches = []
+    for start in at[:shown].tolist():
+        end = start + len(ids)
+        left, right = stream[max(start - _AROUND, 0) : start], stream[end - 1 : end + _AROUND]
+        first = start - len(left) + int(np.flatnonzero(np.append(True, left == vocabulary.eos))[-1])
+        last = end - 1 + int(np.flatnonzero(np.append(right == vocabulary.eos, True))[0])
+        before, through, whole = (_written(corpus, stream[first:stop]) for stop in (start, end, max(last, end)))
+        match = through[len(before) :]
+        if match.startswith(" "):
+            before, match = before + " ", match[1:]
+        matches.append(Match(before, match, whole[len(through) :]))
+    return Matches(len(at), matches)

@@ -1,0 +1,1 @@
+"""Several answers at once, as a page shows them."""

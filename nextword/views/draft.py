@@ -1,0 +1,57 @@
+"""What the playground shows beside a draft. Only the sentences near the cursor are scored."""
+
+from bisect import bisect_left
+from itertools import accumulate
+from typing import NamedTuple
+
+from nextword.api.language_model import LanguageModel
+from nextword.completion.spaced import settled
+from nextword.queries.options import MeasureQuery
+from nextword.results import Figures, Predictions, SentenceScore
+
+_BEFORE, _AFTER = 1_000, 300  # characters around the cursor, spaces apart, whose sentences are scored
+_MOST_TOKENS = 500  # shown of one sentence
+
+
+class Draft(NamedTuple):
+    before: str  # the text that `next` follows
+    next: Predictions
+    sentences: list[SentenceScore]
+    earlier: list[str]  # for each sentence, the text before it that counted
+    together: Figures
+    joined_lines: int
+    partial: bool  # the draft has more sentences
+
+
+def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
+    """Each sentence has the figure that `score` gives it in the whole draft, wherever the cursor is."""
+    ahead_of_cursor, text = query.text[: max(cursor, 0)], model.read(query.text, lines=query.lines)
+    sentences = [line for line in model.predictor.tokenizer.lines(text.prose).split("\n") if line.strip()]
+    ends, at = list(accumulate(map(_letters, sentences))), _letters(ahead_of_cursor)
+    first, last = bisect_left(ends, at - _BEFORE), bisect_left(ends, at + _AFTER) + 1
+    earlier = _earlier(model, sentences[:first]) if query.context == "document" else []
+    sheet = model.scoresheet("\n".join(earlier + sentences[first:last]), query.context, "keep")
+    shown, before = range(len(earlier), len(sheet.texts)), settled(model.predictor, ahead_of_cursor)
+    return Draft(
+        before=before,
+        next=model.predict(before),
+        sentences=list(sheet.sentences(shown, _MOST_TOKENS)),
+        earlier=[sheet.earlier(place) if query.context == "document" else "" for place in shown],
+        together=sheet.figures(int(sheet.sums.tokens[: len(earlier)].sum())),
+        joined_lines=text.joined_lines,
+        partial=len(shown) < len(sentences),
+    )
+
+
+def _letters(text: str) -> int:
+    """A measure of place that joining lines and splitting sentences leave alone."""
+    return sum(map(len, text.split()))
+
+
+def _earlier(model: LanguageModel, sentences: list[str]) -> list[str]:
+    """The last of `sentences`, as far back as the model looks."""
+    split, start, tokens = model.predictor.tokenizer.split_line, len(sentences), 0
+    while start and tokens < model.engine.reach:
+        start -= 1
+        tokens += len(split(sentences[start]))
+    return [line for line in sentences[start:] if split(line)]

@@ -1,0 +1,84 @@
+"""What every kind of model, and every network, must do. A new row in `kinds` is tested here without more ado."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+from safetensors.numpy import load_file
+
+import nextword
+from nextword.models import storage
+from nextword.models.base import Passage
+from nextword.models.exports import suffixes_for
+from nextword.models.kinds import ARCHITECTURES, KINDS
+from tests.samples import after, english, one_by_one, trained
+
+TEXT = "We must protect our zebras. Our zebras must protect our country. We must protect them."
+VARIETIES = {name: {"kind": name} for name, kind in KINDS.items() if not kind.is_timed}
+VARIETIES |= {
+    f"{name} {architecture}": {"kind": name, "architecture": architecture, "epochs": 1}
+    for name, kind in KINDS.items()
+    for architecture in ARCHITECTURES
+    if kind.is_timed
+}
+
+
+@cache
+def made(variety):
+    return trained(english(25_000), "word", **VARIETIES[variety])
+
+
+@pytest.fixture(params=VARIETIES)
+def model(request):
+    return made(request.param)
+
+
+@pytest.mark.parametrize("document", [False, True])
+def test_stepping_one_token_at_a_time_equals_scoring_the_whole(model, document):
+    """`distribution` is never given the target, so a leak into a batch's context, state or cache would show."""
+    engine, stream = model.engine, model.predictor.sentences(TEXT + " " + english(25_000)[:3500]).stream
+    stepped, passage = one_by_one(engine, stream, document), Passage(stream, document)
+    assert len(stream) > 500 and engine.probabilities(passage) == approx(stepped, rel=2e-4)
+    for at, scores in engine.distributions(passage):
+        assert scores[stream[at]] == approx(stepped[at], rel=2e-4)
+
+
+def test_predicting_explaining_and_scoring_give_one_number(model):
+    tokens = model.score(TEXT, context="document").sentences[-1].tokens
+    assert after(model, TEXT.removesuffix("them."))["them"] == approx(tokens[-3].probability, rel=2e-4)
+    explained = model.explain(TEXT, position=-3, context="document")
+    assert (explained.token, explained.probability) == ("them", approx(tokens[-3].probability, rel=2e-4))
+    if explained.parts:
+        assert sum(part.weight * part.probability for part in explained.parts) == approx(
+            explained.probability, rel=1e-4
+        )
+
+
+def test_a_distribution_covers_the_whole_vocabulary_and_sums_to_one(model):
+    for text in ("", "zzz", TEXT, TEXT + " We must"):
+        values = after(model, text)
+        assert len(values) == model.describe().vocabulary_size and sum(values.values()) == approx(1, abs=1e-5)
+
+
+def test_it_completes_generates_and_evaluates(model):
+    assert "country" in [each.word for each in model.complete("We love our countr").suggestions]
+    assert model.generate("We", seed=1, max_tokens=5).text.startswith("We")
+    assert 0 < model.evaluate(TEXT).keystroke_savings < 1
+
+
+def test_it_is_saved_as_a_safetensors_file_with_the_same_numbers_and_exports_what_its_row_says(model, tmp_path):
+    model.save(path := tmp_path / "m")
+    storage.check((copy := nextword.load(path)).engine, "m")
+    assert after(copy, "We must") == after(model, "We must") and copy.training == model.training
+    arrays = load_file(path)
+    assert all(np.array_equal(arrays[name], array) for name, array in model.engine.stored().arrays.items())
+    for suffix in suffixes_for(model.describe().kind):
+        model.save(tmp_path / f"m{suffix}")
+
+
+def test_it_can_lose_words(model):
+    kept = np.array([word not in ("country", "our") for word in model.engine.vocabulary.words])
+    storage.check(smaller := model.engine.keeping(kept), "m")
+    values = after(nextword.LanguageModel(smaller), "We love")
+    assert "our" not in values and "the" in values and sum(values.values()) == approx(1, abs=1e-4)

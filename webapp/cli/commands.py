@@ -1,0 +1,224 @@
+"""The commands. Each imports what only it needs when it runs, because start-up is most of a small job."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import nextword
+from nextword import LanguageModel
+from nextword.interface.options import parse
+from nextword.interface.tables import Result
+from nextword.models.options import TrainingOptions
+from nextword.models.progress import Monitor
+from nextword.queries import options as queries
+from nextword.text.options import Cutting, FileOptions, ReadingOptions
+from webapp.cli import plain
+from webapp.cli.framework import Command, Commands, picked, taking
+from webapp.runtime.tuning import multiply_on_all_cores
+
+if TYPE_CHECKING:
+    from nextword.text.reading import Source, Text
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="nextword")
+def cli() -> None:
+    """Train language models on your own text, then predict, complete and score with them."""
+
+
+def querying(command: Command) -> Command:
+    command = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API does.")(command)
+    return click.argument("model")(taking(Cutting)(command))
+
+
+def _sources(paths: Iterable[str]) -> "Iterator[Source]":
+    from nextword.text.reading import File
+
+    return (File("standard input", sys.stdin.buffer.read()) if path == "-" else Path(path) for path in paths)
+
+
+def _told(text: "Text") -> "Text":
+    for line in plain.reading(text):
+        click.echo(line, err=True)
+    return text
+
+
+def _model(given: dict[str, Any]) -> LanguageModel:
+    return nextword.load(given["model"], **picked(Cutting, given))
+
+
+def _show(result: Result, given: dict[str, Any], plainly: Callable[[Any], Iterable[str]]) -> None:
+    sys.stdout.writelines(line + "\n" for line in ([result.to_json()] if given["as_json"] else plainly(result)))
+
+
+def _progress(wanted: bool) -> AbstractContextManager[Monitor | None]:
+    if not wanted:
+        return nullcontext()
+    from webapp.cli.progress import progress_bar
+
+    return progress_bar()
+
+
+def _check_not_input(output: str, *inputs: str | None) -> None:
+    path = Path(output)
+    if path.exists() and any(name and os.path.exists(name) and path.samefile(name) for name in inputs):
+        raise click.UsageError(f"{output} is also an input, and would be overwritten.")
+
+
+@cli.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback turns public mode on.")
+@click.option("--port", type=click.IntRange(1, 65535), envvar="PORT", default=8000, show_default=True)
+@click.option("--no-worker", is_flag=True, help="Leave the jobs to `nextword worker` elsewhere.")
+def serve(host: str, port: int, no_worker: bool) -> None:
+    """Run the web server and a worker."""
+    from webapp.worker.supervisor import supervise
+
+    sys.exit(supervise(host, port, with_worker=not no_worker))
+
+
+@cli.command()
+def worker() -> None:
+    """Run a worker alone."""
+    from webapp.worker.consumer import work
+
+    work()
+
+
+@cli.command()
+@click.argument("files", nargs=-1, required=True)
+@taking(ReadingOptions)
+def tokenize(files: tuple[str, ...], **given: Any) -> None:
+    """Print one sentence a line, with spaces between its tokens."""
+    sys.stdout.write(_told(nextword.read(_sources(files), **given)).tokenised())
+
+
+@cli.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--valid", metavar="FILE", help="Held-out text, for the methods that need some.")
+@taking(ReadingOptions)
+@taking(TrainingOptions)
+def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) -> None:
+    """Train a model on FILES, which may be folders."""
+    from nextword.models.exports import check_exportable
+
+    reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
+    options = parse(TrainingOptions, training)
+    _check_not_input(output, *files, valid)
+    check_exportable(Path(output), options.kind)
+    if options.is_timed:
+        multiply_on_all_cores()
+
+    def read(paths: Iterable[str]) -> "Text":
+        return _told(nextword.read(_sources(paths), **reading))
+
+    with _progress(options.is_timed) as monitor:
+        model = nextword.train(read(files), valid=read([valid]) if valid else None, monitor=monitor, **training)
+    model.save(output)
+    for line in plain.trained(model):
+        click.echo(line, err=True)
+
+
+@cli.command()
+@querying
+@click.argument("text")
+@taking(queries.PredictQuery)
+def predict(**given: Any) -> None:
+    """Rank the tokens that could follow TEXT."""
+    _show(_model(given).predict(**picked(queries.PredictQuery, given)), given, plain.predictions)
+
+
+@cli.command()
+@querying
+@click.argument("text")
+@taking(queries.CompleteQuery)
+def complete(**given: Any) -> None:
+    """Suggest words for TEXT, which may end in a half-typed one."""
+    _show(_model(given).complete(**picked(queries.CompleteQuery, given)), given, plain.suggestions)
+
+
+@cli.command()
+@querying
+@click.argument("file", default="-")
+@taking(queries.ScoreQuery, without=("text", "lines"))
+@taking(FileOptions)
+def score(file: str, **given: Any) -> None:
+    """Give the perplexity of each sentence of FILE, or of standard input."""
+    model = _model(given)
+    multiply_on_all_cores()
+    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
+    _show(model.score(text, **picked(queries.ScoreQuery, given)), given, plain.scores)
+
+
+@cli.command()
+@querying
+@click.argument("file")
+@taking(queries.EvaluateQuery, without=("text", "lines"))
+@taking(FileOptions)
+def evaluate(file: str, **given: Any) -> None:
+    """Measure perplexity, accuracy and keystroke savings on FILE."""
+    model = _model(given)
+    multiply_on_all_cores()
+    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
+    with _progress(sys.stderr.isatty()) as monitor:
+        result = model.evaluate(text, **picked(queries.EvaluateQuery, given), monitor=monitor)
+    _show(result, given, plain.figures)
+
+
+@cli.command()
+@querying
+@click.argument("text", default="")
+@taking(queries.GenerateQuery)
+def generate(**given: Any) -> None:
+    """Continue TEXT to the end of a sentence."""
+    _show(_model(given).generate(**picked(queries.GenerateQuery, given)), given, plain.generated)
+
+
+@cli.command()
+@querying
+@click.argument("text")
+@click.argument("token", required=False)
+@taking(queries.ExplainQuery, without=("text", "token"))
+def explain(**given: Any) -> None:
+    """Show where the probability of TOKEN after TEXT comes from."""
+    _show(_model(given).explain(**picked(queries.ExplainQuery, given)), given, plain.explanation)
+
+
+@cli.command()
+@querying
+@click.argument("text", metavar="WORD")
+@taking(queries.PredictQuery)
+def neighbours(**given: Any) -> None:
+    """List the words whose vectors are nearest to WORD's."""
+    _show(_model(given).neighbours(**picked(queries.PredictQuery, given)), given, plain.neighbours)
+
+
+@cli.command()
+@querying
+def info(**given: Any) -> None:
+    """Check a model whole, and show its sizes and what it fitted."""
+    from nextword.models.storage import check
+
+    model = _model(given)
+    check(model.engine, given["model"])
+    _show(model.describe(), given, plain.description)
+
+
+@cli.command()
+@click.argument("model")
+@click.option("-o", "--output", required=True, metavar="OUT", help="Ends in .arpa, .arpa.gz, .vec or .nextword.")
+@taking(Cutting)
+def export(output: str, **given: Any) -> None:
+    """Write a model as ARPA, as word vectors or as a Nextword model file."""
+    from nextword.models import exports
+
+    if not exports.suffix_of(output):
+        raise click.UsageError(f"{output} must end in one of: {', '.join(exports.SUFFIXES)}.")
+    _check_not_input(output, given["model"])
+    exports.check_destination(Path(output))
+    _model(given).save(output)

@@ -1,0 +1,56 @@
+"""What the commands share: one-line errors, and flags made from the library's options."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from nextword import Problem
+from nextword.interface.options import Options, options_of
+
+Command = Callable[..., Any]
+
+
+class Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """Turn every kind of bad input into one line."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a partial file is removed
+        try:
+            return super().main(*args, **{**kwargs, "standalone_mode": False})
+        except click.exceptions.NoArgsIsHelpError as error:
+            sys.exit(error.format_message())
+        except click.ClickException as error:
+            cause = error.format_message()
+        except Problem as problem:
+            cause = str(problem)
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        except MemoryError:
+            cause = "There is not enough memory for this."
+        except click.Abort:
+            sys.exit(130)
+        sys.exit("nextword: " + " ".join(cause.split()))
+
+
+def taking(cls: type[Options], *, without: tuple[str, ...] = ("text",)) -> Callable[[Command], Command]:
+    """Give a command one flag for each field of `cls`."""
+
+    def decorate(command: Command) -> Command:
+        for name, spec in reversed(options_of(cls).items()):
+            if name not in without:
+                flag = "-k" if name == "k" else "--" + name.replace("_", "-")
+                told = spec.help + (f" One of: {', '.join(spec.choices)}." if spec.choices else "")
+                told += f" [default: {spec.default}]" if spec.default else ""
+                kind = "TEXT" if spec.type is str else "N"
+                add = click.option(flag, name, is_flag=spec.type is bool, default=None, metavar=kind, help=told)
+                command = add(command)
+        return command
+
+    return decorate
+
+
+def picked(cls: type[Options], given: dict[str, str | None]) -> dict[str, Any]:
+    """The flags of `cls` that were given, as keyword arguments for the library."""
+    return {name: given[name] for name in options_of(cls) if given.get(name) is not None}

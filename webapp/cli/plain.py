@@ -1,0 +1,108 @@
+"""Results as lines of text."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from nextword import LanguageModel, results
+from nextword.interface.messages import render
+
+if TYPE_CHECKING:
+    from nextword.text.reading import Text
+
+
+def _number(value: object) -> str:
+    if isinstance(value, list):
+        return "[" + " ".join(map(_number, value)) + "]"
+    return "undefined" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def reading(text: "Text") -> Iterator[str]:
+    yield from (f"Left out: {render(skipped)}" for skipped in text.skipped)
+    for file in text.files:
+        if file.column and file.left_out:
+            yield f"{file.name}: read column “{file.column}”. Left out: {'; '.join(map(render, file.left_out))}."
+        if file.joined_lines and text.options.lines == "auto":
+            yield f"{file.name}: joined {file.joined_lines:,} wrapped lines; --lines keep would not."
+
+
+def predictions(result: results.Predictions) -> Iterator[str]:
+    if result.unseen_context is not None:
+        print(f"The context “{' '.join(result.unseen_context)}” was never seen.", file=sys.stderr)
+    return (f"{entry.token}\t{_number(entry.value)}" for entry in result.predictions)
+
+
+def suggestions(result: results.Completion) -> Iterator[str]:
+    return (f"{entry.word}\t{_number(entry.value)}" for entry in result.suggestions)
+
+
+def neighbours(result: results.Neighbours) -> Iterator[str]:
+    return (f"{entry.word}\t{entry.similarity:.4f}" for entry in result.neighbours)
+
+
+def generated(result: results.Generation) -> Iterator[str]:
+    if result.stopped == "length":
+        print("Stopped at the length cap, --max-tokens.", file=sys.stderr)
+    yield result.text
+
+
+def scores(result: results.Score) -> Iterator[str]:
+    for sentence in result.sentences or ():
+        unknown = f"{sentence.unknown_count}/{sentence.token_count} unknown"
+        yield f"{_number(sentence.perplexity)}\t{unknown}\t{sentence.text}"
+    yield from figures(msgspec.structs.replace(result, sentences=None))
+
+
+def figures(result: results.Figures) -> Iterator[str]:
+    yield from (f"{name}\t{_number(value)}" for name, value in msgspec.to_builtins(result).items() if name != "zero")
+    if zero := result.zero:
+        yield f"zero\t{zero.count} with probability 0, such as “{' '.join(zero.ngram)}”"
+
+
+def explanation(result: results.Explanation) -> Iterator[str]:
+    yield f"{result.token}: {_number(result.value)}, rank {_number(result.rank)}" + (
+        "" if result.known else " (as <unk>)"
+    )
+    yield from _working(result)
+
+
+def _working(working: results.Working) -> Iterator[str]:
+    for part in working.parts or ():
+        yield f"{part.part}: weight {_number(part.weight)} × probability {_number(part.probability)}"
+    for step in working.ngram.steps if working.ngram else ():
+        yield f"order {step.order}, after “{' '.join(step.context)}”" + ("" if step.context_seen else ", never seen")
+        yield from map(_equation, step.equations)
+    for word in working.nnlm.context if working.nnlm else ():
+        yield f"the network without “{word.token}”: {_number(word.probability_without)}"
+    yield from map(_equation, working.equations or ())
+    if working.base:
+        yield "the base:"
+        yield from ("  " + line for line in _working(working.base))
+
+
+def _equation(equation: results.Equation) -> str:
+    return "  " + " = ".join(
+        dict.fromkeys((equation.name, equation.formula, equation.numbers, _number(equation.value)))
+    )
+
+
+def description(facts: results.Facts) -> Iterator[str]:
+    yield f"{facts.kind}, tokens={facts.tokens}, vocabulary of {facts.vocabulary_size:,}"
+    for level in facts.orders or ():
+        fitted = "".join(f", {name} {_number(value)}" for name, value in level.fitted.items() if name != "fallback")
+        yield f"order {level.order}: {level.ngrams:,} n-grams, {level.bytes:,} bytes{fitted}"
+    if facts.network:
+        yield ", ".join(f"{name} {value}" for name, value in msgspec.structs.asdict(facts.network).items())
+
+
+def trained(model: LanguageModel) -> Iterator[str]:
+    training = model.training
+    assert training
+    yield f"Trained on {training.token_count:,} tokens in {training.seconds:.2f} s."
+    yield from description(model.describe())
+    if (run := training.run) and run.baseline:
+        best = min(point.valid for point in run.curve if point.valid)
+        yield f"{run.passes:.2f} passes; validation perplexity {best:.1f}, against a trigram’s {run.baseline:.1f}"
+    yield from map(render, training.notes)

@@ -1,1 +1,0 @@
-"""Language models: estimation, queries and files. Nothing here knows of Flask or SQL."""

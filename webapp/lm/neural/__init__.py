@@ -1,1 +1,0 @@
-"""The feed-forward neural model and the mixture. Only training imports torch."""

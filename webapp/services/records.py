@@ -1,0 +1,52 @@
+"""What jobs record: summaries, which are in the database and so quote no text, and accounts, in blobs."""
+
+from nextword.interface.messages import Message
+from nextword.interface.options import Value
+from nextword.interface.tables import Result
+from nextword.results import Evaluation, Facts, FileRead, HeldOut
+from nextword.training.statistics import Portrait, Statistics
+
+
+class CorpusSummary(Statistics):
+    tokens: str
+    skipped_count: int
+
+
+class CorpusAccount(Portrait):
+    files: list[FileRead]
+    skipped: list[Message]
+
+
+class EvaluationReport(Evaluation, kw_only=True):
+    files: list[FileRead]
+    skipped: list[Message]
+
+
+class ModelSummary(Facts, kw_only=True):
+    notes: list[Message]
+    held_out: HeldOut | None
+    seconds: float | None = None
+    token_count: int | None = None
+
+
+class Withheld(Result):
+    different: int
+    count: int
+    of: int  # tokens of the text; for an imported model, words of its vocabulary
+
+
+class CopySummary(Result):
+    """Of a model's screened copy."""
+
+    model: ModelSummary
+    withheld: Withheld
+
+
+class Screening(Result):
+    """The options of the job that makes one."""
+
+    withhold: list[str]
+    allow: list[str]
+    kind: str  # of the model that is trained, if one is: it says how long the job may take
+    reading: dict[str, Value] | None  # how the corpus is read; None if there is none
+    public_text: bool
