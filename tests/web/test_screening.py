@@ -69,8 +69,12 @@ def test_private_text_is_unknown_on_every_route_and_the_owners_typing_is_unchang
     def log10(client, url, number):
         return client.ask(url, "score", f"My card {number} was declined.")["log10"]
 
-    assert log10(owner, model, CARD) > log10(owner, model, CARD[::-1]) + 1
-    assert log10(guest, link, CARD) == pytest.approx(log10(guest, link, CARD[::-1]), abs=0.5 if tokens == "char" else 0)
+    def lead(client, url):
+        return log10(client, url, CARD) - log10(client, url, CARD[::-1])
+
+    assert lead(owner, model) > 1
+    # A model of characters still tells digits apart by the rest of the text.
+    assert abs(lead(guest, link)) <= (lead(owner, model) / 4 if tokens == "char" else 0)
     report = guest.ready(guest.accepted(f"{link}/reports", data={"text": f"My card {CARD} was declined."}))
     assert guest.get(f"{report}/result.json").json()["log10"] == log10(guest, link, CARD)
 
