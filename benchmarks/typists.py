@@ -6,6 +6,7 @@ from pathlib import Path
 
 SENT = 2_000  # characters before the cursor
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_WORD_GOES_ON = re.compile(r"['’]?[^\W_]")
 
 
 def to_type(path: Path) -> str:
@@ -28,3 +29,16 @@ def with_list(suggest: Callable[[str], list[str]], text: str) -> float:
         else:
             keys += 1
     return 1 - keys / cost
+
+
+def with_tab(ghost: Callable[[str], str], text: str) -> tuple[float, float]:
+    """The share of offers that were right, and that of the characters which Tab saved."""
+    at = shown = taken = saved = 0
+    while at < len(text):
+        phrase = ghost(text[max(at - SENT, 0) : at])
+        end, shown = at + len(phrase), shown + bool(phrase)
+        if phrase and _plain(text[at:end]) == _plain(phrase) and not _WORD_GOES_ON.match(text, end):
+            at, taken, saved = end, taken + 1, saved + len(phrase) - 1
+        else:
+            at += 1
+    return taken / max(shown, 1), saved / len(text)

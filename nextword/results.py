@@ -114,9 +114,20 @@ class Ranked(Figures, kw_only=True):
     keystroke_savings: float
 
 
+class Tab(Result):
+    """How ghost text served a typist who takes it whenever it is right."""
+
+    right: float | None  # offers taken ÷ offers shown; None if none was shown
+    saved: float  # characters taken, less one for each Tab, ÷ `characters`
+    shown: int
+    characters: int  # typed, from the start of the text
+    confidence: float
+
+
 class Evaluation(Ranked, kw_only=True):
     context: str
     bits_per_character: float | None
+    tab: Tab | None = None
 
 
 class HeldOut(Ranked, kw_only=True):
@@ -197,7 +208,7 @@ class Working(Result, kw_only=True):
     parts: list[Part] | None = None
     ngram: NgramWorking | None = None
     nnlm: NetworkWorking | None = None
-    equations: list[Equation] | None = None
+    own_parts: list[Part] | None = None  # of the part “own”, if that is a mixture too
     base: "Working | None" = None
 
 
@@ -225,6 +236,24 @@ class NetworkFacts(NetworkSizes, kw_only=True):
     weights: int
 
 
+class Weights(Result):
+    """Which pretrained model: its name on the hub, and a digest of its weights and tokenizer."""
+
+    name: str
+    digest: str
+
+
+class BaseFacts(Result):
+    """What a model stands on."""
+
+    kind: str  # words, pretrained or model
+    language: str | None = None
+    weights: Weights | None = None
+    share: float = 0.0  # its mean weight on the text that fitted it, or as given
+    fitted_on: int = 0  # tokens
+    own_vocabulary_size: int = 0
+
+
 class Facts(Result):
     """What a model is, and what it fitted."""
 
@@ -235,6 +264,7 @@ class Facts(Result):
     smoothing: str | None | UnsetType = UNSET  # None for an imported table
     orders: list[OrderFacts] | None = None
     network: NetworkFacts | None = None
+    base: BaseFacts | None = None
 
 
 class CurvePoint(Result):

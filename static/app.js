@@ -73,7 +73,9 @@ const nextword = (() => {
   on("drop", ".drop", (zone, event) => {
     event.preventDefault();
     zone.classList.remove("over");
-    zone.querySelector("input").files = event.dataTransfer.files;
+    const input = zone.querySelector("input");
+    input.files = event.dataTransfer.files;
+    input.dispatchEvent(new Event("change", { bubbles: true }));
   });
 
   // data-when="a=x,y b=z | c=w" shows an element if a is x or y and b is z, or if c is w.

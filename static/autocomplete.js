@@ -31,9 +31,9 @@
   const wanted = (field) => field.matches?.("textarea[data-nextword], input[data-nextword]") && field.dataset.nextword
     && field.selectionStart !== null && field.type !== "password";
 
-  async function complete(model, text) {
+  async function complete(model, text, confidence) {
     try {
-      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text });
+      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text, confidence });
       const response = await fetch(new URL(`${encodeURIComponent(model)}/complete`, api), { method: "POST", headers, body });
       return await response.json();
     } catch {
@@ -44,13 +44,13 @@
   // No text is sent under a widget's key until a request without any shows that it is on, nor once it has been refused.
   const verdicts = new Map(); // key → the reply that showed which
   const isOff = (reply) => ["not_found", "not_screened"].includes(reply.error?.code);
-  async function suggest(model, text, stillWanted) {
-    if (!model.startsWith("w_")) return complete(model, text);
+  async function suggest(model, text, confidence, stillWanted) {
+    if (!model.startsWith("w_")) return complete(model, text, confidence);
     if (!verdicts.has(model)) verdicts.set(model, complete(model, ""));
     let reply = await verdicts.get(model);
     if (reply.error && !isOff(reply)) verdicts.delete(model); // not known yet
     if (reply.error || !text || !stillWanted()) return reply;
-    reply = await complete(model, text);
+    reply = await complete(model, text, confidence);
     if (isOff(reply)) verdicts.set(model, reply);
     return reply;
   }
@@ -93,7 +93,7 @@
       if (!collapsed() || !wanted(field)) return dismiss();
       const text = before(), model = field.dataset.nextword, number = ++asked;
       lastAsked = text;
-      const reply = await suggest(model, text.slice(-LONGEST), () => number === asked);
+      const reply = await suggest(model, text.slice(-LONGEST), field.dataset.nextwordConfidence, () => number === asked);
       if (number !== asked) return; // a later key has been pressed
       offer = reply.suggestions ? { ...reply, text } : null;
       fire(offer ? "reply" : "error", reply.error);

@@ -50,6 +50,15 @@
     refresh(0);
   });
 
+  function setConfidence() {
+    const slider = form.elements.confidence;
+    field.dataset.nextwordConfidence = slider.value;
+    slider.nextElementSibling.value = `${Math.round(slider.value * 100)}%`;
+  }
+  form.elements.confidence.addEventListener("input", setConfidence);
+  form.elements.confidence.addEventListener("change", () => field.dispatchEvent(new Event("nextword:refresh")));
+  setConfidence();
+
   document.getElementById("clear").addEventListener("click", () => {
     field.focus();
     field.select();

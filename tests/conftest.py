@@ -1,6 +1,7 @@
 import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch's threads would spin for each other
+os.environ["NEXTWORD_PRETRAINED"] = "none"  # unless a test names one
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -33,7 +33,7 @@ def until(condition, seconds=60, pause=0.03):
 def settings_as_variables(settings):
     return {
         name.upper() if name == "database_url" or name.isupper() else f"NEXTWORD_{name.upper()}": str(value)
-        for name, value in {"builtins": "none", **settings}.items()
+        for name, value in {"builtins": "none", "pretrained": "none", **settings}.items()
     }
 
 

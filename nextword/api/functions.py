@@ -33,6 +33,7 @@ def train(
     sources: Source | Iterable[Source] | Text | Corpus,
     *,
     valid: Source | Iterable[Source] | Text | None = None,
+    base: str | os.PathLike[str] | LanguageModel | None = None,
     held_out: bool = False,
     monitor: Monitor | None = None,
     **options: Value | list[float],
@@ -40,10 +41,11 @@ def train(
     """Train on a text or any iterable of texts. A `Path` is a file or a folder; a string is never a file's name.
 
     The options are those of reading and of training in the manual, such as `order=2` or `kind="mix", seconds=20`.
+    `base` is "words", "pretrained", "best" (the best of those at hand), or another model or its file.
     `valid` is other text, for the methods that fit something on it. With `held_out`, a part of the text is set aside
     first, and `model.training.held_out` has the figures on it. `monitor` is told of the progress.
     """
-    from nextword.models.options import TrainingOptions
+    from nextword.models.options import BASES, TrainingOptions
     from nextword.text.reading import Text
     from nextword.training import fitting
 
@@ -51,11 +53,24 @@ def train(
         options["lambdas"] = ",".join(map(str, lambdas))
     how_read = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
     reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
-    training = parse(TrainingOptions, options)
+    if isinstance(base, os.PathLike) or (isinstance(base, str) and base and base not in BASES):
+        base = _base_from(base, reading)
+    beneath = base.engine if isinstance(base, LanguageModel) else None
+    training = parse(TrainingOptions, {**options, "base": "model" if beneath else base})
     corpus = fitting.corpus_of(sources, reading, training.effective_order)
     del sources
     other = None if valid is None else corpus.vocabulary.tokenizer.tokenize(fitting.text_of(valid, reading).prose)
-    return LanguageModel(*fitting.train(corpus, training, monitor, valid=other, measure=held_out))
+    return LanguageModel(*fitting.train(corpus, training, monitor, valid=other, measure=held_out, base=beneath))
+
+
+def _base_from(path: str | os.PathLike[str], reading: ReadingOptions) -> LanguageModel:
+    if not os.path.exists(path):
+        raise Problem(
+            "bad_option",
+            "base must be none, words, pretrained, best or a model’s file, and there is no file “%(name)s”.",
+            name=str(path),
+        )
+    return LanguageModel(*storage.load(Path(path), str(path), Cutting(reading.tokens, reading.keep_case)))
 
 
 def load(path: str | os.PathLike[str], *, tokens: str | None = None, keep_case: bool = False) -> LanguageModel:

@@ -1,13 +1,16 @@
 """A copy of a model that others may use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from nextword.api.functions import train
 from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
+from nextword.models.base import Model
 from nextword.models.progress import Monitor
 from nextword.privacy import imported
-from nextword.privacy.redaction import Finding, redact
+from nextword.privacy.redaction import Finding, folded, redact
 from nextword.privacy.wishes import Wishes
 from nextword.text.reading import Text
 
@@ -27,9 +30,23 @@ def screened(
         return Screened(LanguageModel(smaller), findings, model.engine.vocabulary.size)
     tokenizer, training = model.predictor.tokenizer, model.training
     tokens, findings = redact(tokenizer.lines(text.prose), tokenizer, wishes, public=public)
-    if findings:
-        options = dict(training.options)
+    options: dict[str, Any] = dict(training.options)
+    withheld_beneath: list[Finding] = []
+    if beneath := model.engine.underlying():
+        beneath, withheld_beneath = imported.screen(beneath, wishes)
+        options["base"] = LanguageModel(beneath)
+    if findings or withheld_beneath:
         if training.run and training.run.stopped_early:
             options |= {"epochs": None, "seconds": max(training.seconds, 1)}
-        model = train(Corpus.of(tokenizer, tokens), valid=None, held_out=True, monitor=monitor, **options)
-    return Screened(model, findings, int((tokens.ids != 0).sum()))
+        model = train(Corpus.of(tokenizer, tokens), held_out=True, monitor=monitor, **options)
+    if "base" in options:
+        model = LanguageModel(_without(model.engine, wishes.withhold), model.training)
+    return Screened(model, findings + withheld_beneath, int((tokens.ids != 0).sum()))
+
+
+def _without(model: Model, listed: list[str]) -> Model:
+    """A base knows words that the text does not. Those that the owner listed go too."""
+    unwanted = set(map(folded, listed))
+    kept = np.array([folded(word) not in unwanted for word in model.vocabulary.words])
+    kept[model.vocabulary.markers] = True
+    return model if kept.all() else model.keeping(kept)

@@ -29,22 +29,32 @@ class Candidate(NamedTuple):
     match: str = "exact"
 
 
-def fitting(predictor: Predictor, cut: Cut) -> tuple[int, np.ndarray]:
-    """The first id of the words that start with what was typed, and their scores."""
+class Fitting(NamedTuple):
+    """The words that start with what was typed."""
+
+    cut: Cut
+    start: int  # the first one's id
+    strengths: np.ndarray  # each one's probability, times the chance that it would be begun as it was
+
+
+def fitting(predictor: Predictor, cut: Cut) -> Fitting:
     vocabulary, prefix = predictor.vocabulary, predictor.tokenizer.normalise(cut.typed)
-    start, end = vocabulary.starting_with(prefix)
+    start, end = vocabulary.starting_with(prefix) if prefix else (0, len(vocabulary))
     if prefix and is_unspaced(prefix[-1]) and start < end and vocabulary.words[start] == prefix:
         start += 1  # taking a word that is already typed would add nothing, not even a space
-    scores = np.where(vocabulary.offered[start:end], predictor.distribution(cut.history)[start:end], 0)
+    strengths = predictor.distribution(cut.history)[start:end] * vocabulary.offered[start:end]
     if cut.only is not None:
-        scores[~np.isin(np.arange(start, end), list(cut.only))] = 0
-    return start, scores
+        strengths[~np.isin(np.arange(start, end), list(cut.only))] = 0
+    first = cut.typed[:1]
+    if first.lower() != first.upper() and (capitals := predictor.capitals(cut.history, slice(start, end))) is not None:
+        strengths *= capitals if first.isupper() else 1 - capitals
+    return Fitting(cut, start, strengths)
 
 
-def exact(predictor: Predictor, cut: Cut, k: int) -> list[Candidate]:
-    start, scores = fitting(predictor, cut)
-    best = top(scores, k)
+def exact(predictor: Predictor, words: Fitting, k: int) -> list[Candidate]:
+    cut, start, strengths = words
+    scores, forms = predictor.distribution(cut.history), predictor.vocabulary.forms
     return [
-        Candidate(value * cut.likelihood, start + at, cut, value, predictor.vocabulary.forms[start + at])
-        for at, value in zip(best, scores[best].tolist(), strict=True)
+        Candidate(float(strengths[at]) * cut.likelihood, start + at, cut, float(scores[start + at]), forms[start + at])
+        for at in top(strengths, k)
     ]

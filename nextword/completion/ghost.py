@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from nextword.completion.candidates import Candidate, Cut, fitting
+from nextword.completion.candidates import Candidate, Fitting
 from nextword.queries.predictor import History, Predictor
 from nextword.text.scripts import is_unspaced
 
@@ -24,13 +24,13 @@ def _new_words(predictor: Predictor) -> float:
     return min(7 / math.sqrt(len(predictor.vocabulary)), _MOST_NEW)
 
 
-def chance_of(predictor: Predictor, best: Candidate, cuts: list[Cut], others: float) -> float:
+def chance_of(predictor: Predictor, best: Candidate, fits: list[Fitting], others: float) -> float:
     """That `best` is the word being typed: its share among all words that fit. `others` is for those of the draft."""
     total = others
-    for cut in cuts:
-        known = float(fitting(predictor, cut)[1].sum())
+    for cut, _start, strengths in fits:
+        known = float(strengths.sum())
         letters = len(cut.typed) * (2 if cut.typed and is_unspaced(cut.typed[0]) else 1)
-        if not cut.typed:
+        if not cut.typed and not cut.history.text[-1:].isspace():
             known = float(predictor.distribution(cut.history).sum())  # a mark or the end may come too
         # Where the model is sure of a word, the context is one that it knows, and a new word is the less likely.
         doubt = 1 - min(best.value, 1)

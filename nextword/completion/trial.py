@@ -1,16 +1,25 @@
 """Evaluating a model on a text: its figures, and what a typist would gain."""
 
+import re
+
 import msgspec
 import numpy as np
 
+from nextword.completion.completing import complete_exactly
 from nextword.evaluation.ranking import ranking_figures
-from nextword.interface.messages import Problem
+from nextword.interface.messages import Problem, message
 from nextword.models.progress import Monitor
-from nextword.queries.options import EvaluateQuery
+from nextword.queries.options import CompleteQuery, EvaluateQuery
 from nextword.queries.predictor import Predictor
 from nextword.queries.scoring import scored
-from nextword.results import Evaluation
+from nextword.results import Evaluation, Tab
 from nextword.text.reading import Text
+from nextword.text.scripts import is_unspaced
+
+_TYPED, _TYPED_IF_SLOW = 12_000, 3_000  # characters: enough for some hundred offers, in a few seconds
+_SENT = 2_000  # characters before the cursor, as the widget sends
+_REPORTED_EVERY = 200
+_GOES_ON = re.compile(r"['’]?[^\W_]")
 
 
 def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Monitor | None) -> Evaluation:
@@ -23,4 +32,30 @@ def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Mo
         **ranking_figures(predictor.model, passage, written, monitor)._asdict(),
         context=query.context,
         bits_per_character=sheet.bits_per_character(),
+        tab=_with_tab(predictor, text.prose, query.confidence, monitor),
     )
+
+
+def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Monitor | None) -> Tab:
+    """Before each key the typist reads the ghost text, and takes it if the text goes on so and a word ends there."""
+    most = _TYPED_IF_SLOW if predictor.model.is_slow else _TYPED
+    text = " ".join(prose[: 2 * most].split())
+    length, at, shown, taken, saved = min(len(text), most), 0, 0, 0, 0
+    while at < length:
+        if monitor and at % _REPORTED_EVERY == 0:
+            monitor.report(message("Typing the text"), at / length)
+        phrase = complete_exactly(predictor, CompleteQuery(text[max(at - _SENT, 0) : at], 1, confidence)).phrase
+        end, shown = at + len(phrase), shown + bool(phrase)
+        if phrase and _plain(text[at:end]) == _plain(phrase) and _ends_word(text, end):
+            at, taken, saved = end, taken + 1, saved + len(phrase) - 1
+        else:
+            at += 1
+    return Tab(taken / shown if shown else None, saved / max(at, 1), shown, at, confidence)
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _ends_word(text: str, at: int) -> bool:
+    return not _GOES_ON.match(text, at) or is_unspaced(text[at - 1])

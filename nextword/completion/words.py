@@ -1,7 +1,7 @@
 """Suggestions from a model of words."""
 
 from nextword.completion import spaced, unspaced
-from nextword.completion.candidates import Candidate, exact
+from nextword.completion.candidates import Candidate, exact, fitting
 from nextword.completion.earlier import typed_earlier
 from nextword.completion.ghost import Ghost, chance_of, ghost
 from nextword.completion.typos import one_slip_away
@@ -16,7 +16,8 @@ def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     text = predictor.tail(query.text)
     cuts = (unspaced if unspaced.ends_unspaced(predictor, text) else spaced).cuts(predictor, text)
     from_draft = typed_earlier(predictor, cuts[0], query.text)
-    candidates = [candidate for cut in cuts for candidate in exact(predictor, cut, query.k)] + from_draft
+    fits = [fitting(predictor, cut) for cut in cuts]
+    candidates = [candidate for words in fits for candidate in exact(predictor, words, query.k)] + from_draft
     candidates.sort(key=lambda candidate: -candidate.strength)
     if len(cuts) > 1:  # a word that two cuts offer is shown once
         strongest = {candidate.word: candidate for candidate in reversed(candidates)}
@@ -26,7 +27,7 @@ def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     suggestions = [_suggestion(predictor, candidate, query.text) for candidate in candidates[: query.k or None]]
     offer = Ghost()
     if candidates:
-        chance = chance_of(predictor, candidates[0], cuts, sum(candidate.strength for candidate in from_draft))
+        chance = chance_of(predictor, candidates[0], fits, sum(candidate.strength for candidate in from_draft))
         offer = ghost(predictor, candidates[0], suggestions[0].insert, chance, query.confidence)
     return Completion(suggestions, offer.phrase, predictor.tokenizer.mode, offer.confidence)
 
@@ -48,7 +49,7 @@ def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggest
 
 def _as_begun(predictor: Predictor, word: str, typed: str) -> str:
     """With the capitals and the kind of apostrophe that were typed."""
-    if predictor.tokenizer.mode != "word" or predictor.tokenizer.keep_case:
+    if not predictor.tokenizer.folds_case:
         return word
     if len(typed) > 1 and typed.isupper():
         word = word.upper()

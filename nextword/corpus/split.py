@@ -1,6 +1,7 @@
 """A corpus's one split into training, validation and test text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +25,14 @@ class Split:
     removed: np.ndarray  # all that is not in `train`, as it was
     repeats: int = 0  # held-out sentences that were dropped because `train` has them too
 
+    def as_trained(self, vocabulary: Vocabulary) -> "Split":
+        """With `<unk>` for each held-out word that `train` lacks."""
+        if not len(self.valid):
+            return self
+        known = np.full(len(vocabulary), vocabulary.unk, np.int32)
+        known[self.train] = self.train
+        return replace(self, valid=known[self.valid], test=known[self.test])
+
 
 def unsplit(corpus: Corpus, valid: np.ndarray | None = None) -> Split:
     """All of it is for training. `valid` is other text, if there is any."""
@@ -31,8 +40,11 @@ def unsplit(corpus: Corpus, valid: np.ndarray | None = None) -> Split:
     return Split(corpus.stream, nothing if valid is None else valid, nothing, nothing)
 
 
-def split(corpus: Corpus, *, test: bool = True) -> Split:
-    """Hold out contiguous blocks, spread over the text. Without `test`, only validation text is held out."""
+def split(corpus: Corpus, *, test: bool = True, forget: bool = True) -> Split:
+    """Hold out contiguous blocks, spread over the text. Without `test`, only validation text is held out.
+
+    Without `forget`, held-out words stay as they are, even if the training part lacks them.
+    """
     vocabulary, stream = corpus.vocabulary, corpus.stream
     nothing = stream[:0]
     if len(stream) < SMALLEST:
@@ -66,8 +78,15 @@ def split(corpus: Corpus, *, test: bool = True) -> Split:
         return unsplit(corpus)
     # Cutting long sentences added tokens, so `removed` would no longer be a part of the corpus's own stream.
     removed = part(~is_train) if len(stream) == len(corpus.stream) else nothing
-    known = _known_words(vocabulary, train)
-    return Split(train, known[valid], known[tested], removed, int(repeated.sum()))
+    parts = Split(train, valid, tested, removed, int(repeated.sum()))
+    return parts.as_trained(vocabulary) if forget else parts
+
+
+def blocks(stream: np.ndarray, eos: int, count: int) -> list[slice]:
+    """Up to `count` runs of whole sentences, of about one length, that cover `stream`."""
+    ends = np.flatnonzero(stream == eos) + 1
+    cuts = np.unique(ends[ends.searchsorted(np.arange(1, count + 1) * len(stream) // count)])
+    return [slice(start, end) for start, end in pairwise([0, *cuts.tolist()])]
 
 
 def sentence_hashes(stream: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -92,9 +111,7 @@ def sample(stream: np.ndarray, eos: int, tokens: int) -> np.ndarray:
     """About `tokens` tokens, as ten runs of whole sentences spread evenly over `stream`."""
     if len(stream) <= tokens:
         return stream
-    ends = np.flatnonzero(stream == eos) + 1
-    cuts = np.unique(ends[ends.searchsorted(np.arange(1, 10) * len(stream) // 10)])
-    runs = [run for run in np.split(stream, cuts) if len(run)]
+    runs = [stream[run] for run in blocks(stream, eos, 10)]
     return np.concatenate([head(run, eos, tokens // len(runs)) for run in runs])
 
 
@@ -109,12 +126,6 @@ def _bounded_sentences(stream: np.ndarray, eos: int) -> tuple[np.ndarray, np.nda
     cuts = np.concatenate([np.arange(ends[at] - lengths[at] + 1 + step, ends[at], step) for at in long])
     stream = np.insert(stream, cuts, eos)
     return stream, np.flatnonzero(stream == eos)
-
-
-def _known_words(vocabulary: Vocabulary, train: np.ndarray) -> np.ndarray:
-    known = np.full(len(vocabulary), vocabulary.unk, np.int32)
-    known[train] = train
-    return known
 
 
 def _mix(numbers: np.ndarray) -> np.ndarray:

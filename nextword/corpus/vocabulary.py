@@ -69,6 +69,8 @@ class Vocabulary:
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         """The words of both. Where they spell one differently, this one's way stands."""
+        if len(other) <= len(self) and all(map(self._index.__contains__, other.words)):
+            return self
         forms = dict(zip(other.words, other.forms, strict=True)) | dict(zip(self.words, self.forms, strict=True))
         words = sorted(forms)
         return Vocabulary.of(self.tokenizer, words, [forms[word] for word in words], self.capitalises)

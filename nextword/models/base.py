@@ -55,6 +55,7 @@ class Model(ABC):
     context_length = 0  # the tokens of history by which a probability of 0 is named
     normalised = True  # false if the numbers are scores, not probabilities
     reads_text = False  # whether it needs the text as it was typed, beside the ids
+    is_slow = False  # whether a token takes it milliseconds, so that samples must be small
     signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
 
     # One place
@@ -79,6 +80,10 @@ class Model(ABC):
     def spelling(self, state: State, token: int) -> str:
         """How `token` would be written here."""
         return self.vocabulary.forms[token]
+
+    def capitals(self, state: State, words: slice) -> np.ndarray | None:
+        """The chance that each of `words` would be written with a capital here, if the model can tell."""
+        return None
 
     def explain(self, state: State, word: int) -> Working:
         return Working()
@@ -121,6 +126,18 @@ class Model(ABC):
 
     # The model itself
 
+    def is_ready(self) -> bool:
+        """False while something outside the process that it needs is away."""
+        return True
+
+    def stand_in(self) -> "Model":
+        """The best model over the same vocabulary that needs nothing outside the process."""
+        return self
+
+    def underlying(self) -> "Model | None":
+        """The other model that this one was trained on top of, if there was one."""
+        return None
+
     def describe(self, facts: Facts) -> None:  # noqa: B027
         """Add what it has fitted to `facts`."""
 
@@ -155,9 +172,7 @@ def no_vectors() -> Problem:
 
 
 def no_arpa() -> Problem:
-    return Problem(
-        "not_available", "Only an n-gram model can be written as ARPA. This one’s word vectors export as .vec."
-    )
+    return Problem("not_available", "Only an n-gram model without a base can be written as ARPA.")
 
 
 def facts_of(model: Model) -> Facts:

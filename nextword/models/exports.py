@@ -22,13 +22,14 @@ def suffix_of(name: str) -> str | None:
     return next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), None)
 
 
-def suffixes_for(kind: str) -> tuple[str, ...]:
-    return ".nextword", *KINDS[kind].exports
+def suffixes_for(kind: str, has_base: bool = False) -> tuple[str, ...]:
+    """ARPA cannot hold weights that depend on the context."""
+    return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (has_base and ".arpa" in suffix))
 
 
-def check_exportable(path: Path, kind: str) -> None:
+def check_exportable(path: Path, kind: str, has_base: bool) -> None:
     """For a model that is still to be trained."""
-    if (suffix := suffix_of(path.name) or ".nextword") not in suffixes_for(kind):
+    if (suffix := suffix_of(path.name) or ".nextword") not in suffixes_for(kind, has_base):
         raise no_vectors() if suffix == ".vec" else no_arpa()
     check_destination(path)
 

@@ -52,7 +52,12 @@ KINDS = {
     ),
 }
 
-PARTS = {"cache": "cache.Cache"}
+PARTS = {
+    "cache": "cache.Cache",
+    "words": "general.words.Words",
+    "pretrained": "general.pretrained.Pretrained",
+    "based": "mixture.based.Based",
+}
 """Models that are stored, but that nobody trains alone."""
 
 

@@ -16,7 +16,13 @@ GROUPS = {
     "counts": {"order", "smoothing"},  # and those that the smoother takes
     "network": {"architecture", "seconds", "epochs", "embedding", "hidden", "learning_rate"},
 }
-_FOR_ALL = {"kind", "min_count", "seed"}
+BASES = {
+    "none": _("None"),
+    "best": _("The best at hand"),
+    "words": _("Word frequencies"),
+    "pretrained": _("Pretrained transformer"),
+}
+_FOR_ALL = {"kind", "base", "base_weight", "min_count", "seed"}
 _WEEK, _MILLION = 604_800, 1_000_000
 
 
@@ -28,6 +34,18 @@ class TrainingOptions(Options, frozen=True):
     kind: Annotated[
         str, about(_("Kind"), _("An n-gram model, a neural one, or both with a cache."), choices=_labels(KINDS))
     ] = "ngram"
+    base: Annotated[
+        str,
+        about(
+            _("Base"),
+            _("What the model knows before it reads the corpus: none, words, pretrained, best, or another model."),
+            longest=4_096,
+        ),
+    ] = "none"
+    base_weight: (
+        Annotated[float, about(_("Base’s share"), _("From 0 to 1. By default it is fitted, for each context."), 0, 1)]
+        | None
+    ) = None
     order: (
         Annotated[
             int, about(_("Order"), _("Context words plus one. By default 3, and 5 inside a mixture."), 1, MAX_ORDER)
@@ -96,17 +114,17 @@ class TrainingOptions(Options, frozen=True):
                     name=name,
                     names=", ".join(sorted(names)),
                 )
-        if len(groups) > 1:
-            self._check_mixable()
+        if len(groups) > 1 or self.has_base:
+            require_mixable(self.smoothing)
+        if self.base_weight is not None and not self.has_base:
+            raise Problem("bad_option", "base_weight needs a base.")
         if "network" in groups and ARCHITECTURES[self.architecture].takes_order and self.order == 1:
             raise Problem("bad_option", "The network needs at least one context word: set order to 2 or more.")
         self.given_lambdas()
 
-    def _check_mixable(self) -> None:
-        if SMOOTHERS[self.smoothing].floor == 0:
-            raise Problem("bad_option", "mle predicts nothing after an unseen context, so it cannot be mixed.")
-        if SMOOTHERS[self.smoothing].unseen_context != 1:
-            raise Problem("bad_option", "stupid-backoff gives scores, not probabilities, so it cannot be mixed.")
+    @property
+    def has_base(self) -> bool:
+        return self.base != "none"
 
     @property
     def effective_order(self) -> int:
@@ -126,6 +144,13 @@ class TrainingOptions(Options, frozen=True):
     @property
     def label(self) -> str:
         """A few words for a model's name."""
+        if self.chosen() == {"base": "best"}:
+            return "autocomplete"
+        own = self._own_label
+        return f"{own} + {self.base if self.base in BASES else 'model'}" if self.has_base else own
+
+    @property
+    def _own_label(self) -> str:
         groups = KINDS[self.kind].option_groups
         if groups == ("counts",):
             return f"{self.effective_order}-gram {self.chosen().get('smoothing', '')}".strip()
@@ -148,6 +173,13 @@ class TrainingOptions(Options, frozen=True):
                 value=excerpt(self.lambdas),
             )
         return tuple((value,) for value in values)
+
+
+def require_mixable(smoothing: str) -> None:
+    if SMOOTHERS[smoothing].floor == 0:
+        raise Problem("bad_option", "mle predicts nothing after an unseen context, so it cannot be mixed.")
+    if SMOOTHERS[smoothing].unseen_context != 1:
+        raise Problem("bad_option", "stupid-backoff gives scores, not probabilities, so it cannot be mixed.")
 
 
 def applicable(kind: str, smoothing: str, architecture: str) -> set[str]:

@@ -1,7 +1,7 @@
 """A model, as raw text reaches it: from the text before a cursor to a distribution, and from finished text to ids."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,16 +40,22 @@ class Predictor:
             lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
         )
         self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
-        self._remembered = lru_cache(self.remembers)(
-            lambda tokens, text: model.distribution(model.recall(tokens, text))
-        )
+        self._recalled = recalled = lru_cache(self.remembers)(model.recall)
+        self._remembered = lru_cache(self.remembers)(lambda tokens, text: model.distribution(recalled(tokens, text)))
 
     def state(self, history: History) -> State:
-        return self.model.recall(*history)
+        return self._recalled(*self._telling(history))
+
+    def _telling(self, history: History) -> tuple[tuple[int, ...], str]:
+        return history.tokens[-self.model.reach :], history.text if self.model.reads_text else ""
 
     def distribution(self, history: History) -> np.ndarray:
         """Shared between callers: copy it before changing it."""
-        return self._remembered(history.tokens[-self.model.reach :], history.text if self.model.reads_text else "")
+        return self._remembered(*self._telling(history))
+
+    @cached_property
+    def stand_in(self) -> "Predictor":
+        return Predictor(self.model.stand_in())
 
     def tail(self, text: str) -> str:
         """As much of the end of `text` as can matter, so that a keystroke costs the same in a long draft."""
@@ -89,6 +95,9 @@ class Predictor:
         if self.tokenizer.mode == "char" and last.strip() and last[-1].isspace():
             tokens.append(self.vocabulary.find(SPACE))
         return History(tuple(tokens), text)
+
+    def capitals(self, history: History, words: slice) -> np.ndarray | None:
+        return self.model.capitals(self.state(history), words)
 
     def shown(self, history: History, token: int) -> str:
         """`token` as it would be written next."""

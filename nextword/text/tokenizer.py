@@ -47,6 +47,10 @@ class Tokenizer(NamedTuple):
     mode: str = "word"
     keep_case: bool = False
 
+    @property
+    def folds_case(self) -> bool:
+        return self.mode == "word" and not self.keep_case
+
     def clean(self, text: str) -> str:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")

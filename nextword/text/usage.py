@@ -1,7 +1,7 @@
 """General usage: each language's commonest words, from the wordfreq package."""
 
 import gzip
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
 from itertools import islice
@@ -64,6 +64,22 @@ def _telling_words() -> dict[str, list[str]]:
 def simplified(text: str) -> str:
     """The Chinese list has Simplified characters only."""
     return text.translate(_simplifying())
+
+
+def traditional(seen: Counter[str]) -> dict[int, str]:
+    """A table for `str.translate` from the list's characters to Traditional ones.
+
+    Where there are several, such as 發 and 髮, it takes the one that was `seen` most, and else the first in Big5, which
+    has the common characters before the rare ones.
+    """
+    choices = defaultdict(list)
+    for code, simple in _simplifying().items():
+        choices[simple].append(chr(code))
+
+    def preference(letter: str) -> tuple[int, bytes]:
+        return -seen[letter], letter.encode("big5", "ignore") or b"\xff"
+
+    return {ord(simple): min([*others, simple], key=preference) for simple, others in choices.items()}
 
 
 @cache

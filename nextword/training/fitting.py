@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from nextword.corpus.corpus import Corpus
@@ -47,17 +48,29 @@ def train(
     *,
     valid: TokenizedText | None = None,
     measure: bool = False,
+    base: Model | None = None,
 ) -> Trained:
-    """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it."""
+    """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it.
+
+    `base` is the other model, if the options ask for one.
+    """
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
     monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
-    trainer: Trainer = kinds.named(kinds.KINDS[options.kind].trainer)(corpus, parts, options, monitor)
+    trainer: Trainer
+    if options.has_base:
+        from nextword.models.trainers import based, bases
+
+        made = bases.base_for(corpus, base or options.base, monitor)
+        options = msgspec.structs.replace(options, base=made.name)
+        trainer = based.BasedTrainer(corpus, parts, options, monitor, made)
+    else:
+        trainer = kinds.named(kinds.KINDS[options.kind].trainer)(corpus, parts, options, monitor)
     held_out = None
     if len(parts.test):
         unseeing = trainer.on_training_part()
         monitor.report(message("Measuring on held-out text"), 1.0 if options.is_timed else 0.3)
-        held_out = held_out_figures(unseeing, parts)
+        held_out = held_out_figures(unseeing, trainer.test_part(unseeing))
         del unseeing
     elif measure:
         trainer.notes.append(
@@ -72,4 +85,6 @@ def _parts(corpus: Corpus, options: TrainingOptions, valid: np.ndarray | None, m
     """Only what is needed is held out."""
     if valid is not None:
         return unsplit(corpus, valid)
-    return split(corpus, test=measure) if measure or options.is_timed else unsplit(corpus)
+    if measure or options.is_timed:
+        return split(corpus, test=measure, forget=not options.has_base)
+    return unsplit(corpus)

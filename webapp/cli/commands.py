@@ -84,9 +84,21 @@ def serve(host: str, port: int, no_worker: bool) -> None:
 @cli.command()
 def worker() -> None:
     """Run a worker alone."""
+    from webapp.worker.children import transformer_running
     from webapp.worker.consumer import work
 
-    work()
+    with transformer_running():
+        work()
+
+
+@cli.command()
+def fetch() -> None:
+    """Download the pretrained model that NEXTWORD_PRETRAINED names."""
+    from nextword.models.trainers.bases import fetch_transformer
+
+    with _progress(True) as monitor:
+        folder = fetch_transformer(monitor or Monitor())
+    click.echo(folder)
 
 
 @cli.command()
@@ -110,14 +122,14 @@ def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
     _check_not_input(output, *files, valid)
-    check_exportable(Path(output), options.kind)
+    check_exportable(Path(output), options.kind, options.has_base)
     if options.is_timed:
         multiply_on_all_cores()
 
     def read(paths: Iterable[str]) -> "Text":
         return _told(nextword.read(_sources(paths), **reading))
 
-    with _progress(options.is_timed) as monitor:
+    with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
         model = nextword.train(read(files), valid=read([valid]) if valid else None, monitor=monitor, **training)
     model.save(output)
     for line in plain.trained(model):

@@ -56,7 +56,9 @@ def scores(result: results.Score) -> Iterator[str]:
 
 
 def figures(result: results.Figures) -> Iterator[str]:
-    yield from (f"{name}\t{_number(value)}" for name, value in msgspec.to_builtins(result).items() if name != "zero")
+    told = msgspec.to_builtins(result)
+    yield from (f"{name}\t{_number(value)}" for name, value in told.items() if name not in ("zero", "tab"))
+    yield from (f"tab_{name}\t{_number(value)}" for name, value in told.get("tab", {}).items())
     if zero := result.zero:
         yield f"zero\t{zero.count} with probability 0, such as “{' '.join(zero.ngram)}”"
 
@@ -69,14 +71,14 @@ def explanation(result: results.Explanation) -> Iterator[str]:
 
 
 def _working(working: results.Working) -> Iterator[str]:
-    for part in working.parts or ():
+    inner = [msgspec.structs.replace(part, part=f"own, {part.part}") for part in working.own_parts or ()]
+    for part in [*(working.parts or ()), *inner]:
         yield f"{part.part}: weight {_number(part.weight)} × probability {_number(part.probability)}"
     for step in working.ngram.steps if working.ngram else ():
         yield f"order {step.order}, after “{' '.join(step.context)}”" + ("" if step.context_seen else ", never seen")
         yield from map(_equation, step.equations)
     for word in working.nnlm.context if working.nnlm else ():
         yield f"the network without “{word.token}”: {_number(word.probability_without)}"
-    yield from map(_equation, working.equations or ())
     if working.base:
         yield "the base:"
         yield from ("  " + line for line in _working(working.base))
@@ -95,6 +97,9 @@ def description(facts: results.Facts) -> Iterator[str]:
         yield f"order {level.order}: {level.ngrams:,} n-grams, {level.bytes:,} bytes{fitted}"
     if facts.network:
         yield ", ".join(f"{name} {value}" for name, value in msgspec.structs.asdict(facts.network).items())
+    if base := facts.base:
+        name = f"{base.weights.name} ({base.weights.digest[:8]})" if base.weights else base.language or "embedded"
+        yield f"base {base.kind}: {name}, mean share {base.share:.2f}, fitted on {base.fitted_on:,} tokens"
 
 
 def trained(model: LanguageModel) -> Iterator[str]:

@@ -1,19 +1,21 @@
-"""Adding a corpus, reading it again, searching it and deleting it."""
+"""Adding a corpus, adding to it, reading it again and searching it."""
 
 import io
+import time
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
 
-from nextword.interface.messages import Problem
+from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
-from nextword.interface.options import parse
+from nextword.interface.options import Options, about, parse
 from nextword.queries.options import TextQuery
 from nextword.text.options import ReadingOptions
 from nextword.training import statistics
-from webapp.services import deletion, items, opened, submission
+from webapp.services import deletion, items, models, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload, unpack
@@ -42,6 +44,38 @@ def add(
     )
 
 
+class Addition(Options, frozen=True):
+    train: Annotated[
+        bool,
+        about(_("Train its models again"), _("Each keeps its link and widget, and serves until the new is ready.")),
+    ] = False
+
+
+def add_text(
+    home: Installation, caller: Caller, corpus: Item, files: list[Upload], text: str, values: Mapping[str, Any]
+) -> Item:
+    """The corpus stays as it is unless the whole has been read. Its models do, until they are trained again."""
+    asked, files = parse(Addition, values), with_pasted(files, text)
+    busy = Problem("not_ready", "“%(name)s” is still being read. Add to it after that.", name=excerpt(corpus.name))
+    if corpus.unfinished:
+        raise busy
+    corpus.require_ready()
+    edition = max(time.time_ns() // 1000, corpus.edition + 1)  # no two requests share one, so nor do their blobs
+    whole = chain(unpack(home.blobs.path(corpus.upload)), (file._replace(edition=edition) for file in files))
+    size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
+    unchanged, again = schema.items.c.attempt == corpus.attempt, None
+    try:
+        upload = items.NextUpload(edition=edition, bytes=size)
+        again = submission.resubmit(home, caller, corpus, corpus.options, unchanged, next_upload=upload)
+    finally:
+        home.blobs.delete([] if again else [blob])
+    if not again:
+        raise busy
+    if asked.train:
+        models.train_all_again(home, caller, corpus)
+    return again
+
+
 def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
     """In place, unless it has models: they keep the tokens that they were trained on, and a new corpus is made."""
     options = parse(ReadingOptions, values).chosen()
@@ -50,7 +84,7 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
     if again := submission.resubmit(home, caller, corpus, options, has_no_models):
         return again
     items.find(home, caller.workspace, "corpus", corpus.id)  # it may have been deleted instead
-    files = unpack(home.blobs.path(corpus.upload))
+    files = (file._replace(edition=0) for file in unpack(home.blobs.path(corpus.job_upload or corpus.upload)))
     return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
@@ -16,8 +16,13 @@ SHARE, WIDGET = "s_", "w_"  # how the two kinds of key start; an id never does
 UNFINISHED = ("queued", "running")
 
 
-def upload_blob(identity: str) -> str:
-    return f"{identity}.upload"
+class NextUpload(TypedDict):
+    edition: int
+    bytes: int
+
+
+def upload_blob(identity: str, edition: int = 0) -> str:
+    return f"{identity}.upload{edition or ''}"
 
 
 def result_blob(identity: str, attempt: int | None) -> str:
@@ -75,6 +80,9 @@ class Item:
     exact_link: bool
     result_attempt: int | None
     next_options: dict[str, Any] | None
+    edition: int
+    next_upload: NextUpload | None
+    resting_widget_key: str | None
     role: Role = Role.OWNER
 
     @property
@@ -92,7 +100,14 @@ class Item:
 
     @property
     def upload(self) -> str:
-        return upload_blob(self.id)
+        return upload_blob(self.id, self.edition)
+
+    @property
+    def job_upload(self) -> str | None:
+        """What its job reads."""
+        if self.next_upload and self.next_upload["bytes"]:
+            return upload_blob(self.id, self.next_upload["edition"])
+        return self.upload if self.upload_bytes else None
 
     @property
     def has_result(self) -> bool:
@@ -110,7 +125,8 @@ class Item:
     @property
     def blobs(self) -> list[str]:
         """All that it may have, but for what its job is writing."""
-        return ([self.upload] if self.upload_bytes else []) + ([self.result, self.notes] if self.has_result else [])
+        uploads = dict.fromkeys(filter(None, [self.upload if self.upload_bytes else None, self.job_upload]))
+        return [*uploads, *([self.result, self.notes] if self.has_result else [])]
 
     @property
     def job_options(self) -> Any:

@@ -74,14 +74,22 @@ def beat(home: Installation, job: Item, progress: Mapping[str, object] | None) -
         )
 
 
-def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int) -> bool:
-    """Whether the stored result is the item's. Safe to repeat when the database's answer was lost."""
+def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int, edition: int = 0) -> bool:
+    """Whether the stored result is the item's. Safe to repeat when the database's answer was lost.
+
+    `edition` is that of the parent, when the job took it.
+    """
     done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
-    done = done.values(options=job.job_options, next_options=None, progress=None)
-    keeps_upload = job.kind == "corpus"  # to be read again
-    outdated = outdated_by_reading(home, job) if job.kind == "corpus" else []
+    done = done.values(options=job.job_options, next_options=None, next_upload=None, progress=None)
+    outdated = []
+    if job.kind != "corpus":  # which keeps its upload, to be read again
+        done = done.values(upload_bytes=0, edition=edition)
+    elif job.next_upload:
+        done = done.values(upload_bytes=job.next_upload["bytes"], edition=job.next_upload["edition"])
+    else:
+        outdated = outdated_by_reading(home, job)
     with home.exclusively() as connection:
-        if connection.execute(done if keeps_upload else done.values(upload_bytes=0)).rowcount:
+        if connection.execute(done).rowcount:
             quotas.enforce(home, connection, job.workspace, new_job=False)
     if not select(home, items.c.id == job.id, items.c.result_attempt == job.attempt):
         return False
@@ -89,7 +97,7 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
         home.queue.wake(lane)
     if job.has_result:
         with suppress(OSError):  # the new result stands, whatever becomes of the old
-            home.blobs.delete([job.result, job.notes])
+            home.blobs.delete([job.result, job.notes, *([job.upload] if job.next_upload else [])])
             deletion.delete(home, outdated)
     return True
 
@@ -102,11 +110,19 @@ def outdated_by_reading(home: Installation, corpus: Item) -> list[Item]:
 def ended_as(state: str) -> dict[str, object]:
     """The columns of a job that gave no result. An item that has an earlier one is ready again, with that."""
     kept = sa.case((items.c.result_attempt.is_(None), state), else_="ready")
-    return {"state": kept, "next_options": None, "progress": None}
+    return {"state": kept, "next_options": None, "next_upload": None, "progress": None}
+
+
+def drop_next_upload(home: Installation, job: Item) -> None:
+    """Of a job that has ended without a result."""
+    if job.next_upload and job.job_upload:
+        with suppress(OSError):
+            home.blobs.delete([job.job_upload])
 
 
 def fail(home: Installation, job: Item, problem: Problem) -> None:
-    home.write(_held(job).values(error=problem.stored(), **ended_as("failed")))
+    if home.write(_held(job).values(error=problem.stored(), **ended_as("failed"))):
+        drop_next_upload(home, job)
     fail_orphans(home)
 
 

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from nextword import Problem, results
+from nextword.interface.messages import excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
 from nextword.models import exports
-from nextword.models.options import TrainingOptions
+from nextword.models.options import BASES, TrainingOptions
 from nextword.queries import options as queries
 from nextword.text.options import Cutting
 from nextword.training import statistics
+from nextword.transformer import source
 from webapp.services import items, opened, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
@@ -22,6 +24,7 @@ from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 
 MOST_WIDGET_SUGGESTIONS = 10
+_SLOWER = 10  # a transformer scores a text only so many times shorter within a request
 
 
 def train(home: Installation, caller: Caller, corpus: Item, name: object, values: Mapping[str, Any]) -> Item:
@@ -29,10 +32,48 @@ def train(home: Installation, caller: Caller, corpus: Item, name: object, values
     if (options.seconds or 0) > limit:
         raise Problem("quota", "Training can take at most %(limit)s seconds here.", limit=limit)
     chosen = {"kind": options.kind, **options.chosen()}
+    if options.base == "pretrained":
+        source.required()
     if (options.budget or 0) > limit:
         chosen["seconds"] = limit
     name = items.tidy_name(name) or f"{corpus.name[:80]} · {options.label}"
-    return submission.submit(home, caller, "train", name, chosen, parent=corpus)
+    if options.base in BASES:
+        return submission.submit(home, caller, "train", name, chosen, parent=corpus)
+    # The job gets a copy, and the new model holds one, so deleting the base breaks nothing.
+    with opened.path_of(home, _base(home, caller, options.base)).open("rb") as stream:
+        return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=[Upload("base", stream)])
+
+
+def _base(home: Installation, caller: Caller, ref: str) -> Item:
+    try:
+        return items.find(home, caller.workspace, "model", ref, Role.READER)
+    except Problem:
+        raise Problem(
+            "bad_option",
+            "base must be none, words, pretrained, best or the id of one of your models, not “%(value)s”.",
+            value=excerpt(ref),
+        ) from None
+
+
+def train_again(home: Installation, caller: Caller, model: Item) -> Item:
+    """On its corpus as that is now, with the same options. It keeps its id and keys, and serves meanwhile."""
+    if not model.parent:
+        raise Problem("not_available", "An imported model has no corpus to be trained on.")
+    if not (again := submission.resubmit(home, caller, model, model.options)):
+        raise items.missing("model")
+    if copy := screening.copy_of(home, model):
+        submission.resubmit(home, caller, copy, copy.job_options)  # which waits for the model
+    return again
+
+
+def train_all_again(home: Installation, caller: Caller, corpus: Item) -> None:
+    for model in items.visible(home, caller.workspace, "model", corpus.id):
+        if model.has_result:
+            train_again(home, caller, model)
+
+
+def for_autocomplete(home: Installation, caller: Caller, corpus: Item, name: object = None) -> Item:
+    return train(home, caller, corpus, name, {"base": "best"})
 
 
 def import_file(
@@ -84,8 +125,8 @@ QUERIES = {
 }
 
 
-def check_length(home: Installation, workspace: str | None, text: str) -> None:
-    if len(text) > (limit := home.limits(workspace).query_characters):
+def check_length(home: Installation, workspace: str | None, text: str, divisor: int = 1) -> None:
+    if len(text) > (limit := home.limits(workspace).query_characters // divisor):
         raise Problem(
             "too_large", "A query can have %(limit)s characters. Send a longer text as a report.", limit=limit
         )
@@ -97,7 +138,10 @@ def ask(home: Installation, workspace: str | None, model: Item, name: str, value
     check_length(home, workspace, query["text"])
     if model.role == Role.WIDGET:
         query["k"] = min(query["k"] or MOST_WIDGET_SUGGESTIONS, MOST_WIDGET_SUGGESTIONS)
-    return getattr(opened.model(home, model), name)(**query)
+    served = opened.model(home, model)
+    if served.engine.is_slow and name in ("score", "evaluate"):
+        check_length(home, workspace, query["text"], _SLOWER)
+    return getattr(served, name)(**query)
 
 
 def as_seen(home: Installation, model: Item) -> Item:

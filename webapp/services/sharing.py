@@ -24,6 +24,9 @@ class Sharing(Options, frozen=True):
     ) = None
     download: Annotated[bool, about(_("Allow download"), _("Anyone with the link can download it too."))] | None = None
     widget: Annotated[bool, about(_("Widget"), _("Any page with the key can ask for completions."))] | None = None
+    new_widget_key: (
+        Annotated[bool, about(_("New widget key"), _("Revoke the widget’s key for good, and make another."))] | None
+    ) = None
     withhold: (
         Annotated[list[str], about(_("Also withhold"), _("Words or phrases, one on each line."), longest=_LONGEST_LIST)]
         | None
@@ -47,12 +50,17 @@ class Card(NamedTuple):
 
 
 def share(home: Installation, model: Item, wanted: Sharing) -> None:
-    """Switching a link off and on gives a new key, so a revoked one stays dead; and it is screened again."""
+    """A link that is switched off and on gets a new key. A widget's key is in people's pages, so it stays."""
     changes: dict[str, Any] = {}
     if wanted.link is not None:
         changes["share_key"] = (model.share_key or _new_key(items.SHARE)) if wanted.link else None
     if wanted.widget is not None:
-        changes["widget_key"] = (model.widget_key or _new_key(items.WIDGET)) if wanted.widget else None
+        key = model.widget_key or model.resting_widget_key
+        changes["widget_key"] = (key or _new_key(items.WIDGET)) if wanted.widget else None
+        changes["resting_widget_key"] = None if wanted.widget else key
+    if wanted.new_widget_key:
+        is_on = changes.get("widget_key", model.widget_key)
+        changes |= {"widget_key": _new_key(items.WIDGET) if is_on else None, "resting_widget_key": None}
     if wanted.download is not None or wanted.link is False:
         changes["downloadable"] = bool(wanted.download)
     if wanted.exact is not None or wanted.link is False:
@@ -80,8 +88,9 @@ def _new_key(start: str) -> str:
 def obstacle(home: Installation, model: Item) -> Problem | None:
     """Why its owner's model cannot be screened, if it cannot."""
     try:
-        if not model.parent:
-            imported.require_screenable(opened.model(home, model).engine.vocabulary)
+        engine = opened.model(home, model).engine
+        if without_text := engine.underlying() if model.parent else engine:
+            imported.require_screenable(without_text.vocabulary)
     except Problem as problem:
         return problem
     return None

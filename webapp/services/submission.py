@@ -28,17 +28,14 @@ def submit(
     parent: Item | None = None,
     files: Iterable[uploads.Upload] | None = None,
     identity: str | None = None,
+    edition: int = 0,
 ) -> Item:
     """Once this returns, the job and its files are on disk. A job waits for its `parent`."""
     if parent and not parent.unfinished:
         parent.require_ready()
-    kind, identity, size = _MAKES.get(task, "report"), identity or secrets.token_hex(8), 0
+    kind, identity = _MAKES.get(task, "report"), identity or secrets.token_hex(8)
     lane = "report" if kind == "report" else "neural" if takes_a_budget(options) else "quick"
-    if files is not None:
-        with home.scratch.folder() as folder:
-            uploads.pack(folder / "upload", files)
-            size = (folder / "upload").stat().st_size
-            home.blobs.put(upload_blob(identity), folder / "upload")
+    size = 0 if files is None else store_upload(home, upload_blob(identity), files)
     insert = items.insert().values(
         id=identity,
         kind=kind,
@@ -50,6 +47,7 @@ def submit(
         options=options,
         lane="builtin" if caller.workspace == BUILTIN else lane,
         attempt=0,
+        edition=edition,
         upload_bytes=size,
         downloadable=False,
         result_bytes=0,
@@ -62,8 +60,23 @@ def submit(
         raise error if isinstance(error, Problem) else missing(parent.kind if parent else kind) from None
 
 
+def store_upload(home: Installation, blob: str, files: Iterable[uploads.Upload]) -> int:
+    """Returns its size."""
+    with home.scratch.folder() as folder:
+        uploads.pack(folder / "upload", files)
+        size = (folder / "upload").stat().st_size
+        home.blobs.put(blob, folder / "upload")
+    return size
+
+
 def resubmit(
-    home: Installation, caller: Caller, item: Item, options: Mapping[str, object], *conditions: Any, keep: bool = True
+    home: Installation,
+    caller: Caller,
+    item: Item,
+    options: Mapping[str, object],
+    *conditions: Any,
+    keep: bool = True,
+    **columns: object,
 ) -> Item | None:
     """Make the item again, if its row meets `conditions`. A worker that still has it is fenced off.
 
@@ -71,6 +84,7 @@ def resubmit(
     """
     again = items.update().where(items.c.id == item.id, *conditions)
     again = again.values(attempt=items.c.attempt + 1, progress=None, error=None, next_options=options, **_QUEUED)
+    again = again.values(**columns) if columns else again
     if not (keep and item.has_result):
         again = again.values(options=options)
     if not keep:
@@ -99,7 +113,8 @@ def cancel(home: Installation, item: Item) -> None:
     unfinished = items.update().where(items.c.id == item.id, items.c.state.in_(UNFINISHED))
     cause = Problem("cancelled", "This was cancelled.").stored() if item.has_result else None
     with home.even_if_full():
-        home.write(unfinished.values(error=cause, **jobs.ended_as("cancelled")))
+        if home.write(unfinished.values(error=cause, **jobs.ended_as("cancelled"))):
+            jobs.drop_next_upload(home, item)
         jobs.fail_orphans(home)
 
 

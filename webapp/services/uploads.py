@@ -13,17 +13,20 @@ from nextword.system.files import atomic_write
 class Upload(NamedTuple):
     name: str
     stream: IO[bytes]
+    edition: int = 0  # of the corpus, with which it came
 
 
 def pack(path: Path, uploads: Iterable[Upload]) -> None:
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for number, (name, source) in enumerate(uploads):
-            with archive.open(f"{number}/{excerpt(name[-200:], 200)}", "w", force_zip64=True) as member:
+        for number, (name, source, edition) in enumerate(uploads):
+            folder = f"{number}-{edition}" if edition else number
+            with archive.open(f"{folder}/{excerpt(name[-200:], 200)}", "w", force_zip64=True) as member:
                 shutil.copyfileobj(source, member, 1 << 20)
 
 
 def unpack(path: Path) -> Iterator[Upload]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
+            folder, _slash, name = member.filename.partition("/")
             with archive.open(member) as stream:
-                yield Upload(member.filename.partition("/")[2], stream)
+                yield Upload(name, stream, int(folder.partition("-")[2] or 0))

@@ -58,6 +58,10 @@ items = sa.Table(
     sa.Column("exact_link", sa.Boolean, nullable=False, server_default=sa.false()),  # the link is not screened
     sa.Column("result_attempt", sa.Integer),  # the attempt whose result is stored; it outlasts a later one that fails
     sa.Column("next_options", sa.JSON(none_as_null=True)),  # of a job that is making a stored result again
+    # Of a corpus's text: it rises when text is added. A model has that of the text that it was trained on.
+    sa.Column("edition", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("next_upload", sa.JSON(none_as_null=True)),  # the edition and size of a text that is still being read
+    sa.Column("resting_widget_key", sa.String(40)),  # while the widget is switched off
 )
 
 # Items that a person deleted. Only their blobs may be destroyed: any other that no row accounts for is set aside.

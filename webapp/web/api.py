@@ -124,6 +124,22 @@ def read_again(corpus: Item) -> Any:
 
 
 @operation(
+    "POST",
+    "/api/corpora/<corpus>/text",
+    _("Add files or text to a corpus."),
+    answers.Corpus,
+    202,
+    corpora.Addition,
+    ("file", "text"),
+)
+@rules(cost=10, uploads=True)
+def add_text(corpus: Item) -> Any:
+    return _accepted(
+        corpora.add_text(home(), caller(), corpus, uploaded(), request.form.get("text", ""), _form("text"))
+    )
+
+
+@operation(
     "POST", "/api/corpora/<corpus>/search", _("Count a phrase, and show it in context."), Matches, extra=("text",)
 )
 @rules(Role.READER, cost=5)
@@ -201,6 +217,18 @@ def change_model(model: Item) -> Any:
 def delete_model(model: Item) -> Any:
     deletion.delete(home(), [model])
     return "", 204
+
+
+@operation(
+    "POST",
+    "/api/models/<model>/train",
+    _("Train a model again, in place, on its corpus as it is now."),
+    answers.Model,
+    202,
+)
+@rules(cost=10)
+def train_again(model: Item) -> Any:
+    return _accepted(models.train_again(home(), caller(), model))
 
 
 @operation("POST", "/api/models/<model>/cancel", _("Stop training, and keep nothing."), answers.Model)

@@ -13,6 +13,7 @@ from nextword.interface.options import options_of
 from nextword.models.exports import suffixes_for
 from nextword.models.kinds import KINDS
 from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.options import BASES
 from nextword.privacy.wishes import PRIVATE
 from nextword.queries.options import CONTEXTS, MeasureQuery
 from nextword.text.options import TOKENS
@@ -76,7 +77,7 @@ def create_app(home: Installation) -> Flask:
     shared: dict[str, Any] = {"charts": charts, "plots": plots, "formulas": formulas, "options_of": options_of}
     jinja.globals.update(shared, settings=settings, language=language.language, status_of=status.status_of)
     jinja.globals.update(
-        limits=lambda: home.limits(g.get("workspace")), KINDS=KINDS, SMOOTHERS=SMOOTHERS, TOKENS=TOKENS
+        limits=lambda: home.limits(g.get("workspace")), KINDS=KINDS, BASES=BASES, SMOOTHERS=SMOOTHERS, TOKENS=TOKENS
     )
     jinja.globals.update(
         suffixes_for=suffixes_for,

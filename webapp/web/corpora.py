@@ -30,8 +30,12 @@ def index() -> str:
 def add() -> Any:
     files, name = uploaded(), request.form.get("name")
     name = name or (None if files else gettext("Pasted text"))
-    corpus = corpora.add(home(), caller(), files, request.form.get("text", ""), name, fields("text", "name", "file"))
-    return go(url_for(".show", corpus=corpus.id))
+    corpus = corpora.add(
+        home(), caller(), files, request.form.get("text", ""), name, fields("text", "name", "file", "then")
+    )
+    if request.form.get("then") != "type":
+        return go(url_for(".show", corpus=corpus.id))
+    return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus).id))
 
 
 @blueprint.get("/<corpus>")
@@ -46,6 +50,7 @@ def show(corpus: Item, found: Matches | None = None) -> str:
         found=found,
         groups=models.comparable_groups(visible("model", corpus.id)),
         sweeps=sweeps,
+        addition=corpora.Addition,
         at_stake=[] if corpus.builtin else corpora.lost_by_reading_again(home(), corpus),
         reading=ReadingOptions,
         credits=builtins.CORPORA,
@@ -57,6 +62,13 @@ def show(corpus: Item, found: Matches | None = None) -> str:
 def search(corpus: Item) -> str:
     found = corpora.search(home(), corpus, fields())
     return render_template("parts/matches.html", found=found) if request.htmx else show(corpus, found)
+
+
+@blueprint.post("/<corpus>/text")
+@rules(cost=10, uploads=True, again=show)
+def add_text(corpus: Item) -> Any:
+    corpora.add_text(home(), caller(), corpus, uploaded(), request.form.get("text", ""), fields("text", "file"))
+    return go(url_for(".show", corpus=corpus.id))
 
 
 @blueprint.post("/<corpus>/read")

@@ -23,6 +23,7 @@ STATUS = {
     "has_models": 409,
     "not_screened": 409,
     "not_ready": 409,
+    "no_base": 409,
     "too_large": 413,
     "bad_type": 415,
     "damaged_file": 422,
@@ -30,6 +31,7 @@ STATUS = {
     "rate_limited": 429,
     "internal": 500,
     "unavailable": 503,
+    "base_away": 503,
     "out_of_memory": 503,
     "disk_full": 507,
 }

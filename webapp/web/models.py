@@ -7,7 +7,7 @@ from htmx_flask import request
 
 from nextword.interface.options import checked, options_of, parse
 from nextword.models.kinds import ARCHITECTURES, KINDS
-from nextword.models.options import BUDGETS, GROUPS, TrainingOptions, applicable
+from nextword.models.options import BASES, BUDGETS, GROUPS, TrainingOptions, applicable
 from nextword.models.vectors import Vectors
 from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
@@ -45,6 +45,8 @@ def new() -> str:
         training=TrainingOptions,
         budgets=BUDGETS,
         has=_conditions(),
+        bases=BASES,
+        models=[model for model in visible("model") if model.has_result],
     )
 
 
@@ -53,13 +55,17 @@ def new() -> str:
 def train() -> Any:
     """The form has fields for every kind of model, and sends them all."""
     form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
+    corpus.name = name_of(corpus)
+    if form.get("purpose") == "autocomplete":
+        return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus).id))
     values = fields("corpus", "name", "budget")
+    if values.get("base", "none") == "none":
+        values.pop("base_weight", None)
     values["seconds"] = form.get("seconds") or ("" if form.get("epochs") else form.get("budget", ""))
     specs = options_of(TrainingOptions)
     names = applicable(
         *(str(checked(name, specs[name], form.get(name))) for name in ("kind", "smoothing", "architecture"))
     )
-    corpus.name = name_of(corpus)
     model = models.train(home(), caller(), corpus, form.get("name"), {name: values.get(name) for name in names})
     return go(url_for(".show", model=model.id))
 
@@ -111,6 +117,12 @@ def explain(model: Item) -> str:
     sources = models.sources(home(), corpus, result) if corpus else None
     template = "parts/explanation.html" if request.htmx else "explain.html"
     return render_template(template, model=model, result=result, corpus=corpus, sources=sources)
+
+
+@blueprint.post("/<model>/train")
+@rules(cost=10, again=show)
+def train_again(model: Item) -> Any:
+    return go(url_for(".show", model=models.train_again(home(), caller(), model).id))
 
 
 @blueprint.post("/<model>/finish")

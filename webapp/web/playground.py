@@ -2,8 +2,10 @@
 
 from flask import Blueprint, g, render_template, request
 
+from nextword.interface.messages import Problem
 from nextword.interface.options import parse
-from nextword.queries.options import GenerateQuery, MeasureQuery
+from nextword.queries.options import CompleteQuery, GenerateQuery, MeasureQuery
+from nextword.transformer import finding
 from nextword.views import draft
 from webapp.services import builtins, models, opened
 from webapp.services.items import Item, Role
@@ -19,7 +21,8 @@ def _view(model: Item | None, text: str) -> draft.Draft | None:
     models.check_length(home(), g.workspace, text)
     cursor = request.form.get("cursor", len(text), type=int)
     query = parse(MeasureQuery, {**fields(), "text": text.replace("\r\n", "\n")}, strict=False)
-    return draft.view(opened.model(home(), model), query, cursor)
+    served = opened.model(home(), model)
+    return draft.view(served, query, cursor) if served.engine.is_ready() else None
 
 
 @blueprint.get("/")
@@ -29,9 +32,22 @@ def index(text: str | None = None, stopped: str | None = None) -> str:
     if model and model.ref not in [other.ref for other in listed]:
         listed.insert(0, model)
     text = request.form.get("text", "") if text is None else text
-    view = None if g.get("problem") else _view(model, text)
+    try:
+        view = None if g.get("problem") else _view(model, text)
+    except Problem as problem:
+        if problem.code != "no_base":
+            raise
+        view, g.problem = None, problem  # the page stays, so that another model can be chosen
     return render_template(
-        "playground.html", models=listed, model=model, text=text, view=view, stopped=stopped, query=GenerateQuery
+        "playground.html",
+        models=listed,
+        model=model,
+        text=text,
+        view=view,
+        stopped=stopped,
+        query=GenerateQuery,
+        completing=CompleteQuery,
+        transformer=finding.status(),
     )
 
 
@@ -42,7 +58,9 @@ def submit() -> str:
     if "generate" not in request.form:
         return index()
     model = find("model", request.form.get("model"), Role.GUEST)
-    result = models.ask(home(), g.workspace, model, "generate", fields("model", "generate", "context", "lines"))
+    result = models.ask(
+        home(), g.workspace, model, "generate", fields("model", "generate", "context", "lines", "confidence")
+    )
     return index(result.text, result.stopped)
 
 
@@ -55,4 +73,4 @@ def panel() -> str:
 
 @blueprint.get("/preparing")
 def preparing() -> str:
-    return render_template("parts/preparing.html", models=visible("model"))
+    return render_template("parts/preparing.html", models=visible("model"), transformer=finding.status())

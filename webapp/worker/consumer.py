@@ -117,6 +117,7 @@ def work() -> None:
         signal.signal(stop, lambda *_: worker.stopping.set())
     worker.every(0.2, worker.give_people_the_machine)
     worker.every(_ROUND, worker.recover)
+    worker.every(1, builtins.DemoKeeper(home).follow_transformer)
     worker.every(60 if home.settings.storage_url else 5, worker.tidy)
     while not worker.stopping.is_set():
         time.sleep(0.1)

@@ -71,6 +71,7 @@ def main() -> None:
         Path(order["folder"]),
         order["parent_name"],
         Monitor(send, finish.is_set),
+        order["edition"],
     )
     memory.allowance.set(job.limits.job_memory_mb * 10**6)
     try:

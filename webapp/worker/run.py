@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import psutil
 
 from nextword.interface.messages import Problem, excerpt
+from nextword.models.options import BASES
 from webapp.runtime.failures import problem_of
 from webapp.services import builtins, items, jobs, uploads
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
@@ -32,6 +33,7 @@ class Run:
         self.cause: Problem | None = None  # why the worker killed it
         self.interrupted = False
         self.paused = False
+        self._edition = 0  # of the parent, when it was taken
         self._over = threading.Event()
         self._samples: list[str] = []
         self._telling, self._ordered = threading.Lock(), False
@@ -49,7 +51,7 @@ class Run:
                     size = self._store(dict(zip(made, (folder / "result", folder / "notes"), strict=True)))
             if "summary" in outcome:
                 try:
-                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size))
+                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size, self._edition))
                 except Problem:  # it would pass a quota
                     kept = False
                     raise
@@ -71,7 +73,7 @@ class Run:
             if kept is False:
                 spent = made
             elif kept and job.kind != "corpus":  # which keeps its files, to be read again
-                spent = [job.upload]
+                spent = [job.upload] if job.upload_bytes else []
             with suppress(OSError):
                 home.blobs.delete([*self._samples, *spent])
 
@@ -93,6 +95,7 @@ class Run:
             "folder": str(folder),
         }
         order |= {"parent_name": self._gather(folder), "visitor": job.workspace not in (PERSONAL, BUILTIN)}
+        order["edition"] = self._edition if job.task == "screen" else None
         self._tell(json.dumps(order), first=True)
         assert self.process.stdout
         shown = None
@@ -111,12 +114,15 @@ class Run:
         home, job = self.home, self.job
         parents = self._insist(lambda: items.select(home, schema.items.c.id == job.parent)) if job.parent else []
         inputs = {"parent": parents[0].result} if parents else {}
+        self._edition = parents[0].edition if parents else 0
+        if job.task == "train" and job.has_result and job.job_options.get("base", "none") not in BASES:
+            inputs["earlier"] = job.result  # which holds the base
         source = job  # of the text
         if job.task == "screen" and parents and parents[0].parent:
             source = self._insist(
                 lambda: items.find(home, job.workspace, "corpus", str(parents[0].parent), Role.READER)
             )
-        inputs |= {"upload": source.upload} if source.upload_bytes else {}
+        inputs |= {"upload": source.job_upload} if source.job_upload else {}
         try:
             for name, blob in inputs.items():
                 os.link(home.blobs.path(blob), folder / name)

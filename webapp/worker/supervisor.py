@@ -1,14 +1,12 @@
-"""`nextword serve`: gunicorn and a worker, started together, restarted if they die, and stopped together."""
+"""`nextword serve`: gunicorn, a worker and the transformer, restarted if they die, and stopped together."""
 
 import ipaddress
 import os
 import signal
 import socket
 import struct
-import subprocess
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 
 from nextword.interface.messages import Problem
@@ -17,6 +15,7 @@ from webapp.runtime.logs import start_logging
 from webapp.runtime.settings import configure
 from webapp.services import builtins
 from webapp.services.installation import Installation
+from webapp.worker.children import Starter, kept_running, transformer_running
 
 
 def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:
@@ -49,24 +48,16 @@ def supervise(host: str, port: int, *, with_worker: bool) -> int:
     stopping: list[int] = []
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _frame: stopping.append(number))
-    starters: list[Callable[[], subprocess.Popen[str]]]
-    starters = [partial(spawn, "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()])]
+    starters: list[Starter] = [
+        partial(spawn, "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()])
+    ]
     starters += [partial(spawn, "webapp.worker.consumer")] * with_worker
-    children = [(start(), time.monotonic()) for start in starters]
     mode, shown = "public" if home.settings.public else "personal", f"[{host}]" if ":" in host else host
-    print(
-        f"Nextword is at http://{shown}:{port} in {mode} mode, with its data in {home.settings.folder}", file=sys.stderr
-    )
-    while not stopping:
-        time.sleep(0.1)
-        for at, (child, started) in enumerate(children):
-            if child.poll() is not None and time.monotonic() - started > 2 and not stopping:
-                children[at] = starters[at](), time.monotonic()
-    for child, _ in children:
-        child.terminate()
-    for child, _ in children:
-        try:
-            child.wait(15)
-        except subprocess.TimeoutExpired:
-            child.kill()
+    with transformer_running(), kept_running(starters):
+        print(
+            f"Nextword is at http://{shown}:{port} in {mode} mode, with its data in {home.settings.folder}",
+            file=sys.stderr,
+        )
+        while not stopping:
+            time.sleep(0.05)
     return 0

@@ -16,6 +16,7 @@ from nextword.interface.messages import message
 from nextword.interface.options import Value, parse
 from nextword.interface.tables import Result
 from nextword.models import storage
+from nextword.models.options import BASES
 from nextword.models.progress import Monitor
 from nextword.privacy.wishes import Wishes
 from nextword.system.files import atomic_write
@@ -31,17 +32,26 @@ from webapp.services.uploads import unpack
 class Job:
     options: Any  # as the service that asked for it wrote them
     limits: Limits
-    folder: Path  # holds `upload` and `parent` if the job has them, and receives `result` and perhaps `notes`
+    folder: Path  # holds any of `upload`, `parent` and `earlier`, and receives `result` and perhaps `notes`
     parent_name: str
     monitor: Monitor
+    edition: int | None  # text that was added to the upload after this one is left out
 
     def read(self, **options: Value) -> Text:
         def files() -> Iterator[File]:
             for upload in unpack(self.folder / "upload"):
                 self.monitor.report(message("Reading the files"))
-                yield File(upload.name, upload.stream.read())
+                if self.edition is None or upload.edition <= self.edition:
+                    yield File(upload.name, upload.stream.read())
 
         return nextword.read(files(), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
+
+    def uploaded_file(self) -> tuple[str, Path]:
+        """The name of the upload's one file, and a copy of it."""
+        for upload in unpack(self.folder / "upload"):
+            with (self.folder / "file").open("wb") as copy:
+                shutil.copyfileobj(upload.stream, copy, 1 << 20)
+        return upload.name, self.folder / "file"
 
     def corpus(self) -> Corpus:
         return load_corpus(self.folder / "parent", self.parent_name)[0]
@@ -82,7 +92,19 @@ def read(job: Job) -> records.CorpusSummary:
 
 
 def train(job: Job) -> records.ModelSummary:
-    return job.save(nextword.train(job.corpus(), held_out=True, monitor=job.monitor, **job.options))
+    options = {**job.options, "base": _base(job)}
+    return job.save(nextword.train(job.corpus(), held_out=True, monitor=job.monitor, **options))
+
+
+def _base(job: Job) -> str | LanguageModel:
+    """Never a string that the library would take for a path."""
+    if (base := job.options.get("base", "none")) in BASES:
+        return base
+    if not (job.folder / "earlier").exists():
+        return LanguageModel(storage.load(job.uploaded_file()[1], "base").model)
+    beneath = storage.load(job.folder / "earlier", "base").model.underlying()
+    assert beneath
+    return LanguageModel(beneath)
 
 
 def screen(job: Job) -> records.CopySummary:
@@ -104,13 +126,9 @@ def screen(job: Job) -> records.CopySummary:
 def import_model(job: Job) -> records.ModelSummary:
     """Only the model is kept: what a stranger's file says of its training cannot be checked."""
     job.monitor.report(message("Checking the file"))
-    for name, stream in unpack(job.folder / "upload"):
-        with (job.folder / "file").open("wb") as copy:
-            shutil.copyfileobj(stream, copy, 1 << 20)
-        model = storage.load(
-            job.folder / "file", name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6
-        ).model
-        storage.check(model, name)
+    name, path = job.uploaded_file()
+    model = storage.load(path, name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6).model
+    storage.check(model, name)
     return job.save(LanguageModel(model))
 
 
@@ -144,7 +162,7 @@ def run_sweep(job: Job) -> None:
 def lesson(job: Job) -> None:
     from webapp.lessons.running import figures_of
 
-    [text] = (stream.read().decode() for _name, stream in unpack(job.folder / "upload"))
+    [text] = (upload.stream.read().decode() for upload in unpack(job.folder / "upload"))
     corpus, options = job.corpus() if (job.folder / "parent").exists() else None, job.options
     job.write(
         {

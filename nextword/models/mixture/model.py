@@ -6,7 +6,7 @@ A part gives 0 to a word that it lacks, and reads it as `<unk>`. Its own `<unk>`
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -74,6 +74,7 @@ class Mixture(Model):
         self.prior = np.array([member.prior for member in members])
         self.reach = max(model.reach for model in models)
         self.reads_text = any(model.reads_text for model in models)
+        self.is_slow = any(model.is_slow for model in models)
         self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
 
     def part(self, name: str) -> Model:
@@ -116,6 +117,21 @@ class Mixture(Model):
     def distribution(self, state: State) -> np.ndarray:
         return self.opinion(state).probabilities
 
+    def _reader(self, state: State) -> Iterator[tuple[Model, _Translation, State]]:
+        """The parts, with their states; those that read the text first."""
+        parts = ((model, ids, own) for (model, ids), own in zip(self.parts, state, strict=True))
+        return iter(sorted(parts, key=lambda part: not part[0].reads_text))
+
+    def spelling(self, state: State, token: int) -> str:
+        model, ids, own = next(self._reader(state))
+        if model.reads_text and ids.knows(np.array(token)):
+            return model.spelling(own, ids.own_list([token])[0])
+        return self.vocabulary.forms[token]
+
+    def capitals(self, state: State, words: slice) -> np.ndarray | None:
+        told = (model.capitals(own, words) for model, ids, own in self._reader(state) if ids.same)
+        return next((chances for chances in told if chances is not None), None)
+
     def contributions(self, state: State, words: list[int]) -> list[list[Part]]:
         heard, columns = self._heard(state), []
         for (name, *_), (_, ids), opinion, weight in zip(
@@ -153,19 +169,30 @@ class Mixture(Model):
         heard = [(model.opinions(own), ids.knows(passage.stream)) for model, ids, own in self._passages(passage)]
         return [opinion._replace(probabilities=np.where(known, opinion.probabilities, 0)) for opinion, known in heard]
 
-    def statements(self, heard: list[Opinion]) -> Statements:
+    @staticmethod
+    def statements_of(heard: list[Opinion], prior: Sequence[float]) -> Statements:
         places = len(heard[0].probabilities)
         return Statements(
             np.column_stack([np.ones(places), *(opinion.signals for opinion in heard)]),
-            np.column_stack([np.broadcast_to(opinion.active, places) for opinion in heard]) * self.prior,
+            np.column_stack([np.broadcast_to(opinion.active, places) for opinion in heard]) * np.asarray(prior),
             np.column_stack([opinion.probabilities for opinion in heard]),
         )
 
+    def statements(self, passage: Passage) -> Statements:
+        return self.statements_of(self.hear(passage), self.prior.tolist())
+
     def opinions(self, passage: Passage) -> Opinion:
-        signals, prior, probabilities = self.statements(self.hear(passage))
+        signals, prior, probabilities = self.statements(passage)
         return Opinion((self._weights(signals, prior) * probabilities).sum(1), signals[:, 1:])
 
     # The model itself
+
+    def is_ready(self) -> bool:
+        return all(model.is_ready() for model, _ in self.parts)
+
+    def stand_in(self) -> Model:
+        members = [member._replace(model=member.model.stand_in()) for member in self.members]
+        return self if members == self.members else Mixture(members, None, self.vocabulary)
 
     def describe(self, facts: Facts) -> None:
         for model, _ in reversed(self.parts):  # so that the first has the last word
@@ -182,12 +209,12 @@ class Mixture(Model):
         words = np.arange(len(self.vocabulary))
         return np.max([model.variety()[ids.own(words)] * ids.knows(words) for model, ids in self.parts], 0)
 
-    def keeping(self, kept: np.ndarray) -> Self:
+    def keeping(self, kept: np.ndarray) -> "Mixture":
         masks = (kept if ids.same else kept[ids.to_joined] for _, ids in self.parts)
         members = [
             each._replace(model=each.model.keeping(mask)) for each, mask in zip(self.members, masks, strict=True)
         ]
-        return type(self)(members, self.gate, self.vocabulary.keeping(kept))
+        return Mixture(members, self.gate, self.vocabulary.keeping(kept))
 
     def stored(self) -> Stored:
         described, arrays = [], under("gate.", self.gate._asdict() if self.gate else {})
@@ -201,7 +228,7 @@ class Mixture(Model):
         return Stored(described, arrays)
 
     @classmethod
-    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Mixture":
         members = []
         for told in msgspec.convert(stored.description, list[_StoredMember]):
             arrays = within(f"{told.name}/", stored.arrays)
@@ -210,7 +237,7 @@ class Mixture(Model):
                 Member(told.name, kinds.model_class(told.kind).restore(words, Stored(told.model, arrays)), told.prior)
             )
         gate = within("gate.", stored.arrays)
-        return cls(members, Gate(**gate) if gate else None, vocabulary)
+        return Mixture(members, Gate(**gate) if gate else None, vocabulary)
 
     def check(self) -> None:
         require(len({member.name for member in self.members}) == len(self.members))

@@ -27,6 +27,10 @@ class Trainer(ABC):
     def on_training_part(self) -> Model:
         """A model that has seen no held-out text, to be measured on that."""
 
+    def test_part(self, model: Model) -> Split:
+        """The split, with its test text in the ids of the model that `on_training_part` gave."""
+        return self.parts
+
     @abstractmethod
     def final(self) -> Model:
         """The model to keep. What is cheap to fit again is fitted on all the text."""

@@ -52,7 +52,7 @@ class MixTrainer(NetworkTrainer):
             return mixture
         self.monitor.report(message("Fitting the mixture’s weights"), 1.0)
         # By sentence and as a document: one gate serves both.
-        both = (mixture.statements(mixture.hear(Passage(for_gate, document))) for document in (False, True))
+        both = (mixture.statements(Passage(for_gate, document)) for document in (False, True))
         return Mixture(
             mixture.members, fit_gate(Statements(*map(np.concatenate, zip(*both, strict=True))), options.seed)
         )

@@ -1,0 +1,68 @@
+"""`base=words`: how common each word of the language is, whatever came before."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.results import BaseFacts, Facts
+from nextword.system.container import require
+
+# The chance of a capital inside a sentence: for a word that is written with one, a rare word, and any other
+_NAME, _RARE, _COMMON = 0.85, 0.25, 0.04
+_RARER_THAN = 2e-5
+
+
+class Words(Model):
+    kind = "words"
+    reach = 1
+    signals = ("starts a sentence", "after a mark", "frequency of the last token")
+
+    def __init__(self, vocabulary: Vocabulary, frequencies: np.ndarray, language: str) -> None:
+        self.vocabulary, self.frequencies, self.language = vocabulary, frequencies, language
+
+    def distribution(self, state: State) -> np.ndarray:
+        return self.frequencies
+
+    def _signals(self, last: np.ndarray) -> np.ndarray:
+        commonness = np.log10(self.frequencies[last] + 1e-9) / 2 + 1.5
+        return np.stack([last == self.vocabulary.eos, ~self.vocabulary.offered[last], commonness], 1)
+
+    def opinion(self, state: State) -> Opinion:
+        return Opinion(self.frequencies, self._signals(np.array(state or [self.vocabulary.eos]))[0])
+
+    def opinions(self, passage: Passage) -> Opinion:
+        last = np.append(self.vocabulary.eos, passage.stream)[:-1]
+        return Opinion(self.frequencies[passage.stream].astype(np.float64), self._signals(last))
+
+    def capitals(self, state: State, words: slice) -> np.ndarray | None:
+        inside = self.vocabulary.tokenizer.folds_case and state and self.vocabulary.offered[state[-1]]
+        return self._capitals[words] if inside else None
+
+    @cached_property
+    def _capitals(self) -> np.ndarray:
+        named = np.array([form[0].isupper() for form in self.vocabulary.forms])
+        return np.select([named, self.frequencies < _RARER_THAN], [_NAME, _RARE], _COMMON).astype(np.float32)
+
+    def describe(self, facts: Facts) -> None:
+        facts.base = BaseFacts("words", self.language)
+
+    def keeping(self, kept: np.ndarray) -> "Words":
+        frequencies = self.frequencies.copy()
+        frequencies[self.vocabulary.unk] += frequencies[~kept].sum()
+        return Words(self.vocabulary.keeping(kept), frequencies[kept], self.language)
+
+    def stored(self) -> Stored:
+        return Stored(self.language, {"frequencies": self.frequencies})
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
+        return cls(vocabulary, stored.arrays["frequencies"], stored.description)
+
+    def check(self) -> None:
+        frequencies = self.frequencies
+        require(isinstance(self.language, str) and len(self.language) <= 3 and frequencies.dtype == np.float32)
+        require(frequencies.shape == (len(self.vocabulary),) and frequencies.min() >= 0)
+        require(abs(frequencies.sum() - 1) < 1e-3)

@@ -1,0 +1,65 @@
+"""A person's own model on top of a base."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.base import Model, State, Stored, facts_of
+from nextword.models.kinds import KINDS
+from nextword.models.mixture.model import Mixture
+from nextword.results import BaseFacts, Facts, Working
+from nextword.system.container import require
+
+OWN, BASE = "own", "base"  # the first two parts
+
+
+class Fit(NamedTuple):
+    share: float  # the base's mean weight
+    tokens: int  # on which that was found; 0 if it was given, or is the default
+
+
+class _Description(msgspec.Struct):
+    parts: Any
+    fit: Fit
+
+
+class Based(Mixture):
+    kind = "based"
+
+    def __init__(self, mixture: Mixture, fit: Fit) -> None:
+        super().__init__(mixture.members, mixture.gate, mixture.vocabulary)
+        self.fit = fit
+
+    def explain(self, state: State, word: int) -> Working:
+        own, base, *_ = self._workings(state, word)
+        own.parts, own.own_parts = self.contributions(state, [word])[0], own.parts
+        own.base = base if base != Working() else None
+        return own
+
+    def underlying(self) -> Model | None:
+        return None if self.part(BASE).kind in ("words", "pretrained") else self.part(BASE)
+
+    def describe(self, facts: Facts) -> None:
+        own, beneath = self.part(OWN), facts_of(self.part(BASE)).base or BaseFacts("model")
+        own.describe(facts)
+        kind = "model" if self.underlying() else beneath.kind
+        facts.kind = own.kind
+        facts.base = BaseFacts(kind, beneath.language, beneath.weights, *self.fit, own.vocabulary.size)
+
+    def keeping(self, kept: np.ndarray) -> "Based":
+        return Based(super().keeping(kept), self.fit)
+
+    def stored(self) -> Stored:
+        parts, arrays = super().stored()
+        return Stored(_Description(parts, self.fit), arrays)
+
+    @classmethod
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Based":
+        told = msgspec.convert(stored.description, _Description)
+        return cls(Mixture.restore(vocabulary, Stored(told.parts, stored.arrays)), told.fit)
+
+    def check(self) -> None:
+        require([member.name for member in self.members[:2]] == [OWN, BASE] and self.part(OWN).kind in KINDS)
+        super().check()

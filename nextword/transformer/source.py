@@ -1,0 +1,100 @@
+"""Where the transformer's files are: in a folder, or in the Hugging Face hub's cache."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from nextword.interface.messages import Problem, excerpt
+from nextword.results import Weights
+
+SETTING, DEFAULT, DECLINED = "NEXTWORD_PRETRAINED", "HuggingFaceTB/SmolLM2-135M", "none"
+_FILES = ["config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]  # no pickle, no code
+
+
+def configured() -> str | None:
+    name = os.environ.get(SETTING) or DEFAULT
+    return None if name == DECLINED else name
+
+
+def required() -> str:
+    if not (name := configured()):
+        raise Problem("no_base", "The pretrained model is switched off here, by NEXTWORD_PRETRAINED=none.")
+    return name
+
+
+def _is_folder(name: str) -> bool:
+    return name.startswith(("/", ".", "~")) or Path(name).is_dir()
+
+
+def _is_whole(folder: Path) -> bool:
+    has_weights = (folder / "model.safetensors").is_file() or any(
+        len(list(folder.glob("model-*.safetensors"))) == int(shard.stem.rpartition("-")[2])
+        for shard in folder.glob("model-00001-of-*.safetensors")
+    )
+    return has_weights and (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()
+
+
+def at_hand(name: str) -> Path | None:
+    """Its folder, if all its files are here. This never uses the network."""
+    if _is_folder(name):
+        folder = Path(name).expanduser()
+        return folder if _is_whole(folder) else None
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except ValueError:  # no name that the hub allows
+        return None
+    return Path(config).parent if isinstance(config, str) and _is_whole(Path(config).parent) else None
+
+
+def fetch(name: str, report: Callable[[int, int], None] = lambda _done, _total: None) -> Path:
+    """Download what is not at hand. `report` is told the bytes that have come, and their total."""
+    if not at_hand(name) and not _is_folder(name):
+        try:
+            _download(name, report)
+        except Exception as error:  # the hub's client lets those of its HTTP library through
+            cause = excerpt(str(error).strip().partition("\n")[0] or type(error).__name__, 160)
+            raise Problem(
+                "no_base", "The pretrained model %(name)s could not be fetched: %(cause)s", name=name, cause=cause
+            ) from None
+    if not (folder := at_hand(name)):
+        raise Problem(
+            "no_base", "%(name)s lacks config.json, tokenizer.json or weights in the safetensors format.", name=name
+        )
+    return folder
+
+
+def _download(name: str, report: Callable[[int, int], None]) -> None:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from tqdm import tqdm
+
+    class Unseen(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*arguments, **{**options, "disable": True})
+
+    class Reporting(Unseen):
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            report(min(done + int(self.n), total), total)
+
+    files = snapshot_download(name, allow_patterns=_FILES, dry_run=True, tqdm_class=Unseen)
+    done, total = 0, sum(file.file_size for file in files)
+    for file in files:
+        hf_hub_download(name, file.filename, tqdm_class=Reporting)
+        done += file.file_size
+        report(done, total)
+
+
+def weights_in(folder: Path, name: str) -> Weights:
+    """A folder is known by its last part only, so that a model file holds no path."""
+    digest = xxhash.xxh3_128()
+    for path in [folder / "tokenizer.json", *sorted(folder.glob("model*.safetensors"))]:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                digest.update(block)
+    return Weights(folder.resolve().name if _is_folder(name) else name, digest.hexdigest())

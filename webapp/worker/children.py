@@ -1,0 +1,56 @@
+"""Child processes that are started again when they die, and stopped together."""
+
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from nextword.transformer import source
+from nextword.transformer.remote import SOCKET
+from webapp.runtime.lifeline import spawn
+
+_BETWEEN_STARTS, _TO_STOP = 2, 15  # seconds
+
+Starter = Callable[[], "subprocess.Popen[str]"]
+
+
+@contextmanager
+def kept_running(starters: list[Starter]) -> Iterator[None]:
+    children, stopping = [(start(), time.monotonic()) for start in starters], threading.Event()
+
+    def watch() -> None:
+        while not stopping.wait(0.1):
+            for at, (child, started) in enumerate(children):
+                if child.poll() is not None and time.monotonic() - started > _BETWEEN_STARTS:
+                    children[at] = starters[at](), time.monotonic()
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()
+        for child, _ in children:
+            child.terminate()
+        for child, _ in children:
+            try:
+                child.wait(_TO_STOP)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+
+@contextmanager
+def transformer_running() -> Iterator[None]:
+    """For this process and those that it starts, unless the operator has declined it."""
+    if not source.configured():
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="nextword-") as private:
+        os.environ[SOCKET] = os.path.join(private, "socket")
+        one_heap = {**os.environ, "MALLOC_ARENA_MAX": "1"}  # not one for each caller's thread
+        with kept_running([partial(spawn, "webapp.worker.transformer", env=one_heap)]):
+            yield
