@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
 from nextword.interface.options import Value, options_of, parse
@@ -53,17 +55,20 @@ def train(
         options["lambdas"] = ",".join(map(str, lambdas))
     how_read = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
     reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
-    if isinstance(base, os.PathLike) or (isinstance(base, str) and base and base not in BASES):
-        base = _base_from(base, reading)
-    beneath = base.engine if isinstance(base, LanguageModel) else None
-    training = parse(TrainingOptions, {**options, "base": "model" if beneath else base})
+    other_model = base if base and not (isinstance(base, str) and base in BASES) else None
+    training = parse(TrainingOptions, {**options, "base": "model" if other_model else base})
     corpus = fitting.corpus_of(sources, reading, training.effective_order)
     del sources
-    other = None if valid is None else corpus.vocabulary.tokenizer.tokenize(fitting.text_of(valid, reading).prose)
+    tokenizer = corpus.vocabulary.tokenizer
+    reading = replace(reading, tokens=tokenizer.mode, keep_case=tokenizer.keep_case)
+    other = None if valid is None else tokenizer.tokenize(fitting.text_of(valid, reading).prose)
+    beneath = _model_from(other_model, reading).engine if other_model else None
     return LanguageModel(*fitting.train(corpus, training, monitor, valid=other, measure=held_out, base=beneath))
 
 
-def _base_from(path: str | os.PathLike[str], reading: ReadingOptions) -> LanguageModel:
+def _model_from(path: str | os.PathLike[str] | LanguageModel, reading: ReadingOptions) -> LanguageModel:
+    if isinstance(path, LanguageModel):
+        return path
     if not os.path.exists(path):
         raise Problem(
             "bad_option",

@@ -118,6 +118,7 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) -> None:
     """Train a model on FILES, which may be folders."""
     from nextword.models.exports import check_exportable
+    from nextword.training.fitting import corpus_of
 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
@@ -130,7 +131,8 @@ def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) 
         return _told(nextword.read(_sources(paths), **reading))
 
     with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
-        model = nextword.train(read(files), valid=read([valid]) if valid else None, monitor=monitor, **training)
+        corpus = corpus_of(read(files), parse(ReadingOptions, reading), options.effective_order)  # the text is freed
+        model = nextword.train(corpus, valid=read([valid]) if valid else None, monitor=monitor, **training)
     model.save(output)
     for line in plain.trained(model):
         click.echo(line, err=True)
