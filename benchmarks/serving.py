@@ -55,6 +55,7 @@ def keystroke(data: Path) -> None:
             for name, corpus, times in (("War and Peace", novel, 1), ("10M tokens", large, 2))
             for kind, limit, budget in (("ngram", 4, {}), ("mix", 10, {"seconds": 60}))
         ]
+        models.append(("War and Peace, on words", 4, client.ready(client.train(novel, base="words"))))
         time.sleep(2)
 
         def rows() -> Iterator[tuple[Any, ...]]:

@@ -8,10 +8,18 @@ from nextword.queries.predictor import History, Predictor
 from nextword.text.scripts import is_unspaced
 
 _LONGEST_PHRASE = 8  # tokens
+# A wrong word spoils the right ones before it, and a right one saves only a second Tab. So each further token must be
+# likelier than the whole: this power of the confidence.
+_EACH_STEP = 0.4
 _MOST_NEW = 0.5
-# The chance that a word which a model lacks starts with the 0, 1, 2… letters that were typed. It falls slowly, because
-# letters that start a known word often start a relative of it. Fitted on novels and Brown.
-_NEW_WORD_FITS = (1.0, 0.1, 0.03, 0.01, 0.004, 0.002)
+# The chance that a word which a small vocabulary lacks starts with the 0, 1, 2… letters that were typed. It falls
+# slowly, because letters that start a known word often start a relative of it.
+_NEW_WORD_FITS = (1.0, 0.12, 0.04, 0.02, 0.012, 0.008)
+_UNLISTED = 0.1  # the same for a whole language's vocabulary: this to the power of the letters, down to…
+_RAREST = 1e-5
+# Wrong offers are shown at key after key, and right ones are taken, so the later an offer, the less often it is right.
+# The odds fall by this for each letter after the first.
+_EACH_LETTER, _MOST_LETTERS = 0.72, 5
 
 
 class Ghost(NamedTuple):
@@ -19,9 +27,15 @@ class Ghost(NamedTuple):
     confidence: float | None = None
 
 
-def _new_words(predictor: Predictor) -> float:
-    """The share of running words that a vocabulary of this size lacks, by Heaps' law. Smoothing allows far less."""
-    return min(7 / math.sqrt(len(predictor.vocabulary)), _MOST_NEW)
+def _new_word(predictor: Predictor, letters: int) -> float:
+    """The chance of a word that the vocabulary lacks, and that starts with the letters typed.
+
+    The share of such words follows Heaps' law. Smoothing allows far less.
+    """
+    share = min(7 / math.sqrt(len(predictor.vocabulary)), _MOST_NEW)
+    if predictor.model.knows_language:
+        return share * max(_UNLISTED**letters, _RAREST)
+    return share * _NEW_WORD_FITS[min(letters, len(_NEW_WORD_FITS) - 1)]
 
 
 def chance_of(predictor: Predictor, best: Candidate, fits: list[Fitting], others: float) -> float:
@@ -29,15 +43,13 @@ def chance_of(predictor: Predictor, best: Candidate, fits: list[Fitting], others
     total = others
     for cut, _start, strengths in fits:
         known = float(strengths.sum())
-        letters = len(cut.typed) * (2 if cut.typed and is_unspaced(cut.typed[0]) else 1)
         if not cut.typed and not cut.history.text[-1:].isspace():
             known = float(predictor.distribution(cut.history).sum())  # a mark or the end may come too
+        letters = len(cut.typed) * (2 if cut.typed and is_unspaced(cut.typed[0]) else 1)
         # Where the model is sure of a word, the context is one that it knows, and a new word is the less likely.
-        doubt = 1 - min(best.value, 1)
-        total += cut.likelihood * (
-            known + _new_words(predictor) * doubt * _NEW_WORD_FITS[min(letters, len(_NEW_WORD_FITS) - 1)]
-        )
-    return best.strength / total if total else 0.0
+        total += cut.likelihood * (known + _new_word(predictor, letters) * (1 - min(best.value, 1)))
+    strength = best.strength * _EACH_LETTER ** max(min(len(best.cut.typed), _MOST_LETTERS) - 1, 0)
+    return strength / (strength + max(total - best.strength, 0)) if strength else 0.0
 
 
 def ghost(predictor: Predictor, best: Candidate, insert: str, chance: float, confidence: float) -> Ghost:
@@ -64,8 +76,8 @@ def continued(
         token = int(scores.argmax())
         if not scores[token] or token in (vocabulary.eos, vocabulary.unk):
             break
-        chance *= float(scores[token] / scores.sum())
-        if chance < confidence:
+        step = float(scores[token] / scores.sum())
+        if (chance := chance * step) < confidence or step < confidence**_EACH_STEP:
             break
         history = predictor.after(history, token)
         if vocabulary.offered[token]:

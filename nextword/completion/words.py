@@ -15,21 +15,29 @@ from nextword.text.spacing import separator
 def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     text = predictor.tail(query.text)
     cuts = (unspaced if unspaced.ends_unspaced(predictor, text) else spaced).cuts(predictor, text)
-    from_draft = typed_earlier(predictor, cuts[0], query.text)
-    fits = [fitting(predictor, cut) for cut in cuts]
-    candidates = [candidate for words in fits for candidate in exact(predictor, words, query.k)] + from_draft
-    candidates.sort(key=lambda candidate: -candidate.strength)
-    if len(cuts) > 1:  # a word that two cuts offer is shown once
-        strongest = {candidate.word: candidate for candidate in reversed(candidates)}
-        candidates = [candidate for candidate in candidates if strongest[candidate.word] is candidate]
+    fits, from_draft = [fitting(predictor, cut) for cut in cuts], typed_earlier(predictor, cuts[0], query.text)
+    candidates = [candidate for words in fits for candidate in exact(predictor, words, query.k and query.k + 1)]
+    candidates = _ranked(candidates + from_draft, len(cuts) > 1)
     if len(candidates) < query.k:
         candidates += one_slip_away(predictor, cuts[0], query.k - len(candidates))
-    suggestions = [_suggestion(predictor, candidate, query.text) for candidate in candidates[: query.k or None]]
+    suggestions = [_suggestion(predictor, each, query.text) for each in candidates[: query.k + 1 if query.k else None]]
     offer = Ghost()
     if candidates:
         chance = chance_of(predictor, candidates[0], fits, sum(candidate.strength for candidate in from_draft))
         offer = ghost(predictor, candidates[0], suggestions[0].insert, chance, query.confidence)
-    return Completion(suggestions, offer.phrase, predictor.tokenizer.mode, offer.confidence)
+    if predictor.model.knows_language and len(suggestions) > query.k > 1:
+        # In a whole language nearly any few letters are a word. Taking it saves no key, so another gets its place.
+        suggestions = [each for each in suggestions if not (each.replace and each.insert == cuts[0].typed)]
+    return Completion(suggestions[: query.k or None], offer.phrase, predictor.tokenizer.mode, offer.confidence)
+
+
+def _ranked(candidates: list[Candidate], may_repeat: bool) -> list[Candidate]:
+    """A word that two cuts offer is shown once."""
+    candidates.sort(key=lambda candidate: -candidate.strength)
+    if not may_repeat:
+        return candidates
+    strongest = {candidate.word: candidate for candidate in reversed(candidates)}
+    return [candidate for candidate in candidates if strongest[candidate.word] is candidate]
 
 
 def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggestion:

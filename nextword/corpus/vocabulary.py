@@ -41,11 +41,16 @@ class Vocabulary:
 
     @classmethod
     def of(
-        cls, tokenizer: Tokenizer, words: list[str], forms: list[str] | None = None, capitalises: bool = False
+        cls,
+        tokenizer: Tokenizer,
+        words: list[str],
+        forms: list[str] | None = None,
+        capitalises: bool = False,
+        offered: np.ndarray | None = None,
     ) -> "Vocabulary":
         """`words` is sorted and has the three markers. `forms` shows how each is usually written."""
         bos, eos, unk = (bisect_left(words, marker) for marker in (BOS, EOS, UNK))
-        offered = np.fromiter(map(is_word, words), np.uint8, len(words))
+        offered = np.fromiter(map(is_word, words), np.uint8, len(words)) if offered is None else offered.view(np.uint8)
         offered[[bos, eos, unk]] = 0
         description = Description(
             tokens=tokenizer.mode, keep_case=tokenizer.keep_case, capitalises=capitalises, bos=bos, eos=eos, unk=unk
@@ -65,7 +70,7 @@ class Vocabulary:
     def keeping(self, kept: np.ndarray) -> "Vocabulary":
         """The words that `kept` marks, which must include the markers."""
         words, forms = (list(compress(spellings, kept.tolist())) for spellings in (self.words, self.forms))
-        return Vocabulary.of(self.tokenizer, words, forms, self.capitalises)
+        return Vocabulary.of(self.tokenizer, words, forms, self.capitalises, self.offered[kept])
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         """The words of both. Where they spell one differently, this one's way stands."""

@@ -55,6 +55,7 @@ class Model(ABC):
     context_length = 0  # the tokens of history by which a probability of 0 is named
     normalised = True  # false if the numbers are scores, not probabilities
     reads_text = False  # whether it needs the text as it was typed, beside the ids
+    knows_language = False  # whether its vocabulary is that of a language, and not of one corpus
     is_slow = False  # whether a token takes it milliseconds, so that samples must be small
     signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
 

@@ -55,6 +55,7 @@ KINDS = {
 PARTS = {
     "cache": "cache.Cache",
     "words": "general.words.Words",
+    "endings": "general.endings.Endings",
     "pretrained": "general.pretrained.Pretrained",
     "based": "mixture.based.Based",
 }

@@ -4,7 +4,9 @@ import gzip
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import distribution
 from itertools import islice
+from pathlib import Path
 
 from nextword.text.scripts import is_han
 
@@ -18,11 +20,36 @@ _CHINESE = 0.5  # the share of words in Han characters
 @cache
 def frequencies(language: str) -> dict[str, float]:
     """Case-folded, commonest first. Each is a share of all running words."""
-    import wordfreq
+    return _commonest(language, _KNOWN.get(language, _KNOWN_ELSEWHERE))
 
-    buckets = wordfreq.read_cBpack(wordfreq.available_languages()[language])  # by centibels below 1
-    listed = ((word, 10 ** (-at / 100)) for at, words in enumerate(buckets) for word in words)
-    return dict(islice(listed, _KNOWN.get(language, _KNOWN_ELSEWHERE)))
+
+def _commonest(language: str, count: int) -> dict[str, float]:
+    """Only the head of the list is unpacked: wordfreq's own reader takes five times as long."""
+    import msgpack
+
+    found: dict[str, float] = {}
+    with gzip.open(_lists()[language]) as stream:
+        unpacker = msgpack.Unpacker(stream, read_size=16_384)
+        buckets = unpacker.read_array_header() - 1
+        unpacker.skip()  # the format's name and version
+        for centibels in range(buckets):  # below 1
+            found |= dict.fromkeys(unpacker.unpack()[: count - len(found)], 10 ** (-centibels / 100))
+            if len(found) >= count:
+                break
+    return found
+
+
+@cache
+def _data() -> Path:
+    """Without importing the package, which takes a tenth of a second."""
+    return Path(str(distribution("wordfreq").locate_file("wordfreq/data")))
+
+
+@cache
+def _lists() -> dict[str, Path]:
+    """Each language's large list, or its small one."""
+    paths = [path for size in ("small", "large") for path in sorted(_data().glob(f"{size}_*.msgpack.gz"))]
+    return {path.name.partition("_")[2].partition(".")[0]: path for path in paths}
 
 
 @cache
@@ -45,20 +72,7 @@ def language_of(counts: Mapping[str, int]) -> str:
 
 @cache
 def _telling_words() -> dict[str, list[str]]:
-    """Only the head of each list is unpacked."""
-    import msgpack
-    import wordfreq
-
-    def head(path: str) -> list[str]:
-        with gzip.open(path) as stream:
-            unpacker, words = msgpack.Unpacker(stream, read_size=4096), list[str]()
-            unpacker.read_array_header()
-            unpacker.skip()  # the format's name and version
-            while len(words) < _TELLING:
-                words += unpacker.unpack()
-        return words[:_TELLING]
-
-    return {name: head(path) for name, path in sorted(wordfreq.available_languages("small").items())}
+    return {language: list(_commonest(language, _TELLING)) for language in _lists()}
 
 
 def simplified(text: str) -> str:
@@ -86,7 +100,6 @@ def traditional(seen: Counter[str]) -> dict[int, str]:
 def _simplifying() -> dict[int, str]:
     """wordfreq's own table. Its function for this would import jieba."""
     import msgpack
-    from wordfreq.util import data_path
 
-    with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as stream:
+    with gzip.open(_data() / "_chinese_mapping.msgpack.gz") as stream:
         return msgpack.load(stream, strict_map_key=False)

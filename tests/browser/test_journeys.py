@@ -22,6 +22,7 @@ def test_upload_train_both_kinds_type_and_read(page):
     for kind in ("ngram", "nnlm"):
         page.goto(corpus)
         page.get_by_role("link", name="Train a model").click()
+        page.check("[name=purpose][value=textbook]")
         page.check(f"[name=kind][value={kind}]")
         expect(page.locator("#smoothing")).to_be_visible(visible=kind == "ngram")
         page.get_by_role("button", name="Train").click()
@@ -37,6 +38,25 @@ def test_upload_train_both_kinds_type_and_read(page):
         assert kind == "nnlm" or page.locator(".ranking .word").first.inner_text() == "calmly"
     page.locator(".ranking button").first.click()
     expect(page.locator("#influence tbody td:first-child")).to_have_text(["graze", "zebras", "<s>"])
+
+
+def test_a_file_dropped_on_the_playground_is_ready_to_type_with_and_grey_text_follows_the_slider(page):
+    page.goto("/")
+    letter = "Dear Zebedee, the otters are well.\n\nThe otters eat sardines.\n\nThe otters sleep."
+    page.set_input_files(
+        "#own-text input[type=file]", {"name": "otters.txt", "mimeType": "text/plain", "buffer": letter.encode()}
+    )
+    expect(page.locator("#model option:checked")).to_have_text("otters · autocomplete")
+    expect(page.locator(".ranking li")).to_have_count(10)
+    page.fill("#text", "Dear Zeb")
+    expect(page.locator("#suggestions [role=option]").first).to_have_text("Zebedee")
+    for confidence, shown in (("0.5", "day"), ("1", "")):
+        page.fill("#confidence", confidence)
+        with page.expect_response(
+            lambda reply: "Wednes" in (reply.request.post_data or "") and "complete" in reply.url
+        ) as reply:
+            page.fill("#text", f"{confidence} and see you on Wednes")
+        assert reply.value.json()["phrase"] == shown
 
 
 def test_a_refused_upload_keeps_the_chosen_file(page):
@@ -121,7 +141,7 @@ def test_pages_fit_the_screen_and_have_no_serious_axe_finding(open_page, locale,
         page.goto(f"/{url}")
         check()
     page.goto("/")
-    expect(page.locator("#model")).to_have_value("hsk-trigram" if locale == "zh-CN" else "sotu-trigram")
+    expect(page.locator("#model")).to_have_value("chinese-general" if locale == "zh-CN" else "english-general")
     page.fill("#text", "Zebras of the 我们 must. We must ")
     page.keyboard.press("ArrowDown")
     expect(page.locator(".sentence")).to_have_count(2)

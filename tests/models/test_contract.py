@@ -12,6 +12,7 @@ from nextword.models import storage
 from nextword.models.base import Passage
 from nextword.models.exports import suffixes_for
 from nextword.models.kinds import ARCHITECTURES, KINDS
+from tests import tiny
 from tests.samples import after, english, one_by_one, trained
 
 TEXT = "We must protect our zebras. Our zebras must protect our country. We must protect them."
@@ -23,6 +24,13 @@ VARIETIES |= {
     if kind.is_timed
 }
 
+VARIETIES |= {
+    "ngram on words": {"base": "words"},
+    "ngram on pretrained": {"base": "pretrained"},
+    "ngram on another": {"base": trained(english(60_000)[:20_000], "word")},
+    "mix on words": {"kind": "mix", "epochs": 1, "base": "words"},
+}
+
 
 @cache
 def made(variety):
@@ -30,7 +38,9 @@ def made(variety):
 
 
 @pytest.fixture(params=VARIETIES)
-def model(request):
+def model(request, monkeypatch):
+    if "pretrained" in request.param:
+        monkeypatch.setenv("NEXTWORD_PRETRAINED", str(tiny.transformer()))
     return made(request.param)
 
 
@@ -73,7 +83,7 @@ def test_it_is_saved_as_a_safetensors_file_with_the_same_numbers_and_exports_wha
     assert after(copy, "We must") == after(model, "We must") and copy.training == model.training
     arrays = load_file(path)
     assert all(np.array_equal(arrays[name], array) for name, array in model.engine.stored().arrays.items())
-    for suffix in suffixes_for(model.describe().kind):
+    for suffix in suffixes_for(model.describe().kind, bool(model.describe().base)):
         model.save(tmp_path / f"m{suffix}")
 
 

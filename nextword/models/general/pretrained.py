@@ -63,7 +63,7 @@ def _line_end(match: re.Match[str]) -> str:
 class Pretrained(Model):
     kind = "pretrained"
     reach = LONGEST // 6  # tokens: more than its window has
-    reads_text = is_slow = True
+    reads_text = knows_language = is_slow = True
     signals = ("best subword", "agreement of the subwords", "starts a sentence", "length of the text")
 
     def __init__(self, words: Words, spellings: Spellings, weights: Weights) -> None:

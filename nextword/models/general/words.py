@@ -17,7 +17,7 @@ _RARER_THAN = 2e-5
 
 class Words(Model):
     kind = "words"
-    reach = 1
+    reach, knows_language = 1, True
     signals = ("starts a sentence", "after a mark", "frequency of the last token")
 
     def __init__(self, vocabulary: Vocabulary, frequencies: np.ndarray, language: str) -> None:

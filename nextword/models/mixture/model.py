@@ -74,6 +74,7 @@ class Mixture(Model):
         self.prior = np.array([member.prior for member in members])
         self.reach = max(model.reach for model in models)
         self.reads_text = any(model.reads_text for model in models)
+        self.knows_language = any(model.knows_language for model in models)
         self.is_slow = any(model.is_slow for model in models)
         self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
 

@@ -9,17 +9,21 @@ import numpy as np
 
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import Split, blocks, head, sample, split, unsplit
+from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import message
 from nextword.models import kinds
 from nextword.models.base import Model, Opinion, Passage
 from nextword.models.cache import Cache
+from nextword.models.general.endings import Endings, classes_of
 from nextword.models.mixture.based import BASE, OWN, Based, Fit
-from nextword.models.mixture.gate import Gate, Statements, fit_gate
+from nextword.models.mixture.gate import Gate, Statements, fit_gate, normalised
 from nextword.models.mixture.model import Member, Mixture, joined
+from nextword.models.ngram.model import NgramModel
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.models.trainers.base import Trainer
 from nextword.models.trainers.bases import Base
+from nextword.models.trainers.ngram import train_table
 
 _FOLDS = 8
 _COUNTED = 1_000_000  # tokens that all the folds together may count
@@ -28,8 +32,15 @@ _FEWEST_FOR_GATE = 250  # tokens of validation text; with fewer, a network holds
 _ALONE = 4  # one token in so many is heard a second time, with each sentence alone
 _TEST, _SLOW_TEST = 20_000, 600  # tokens
 _CAUTION = 3.0
-_SHARE, _SLOW_SHARE = 0.35, 0.75  # the base's, before any fitting
-_DRAFT = {1: 0.05, 2: 0.04, 3: 0.03}  # the same for the caches of the text so far, by order
+# Kneser-Ney's discounts, estimated on little text, can all but erase a phrase that it has twice. This keeps those.
+_PHRASES, _SMALL = TrainingOptions(order=5, smoothing="witten-bell"), 100_000  # tokens
+_DRAFT = {"cache-1": 0.05, "cache-2": 0.04, "cache-3": 0.03}
+_PRIORS = {
+    "words": {OWN: 0.33, BASE: 0.15, "endings": 0.2, "phrases": 0.2, **_DRAFT},
+    "characters": {OWN: 0.78, BASE: 0.1, **_DRAFT},
+    "pretrained": {OWN: 0.08, BASE: 0.75, "phrases": 0.05, **_DRAFT},
+    "model": {OWN: 0.6, BASE: 0.4},  # no caches, so that two textbook models can be checked by hand
+}
 _OF_BUDGET = 0.2  # the most that a slow base may take of a network's seconds
 _SLOW_RATE = 300  # tokens a second
 
@@ -58,19 +69,47 @@ class BasedTrainer(Trainer):
         super().__init__(corpus, parts, options, monitor)
         self.started, self.notes = self.own.started, self.own.notes
 
-    def _members(self, own: Model, base: Model) -> list[Member]:
+    def _priors(self) -> dict[str, float]:
+        """Each part's weight before any fitting."""
         if (share := self.options.base_weight) is not None:
-            return [Member(OWN, own, 1 - share), Member(BASE, base, share)]
-        vocabulary = self.vocabulary if base is self.base.model else joined([base.vocabulary, own.vocabulary])
-        drafts = _DRAFT if self.base.name != "model" else {}  # two textbook models stay checkable by hand
-        share = _SLOW_SHARE if base.is_slow else _SHARE
-        caches = [Member(f"cache-{order}", Cache(vocabulary, order), prior) for order, prior in drafts.items()]
-        return [Member(OWN, own, 1 - share - sum(drafts.values())), Member(BASE, base, share), *caches]
+            return {OWN: 1 - share, BASE: share}
+        priors = _PRIORS[
+            "characters" if self.vocabulary.tokenizer.mode == "char" and self.base.name == "words" else self.base.name
+        ]
+        if len(self.corpus.stream) > _SMALL:
+            return {name: prior for name, prior in priors.items() if name != "phrases"}
+        return priors
 
-    def _hear(self, stream: np.ndarray) -> list[_Heard]:
-        others = Mixture(self._members(self.base.model, self.base.model)[1:], None, self.vocabulary)
-        eos = self.corpus.vocabulary.eos
-        passages = Passage(stream, True), Passage(head(stream, eos, len(stream) // _ALONE + 1))
+    def _part(self, name: str, base: Model, stream: np.ndarray) -> Model:
+        """Any but the person's own. `stream` is the text that it may learn from."""
+        if name == BASE:
+            return base
+        if name == "phrases":
+            ids = self.ids if base is self.base.model else base.vocabulary.ids_of(self.corpus.vocabulary)
+            return NgramModel(train_table(Corpus(base.vocabulary, ids[stream]), _PHRASES))
+        if name != "endings":
+            return Cache(base.vocabulary, int(name.removeprefix("cache-")))
+        whole = self.base.model
+        endings = Endings.fit(self.vocabulary, whole.distribution(()), self._classes, self.ids[stream])
+        return endings if base is whole else endings.keeping(self._known_without_test)
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        return classes_of(self.vocabulary, self.base.model.distribution(()))
+
+    def _mixture(self, own: Model, base: Model, stream: np.ndarray, vocabulary: Vocabulary | None) -> Based:
+        gate, fit = self._fitted
+        priors = self._priors().items()
+        members = [
+            Member(name, own if name == OWN else self._part(name, base, stream), prior) for name, prior in priors
+        ]
+        return Based(Mixture(members, gate, vocabulary), fit)
+
+    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[_Heard]:
+        priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
+        members = [Member(name, self._part(name, self.base.model, trained_on), prior) for name, prior in priors]
+        others, alone = Mixture(members, None, self.vocabulary), len(held_out) // _ALONE + 1
+        passages = Passage(held_out, True), Passage(head(held_out, self.corpus.vocabulary.eos, alone))
         return [_Heard(each, others.hear(each._replace(stream=self.ids[each.stream]))) for each in passages]
 
     def _statements(self, own: Model, trained_on: np.ndarray, heard: _Heard) -> Statements:
@@ -79,9 +118,7 @@ class BasedTrainer(Trainer):
         seen = _seen(self.corpus, trained_on)[stream]
         opinion = own.opinions(heard.passage._replace(stream=np.where(seen, stream, np.int32(vocabulary.unk))))
         opinion = opinion._replace(probabilities=opinion.probabilities * seen)
-        return Mixture.statements_of(
-            [opinion, *heard.opinions], [each.prior for each in self._members(own, self.base.model)]
-        )
+        return Mixture.statements_of([opinion, *heard.opinions], list(self._priors().values()))
 
     def _on_validation_text(self) -> Iterator[Statements]:
         """For a network, which is trained once. The base speaks first, so that the network can fill the budget."""
@@ -89,7 +126,7 @@ class BasedTrainer(Trainer):
         if budget and self.base.model.is_slow:
             wanted = min(wanted, max(int(budget * _OF_BUDGET * _SLOW_RATE), _FEWEST_FOR_GATE))
         valid = sample(self.parts.valid, self.corpus.vocabulary.eos, wanted)
-        for heard in self._hear(valid) if len(valid) else []:
+        for heard in self._hear(valid, self.parts.train) if len(valid) else []:
             yield self._statements(self.own.on_training_part(), self.parts.train, heard)
 
     def _by_cross_validation(self) -> Iterator[Statements]:
@@ -105,7 +142,7 @@ class BasedTrainer(Trainer):
             self.monitor.report(message("Fitting the weights of your text and the base"), done / len(folds))
             rest = replace(self.corpus, stream=np.delete(stream, fold))
             own = self.kind(rest, unsplit(rest), self.options, Monitor()).final()
-            for heard in self._hear(head(stream[fold], eos, 2 * self._wanted // len(folds))):
+            for heard in self._hear(head(stream[fold], eos, 2 * self._wanted // len(folds)), rest.stream):
                 yield self._statements(own, rest.stream, heard)
 
     @property
@@ -120,27 +157,36 @@ class BasedTrainer(Trainer):
         pieces = list(self._on_validation_text() if self.options.is_timed else self._by_cross_validation())
         if not pieces:
             self.notes.append(message("The text is one sentence, so the base’s weight keeps its default."))
-            return None, Fit(_SLOW_SHARE if self.base.model.is_slow else _SHARE, 0)
+            return None, Fit(self._share(normalised(np.array([list(self._priors().values())]))), 0)
         statements = Statements(*map(np.concatenate, zip(*pieces, strict=True)))
         gate = fit_gate(statements, self.options.seed, _CAUTION)
-        share = gate.weights(statements.signals, statements.prior)[:, 1].mean()
-        return gate, Fit(float(share), sum(len(piece.prior) for piece in pieces[::2]))
+        share = self._share(gate.weights(statements.signals, statements.prior))
+        return gate, Fit(share, sum(len(piece.prior) for piece in pieces[::2]))
+
+    def _share(self, weights: np.ndarray) -> float:
+        """The mean weight of the parts that offer the base's words."""
+        return float((weights @ [name in (BASE, "endings") for name in self._priors()]).mean())
+
+    @cached_property
+    def _known_without_test(self) -> np.ndarray:
+        """Of the base's words."""
+        known = self.base.independent.copy()
+        known[self.base.model.vocabulary.ids_of(self.corpus.vocabulary)[_seen(self.corpus, self.parts.train)]] = True
+        return known
 
     def on_training_part(self) -> Based:
-        gate, fit = self._fitted
-        seen, base = _seen(self.corpus, self.parts.train), self.base
-        kept = base.independent.copy()
-        kept[base.model.vocabulary.ids_of(self.corpus.vocabulary)[seen]] = True
-        members = self._members(self.own.on_training_part().keeping(seen), base.model.keeping(kept))
-        return Based(Mixture(members, gate, members[-1].model.vocabulary if len(members) > 2 else None), fit)
+        _ = self._fitted  # before a network takes the rest of the budget
+        own = self.own.on_training_part().keeping(_seen(self.corpus, self.parts.train))
+        base = self.base.model if self._known_without_test.all() else self.base.model.keeping(self._known_without_test)
+        return self._mixture(own, base, self.parts.train, joined([base.vocabulary, own.vocabulary]))
 
     def test_part(self, model: Model) -> Split:
         return replace(self.parts, test=model.vocabulary.ids_of(self.corpus.vocabulary)[self.parts.test])
 
     def final(self) -> Based:
-        gate, fit = self._fitted
-        members, self.run = self._members(self.own.final(), self.base.model), self.own.run
-        return Based(Mixture(members, gate, self.vocabulary), fit)
+        _ = self._fitted
+        own, self.run = self.own.final(), self.own.run
+        return self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)
 
 
 def _seen(corpus: Corpus, stream: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from nextword.models.options import require_mixable
 from nextword.models.progress import Monitor
 from nextword.transformer import finding, source
 
-_OWN_WORD = 1e-5  # added to the frequency of each word of the corpus, where words share a first subword
+_OWN_WORD = 5e-5  # added to the frequency of each word of the corpus, where words share a first subword
 _TRIED_WORDS = 2_000
 _FLUENT = 1.5  # subwords for each running word, up to which a transformer is taken to know a language
 
