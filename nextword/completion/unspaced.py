@@ -24,7 +24,9 @@ def cuts(predictor: Predictor, text: str) -> list[Cut]:
         is_whole_word = vocabulary.find(typed) != vocabulary.unk
         if end - start > (1 if is_whole_word else 0):
             found.append(Cut(_history(predictor, before), typed))
-    found = [cut for cut in found if cut.history.tokens[-1:] != (vocabulary.unk,)] or found
+    # An unknown word is likelier than any rare one, so a cut must not win by ending in one where another has none.
+    if any(vocabulary.unk not in cut.history.tokens[-2:] for cut in found):
+        found = [cut for cut in found if cut.history.tokens[-1:] != (vocabulary.unk,)]
     if len(found) == 1:
         return found
     # Cutting the draft to its tail can change its first tokens, so only the last few are compared.

@@ -11,6 +11,9 @@ from nextword.results import Completion, Suggestion
 from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
 
+# Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
+_BEGUN = 10  # so after the best suggestion, the rest of a begun word counts this many times
+
 
 def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     text = predictor.tail(query.text)
@@ -18,6 +21,8 @@ def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     fits, from_draft = [fitting(predictor, cut) for cut in cuts], typed_earlier(predictor, cuts[0], query.text)
     candidates = [candidate for words in fits for candidate in exact(predictor, words, query.k and query.k + 1)]
     candidates = _ranked(candidates + from_draft, len(cuts) > 1)
+    if predictor.model.knows_language and len(cuts) > 1:
+        candidates[1:] = sorted(candidates[1:], key=lambda each: -each.strength * (_BEGUN if each.cut.typed else 1))
     if len(candidates) < query.k:
         candidates += one_slip_away(predictor, cuts[0], query.k - len(candidates))
     suggestions = [_suggestion(predictor, each, query.text) for each in candidates[: query.k + 1 if query.k else None]]

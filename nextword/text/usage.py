@@ -12,6 +12,7 @@ from nextword.text.scripts import is_han
 
 _KNOWN = {"zh": 100_000}  # Chinese makes words of words, so it takes more of them to cover a text
 _KNOWN_ELSEWHERE = 60_000
+_OFFERED_CHINESE, _BORROWED = 200_000, 20_000  # ranks; the second is the last for a word in another script
 _TELLING = 300  # a language's commonest words, which make up about half of any text in it
 _PLAINLY_ENGLISH = 0.45  # their share of a text, at which no other language need be loaded
 _CHINESE = 0.5  # the share of words in Han characters
@@ -21,6 +22,14 @@ _CHINESE = 0.5  # the share of words in Han characters
 def frequencies(language: str) -> dict[str, float]:
     """Case-folded, commonest first. Each is a share of all running words."""
     return _commonest(language, _KNOWN.get(language, _KNOWN_ELSEWHERE))
+
+
+def to_offer(language: str) -> dict[str, float]:
+    """The same, for autocomplete."""
+    if language != "zh":
+        return frequencies(language)
+    listed = enumerate(_commonest(language, _OFFERED_CHINESE).items())
+    return {word: frequency for rank, (word, frequency) in listed if rank < _BORROWED or word > "\u3400"}
 
 
 def _commonest(language: str, count: int) -> dict[str, float]:

@@ -8,7 +8,6 @@ import json
 import os
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,22 +18,25 @@ from torch.nn import functional
 from nextword.transformer.states import Batch
 
 _FAMILY = ("llama", "mistral", "qwen2", "qwen3")
-_ROWS = 8_192  # of the output matrix, packed at a time: each is in float32 for a moment
+_BLOCK = 512
+_ROWS = 4_096  # of the output matrix, packed at a time: each is in float32 for a moment
 
 Linear = Callable[[torch.Tensor], torch.Tensor]
 
 
 def _linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> Linear:
     """A step waits for memory, so weights take two bytes. Where FBGEMM runs, the arithmetic stays in float32."""
-    if "fbgemm" in torch.backends.quantized.supported_engines and torch.backends.quantized.engine in ("x86", "fbgemm"):
-        packed = torch.ops.quantized.linear_prepack_fp16(weight.float(), None if bias is None else bias.float())
-        return partial(_packed_product, packed=packed)
-    half, offset = weight.half(), 0 if bias is None else bias.float()
-    return lambda inputs: functional.linear(inputs.half(), half).float() + offset
-
-
-def _packed_product(inputs: torch.Tensor, packed: object) -> torch.Tensor:
-    return torch.ops.quantized.linear_dynamic_fp16.default(inputs, packed)
+    if torch.backends.quantized.engine not in ("x86", "fbgemm"):
+        half, offset = weight.half(), 0 if bias is None else bias
+        return lambda inputs: functional.linear(inputs.half(), half).float() + offset
+    # FBGEMM pads the inputs to a multiple of its block, which would be half as much memory again for a width of 576.
+    width = weight.shape[1]
+    main = width - width % _BLOCK if width > _BLOCK and width % _BLOCK <= _BLOCK // 4 else width
+    packed = torch.ops.quantized.linear_prepack_fp16(weight[:, :main].contiguous(), bias)
+    product, rest = torch.ops.quantized.linear_dynamic_fp16.default, weight[:, main:].T.contiguous()
+    if main == width:
+        return lambda inputs: product(inputs, packed)
+    return lambda inputs: product(inputs[:, :main], packed).addmm_(inputs[:, main:], rest)
 
 
 class _Files:

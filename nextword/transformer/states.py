@@ -5,9 +5,9 @@ from os.path import commonprefix
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-_MOST_BYTES = 130_000_000  # twenty-five typists' windows, for SmolLM2-135M
+_MOST_BYTES = 105_000_000  # twenty typists' windows, for SmolLM2-135M
 _FEWEST_KEPT = 4  # texts, even of a model whose states are so large that fewer would fit
-_ROOM = 32  # subwords by which a state grows
+_ROOM = 16  # subwords by which a state grows
 _MOST_REWOUND = 24  # subwords: about the longest ghost text
 
 

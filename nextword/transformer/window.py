@@ -7,8 +7,8 @@ not by its distance from the end: it moves once in some hundred characters, even
 import re
 from zlib import crc32
 
-LONGEST = 1_900  # characters
-_SHORTEST = 900
+LONGEST = 1_350  # characters
+_SHORTEST = 550
 _DENSE = 5  # a script that is not Latin takes about this many times the subwords for each character
 _HASHED = 16  # characters after a start, by which it is chosen
 _STARTS = [re.compile(pattern) for pattern in (r"[.!?] |[\n。！？]", r"[ ，、]", r"(?s).")]  # the best kind first

@@ -32,7 +32,7 @@ def test_a_base_is_one_of_your_models_and_may_then_be_deleted(public):
     owner.ready(owner.accepted(f"{model}/train"))
     assert words(owner, model, "our garden Zo") == ["Zorblax"]
     widget = f"/api/models/{owner.patch(model, json={'widget': True}).json()['widget_key']}"
-    assert words(other, widget, "our garden Zo") == [] and words(other, widget, "our gard") == ["garden"]
+    assert "Zorblax" not in words(other, widget, "our garden Zo") and words(other, widget, "our gard") == ["garden"]
 
 
 def test_text_is_added_and_a_model_trained_again_under_the_same_id_link_and_key(public):

@@ -17,7 +17,8 @@ from nextword.text.tokenizer import EOS, SPACE, UNK, Tokenizer
 _MARKS = {EOS: 0.07, ",": 0.05, ".": 0.05, "?": 0.005, "!": 0.003, "-": 0.005, ":": 0.003, ";": 0.001}
 _MARKS |= dict.fromkeys("\"“”()'", 0.002) | dict.fromkeys("‘—…/%$&", 0.0005)
 _WIDE_MARKS = {"，": 0.07, "。": 0.05, "、": 0.01, "？": 0.005, "！": 0.003} | dict.fromkeys("：；（）《》「」", 0.002)
-_UNLISTED = 1e-7  # the frequency of a word that only the corpus has: under that of any listed one
+_UNKNOWN_WORD, _UNKNOWN_LETTER = 0.025, 1e-4  # about what the lists of English and Chinese leave over
+_UNLISTED = 1e-7  # the frequency of a word that only the corpus has: about that of the last listed one
 _CAPITALISED, _WITH_CAPITALS = 0.1, 20_000  # where case is kept: the share of a word's uses, and for how many words
 _EVERYDAY, _TO_RESPELL = 3_000, 3  # the commonest words keep their spelling unless the corpus has another so often
 _ALSO_COMMON = {"may", "march", "august", "turkey", "polish", "jersey", "chad", "guinea", "world", "latin", "island"}
@@ -50,7 +51,7 @@ def lexicon_for(corpus: Corpus) -> Lexicon:
         words, forms = _with_capitals(words, forms), {}
     everyday = set(islice(words, _EVERYDAY))
     listed = {**_MARKS, **(_WIDE_MARKS if language in ("zh", "ja") else {}), **words}
-    listed[UNK] = 1 - sum(usage.frequencies(language).values()) if tokenizer.mode != "char" else 1e-4
+    listed[UNK] = _UNKNOWN_LETTER if tokenizer.mode == "char" else _UNKNOWN_WORD
     for word, form, times in zip(own.words, own.forms, _inside_sentences(corpus), strict=True):
         if form != word and (word not in listed or times >= (_TO_RESPELL if word in everyday else 1)):
             forms[word] = form
@@ -68,7 +69,7 @@ def _words(language: str) -> dict[str, float]:
     is_offensive, split = offensive.detector(language), Tokenizer().split_chunk
     return {
         word: frequency
-        for word, frequency in usage.frequencies(language).items()
+        for word, frequency in usage.to_offer(language).items()
         if (word.isalpha() or (word[0].isalnum() and "0" not in word and len(word.split()) == len(split(word)) == 1))
         and not is_offensive(word)
     }
