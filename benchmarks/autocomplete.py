@@ -1,9 +1,11 @@
 """Autocomplete from a few thousand words of one's own: keys saved, and the time of a keystroke."""
 
+import json
 import random
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,56 +15,76 @@ import psutil
 import nextword
 from benchmarks import typists
 from benchmarks.harness import run_parts, seconds, show, side_by_side
-from benchmarks.serving import fresh_server
+from benchmarks.serving import Line, fresh_server
 from nextword.text.scripts import is_han
 from nextword.transformer import source
-from tests.running import Client, until
+from tests.running import Server, until
 
 TEXTS = ("email", "reviews", "banking")
 _WITH_TAB = {("email", 2), ("reviews", 2), ("banking", 20)}
 _KEYS_A_SECOND = 5
 
 
-def _server() -> Any:
+def _server() -> Server:
     source.fetch(source.DEFAULT)
     return fresh_server(pretrained=source.DEFAULT)
 
 
-def _asking(client: Client, model: str) -> Callable[..., Any]:
-    return lambda text, **options: client.ask(model, "complete", text, **options)
+def _asking(server: Server, model: str) -> Callable[..., Any]:
+    line = Line(server)
+
+    def ask(text: str, **options: Any) -> Any:
+        line.timed(f"{model}/complete", json.dumps({"text": text, **options}).encode())
+        return json.loads(line.content)
+
+    return ask
 
 
-def _savings(data: Path, client: Client, name: str, size: int, **options: Any) -> str:
-    text = typists.to_type(data / f"typing/{name}.test.txt")
-    ask = _asking(
-        client, client.ready(client.train(client.add((data / f"typing/{name}.{size}k.txt").read_bytes()), **options))
-    )
-    listed = typists.with_list(lambda typed: [each["word"] for each in ask(typed, confidence=1)["suggestions"]], text)
-    if "base_weight" in options or (options["base"] == "pretrained" and (name, size) not in _WITH_TAB):
-        return f"{100 * listed:.1f}"
-    right, saved = typists.with_tab(lambda typed: ask(typed)["phrase"], text)
-    return f"{100 * listed:.1f} (Tab: {100 * right:.1f} right, {100 * saved:.1f} saved)"
+def _savings(data: Path, server: Server, bases: dict[str, dict[str, Any]]) -> None:
+    """All typists type at once, so that those with one text share the transformer's work."""
+
+    def with_list(name: str, model: str) -> str:
+        ask, text = _asking(server, model), typists.to_type(data / f"typing/{name}.test.txt")
+        saved = typists.with_list(
+            lambda typed: [each["word"] for each in ask(typed, confidence=1)["suggestions"]], text
+        )
+        return f"{100 * saved:.1f}"
+
+    def with_tab(name: str, model: str) -> str:
+        ask, text = _asking(server, model), typists.to_type(data / f"typing/{name}.test.txt")
+        right, saved = typists.with_tab(lambda typed: ask(typed, k=1)["phrase"], text)
+        return f"{100 * right:.1f} / {100 * saved:.1f}"
+
+    client, cells = server.client(), []
+    for name, size, base in product(TEXTS, (2, 20), bases):
+        if (name, size) in _WITH_TAB or base not in ("alone", "none"):
+            corpus = client.add((data / f"typing/{name}.{size}k.txt").read_bytes())
+            cells.append((name, size, base, client.ready(client.train(corpus, **bases[base]))))
+    with ThreadPoolExecutor(2 * len(cells)) as pool:
+        started = [
+            (
+                name,
+                size,
+                base,
+                pool.submit(with_list, name, model),
+                (name, size) in _WITH_TAB and base != "alone" and pool.submit(with_tab, name, model),
+            )
+            for name, size, base, model in cells
+        ]
+        rows = ((*cell, listed.result(), tab.result() if tab else "") for *cell, listed, tab in started)
+        show("Keys saved, %", ["text", "thousand own words", "base", "with the list", "with Tab: right / saved"], rows)
 
 
 def words(data: Path) -> None:
     with fresh_server() as server:
-        client, bases = server.client(), ("none", "words")
-        rows = (
-            (name, size, *(_savings(data, client, name, size, base=base) for base in bases))
-            for name in TEXTS
-            for size in (2, 20)
-        )
-        show("Keys saved with the list, %", ["text", "thousand own words", *bases], rows)
+        _savings(data, server, {"none": {}, "words": {"base": "words"}})
 
 
 def pretrained(data: Path) -> None:
-    def row(name: str) -> tuple[str, ...]:
-        client = server.client()
-        own = (_savings(data, client, name, size, base="pretrained") for size in (2, 20))
-        return name, *own, _savings(data, client, name, 2, base="pretrained", base_weight=1)
-
-    with _server() as server, ThreadPoolExecutor(len(TEXTS)) as pool:
-        show("Keys saved with the list, %", ["text", "2,000", "20,000", "the base alone"], pool.map(row, TEXTS))
+    with _server() as server:
+        _savings(
+            data, server, {"pretrained": {"base": "pretrained"}, "alone": {"base": "pretrained", "base_weight": 1}}
+        )
 
 
 def chinese(data: Path) -> None:
@@ -110,7 +132,7 @@ def keystroke(data: Path) -> None:
     prose = " ".join(nextword.read(data / "typing/reviews.20k.txt").prose.split())
 
     def type_from(start: int, draft: int, keys: int, paced: bool) -> list[float]:
-        ask, times, chance = _asking(server.client(), model), [], random.Random(start)
+        ask, times, chance = _asking(server, model), [], random.Random(start)
         time.sleep(chance.random() if paced else 0)
         for end in range(start + draft, start + draft + keys):
             times.append(1000 * seconds(lambda: ask(prose[start:end])))  # noqa: B023

@@ -35,8 +35,8 @@ class Line:
         started = time.perf_counter()
         self.connection.request("POST" if body else "GET", path, body, {**self.headers, "Content-Type": kind})
         reply = self.connection.getresponse()
-        content = reply.read()
-        assert reply.status == 200, content
+        self.content = reply.read()
+        assert reply.status == 200, self.content
         return time.perf_counter() - started
 
 

@@ -4,6 +4,8 @@ from nextword.completion.candidates import LONGEST_WORD, Cut
 from nextword.queries.predictor import A_NAME, Predictor
 from nextword.text.sentences import OPENERS
 
+_PLAUSIBLE = 0.1  # a word's share of all that start with it
+
 
 def settled(predictor: Predictor, text: str) -> str:
     """`text` without its last letters, if they are no word yet but could become one."""
@@ -11,7 +13,11 @@ def settled(predictor: Predictor, text: str) -> str:
     if predictor.tokenizer.mode == "char" or not (typed := half_typed(predictor, tail)):
         return tail
     start, end = vocabulary.starting_with(prefix := predictor.tokenizer.normalise(typed))
-    return tail[: -len(typed)] if end > start and vocabulary.words[start] != prefix else tail
+    is_word = end > start and vocabulary.words[start] == prefix
+    if is_word and predictor.model.knows_language:  # in which nearly any few letters are one
+        scores = predictor.distribution(cuts(predictor, tail)[0].history)[start:end]
+        is_word = scores[0] >= _PLAUSIBLE * scores.sum()
+    return tail[: -len(typed)] if end > start and not is_word else tail
 
 
 def half_typed(predictor: Predictor, text: str) -> str:

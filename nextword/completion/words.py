@@ -11,6 +11,7 @@ from nextword.results import Completion, Suggestion
 from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
 
+_SURELY_CAPITAL = 0.95
 # Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
 _BEGUN = 10  # so after the best suggestion, the rest of a begun word counts this many times
 
@@ -47,9 +48,7 @@ def _ranked(candidates: list[Candidate], may_repeat: bool) -> list[Candidate]:
 
 def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggestion:
     history, typed = candidate.cut.history, candidate.cut.typed
-    insert = _as_begun(
-        predictor, candidate.word if candidate.match == "typed" else predictor.shown(history, candidate.token), typed
-    )
+    insert = _as_begun(predictor, _spelling(predictor, candidate), typed)
     return Suggestion(
         word=candidate.word,
         replace=_code_points(predictor, raw, typed),
@@ -58,6 +57,18 @@ def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggest
         space=predictor.tokenizer.mode == "space" or not is_unspaced(insert[-1]),
         **{predictor.measure: candidate.value},
     )
+
+
+def _spelling(predictor: Predictor, candidate: Candidate) -> str:
+    """A small letter that was typed stands against a capital that the context only makes likely."""
+    if candidate.match == "typed":
+        return candidate.word
+    (history, typed, *_), token = candidate.cut, candidate.token
+    if typed[:1].islower() and predictor.model.reads_text:
+        capitals = predictor.capitals(history, slice(token, token + 1))
+        if capitals is not None and capitals[0] < _SURELY_CAPITAL:
+            return predictor.vocabulary.shown(token, history.tokens)
+    return predictor.shown(history, token)
 
 
 def _as_begun(predictor: Predictor, word: str, typed: str) -> str:

@@ -26,6 +26,8 @@ from nextword.transformer.window import LONGEST, window
 _STOPS = ".!?…。！？"
 _CLOSERS = ")]'\"’”»」』）】》"
 _LINE_END = re.compile(r" ?\n[\n ]*")
+# The start of a document is most often a title. After this word, everyday sentences have a fifth less perplexity.
+_LEAD_IN = {"en": "Yes. "}
 _GOES_ON = 0.02  # after a stop, the share of what follows a space that is still the same sentence
 _AT_A_TIME = 48  # places: the answer for each takes 200 kB
 _CASE_DOUBT = 0.02  # people break the rules of capitals more often than the transformer expects
@@ -92,7 +94,7 @@ class Pretrained(Model):
     # The next subword
 
     def _after(self, state: State) -> _Subwords:
-        key = self.weights.digest, window(state.text)
+        key = self.weights.digest, self._window(state)
         if (heard := _heard.get(key)) is None:
             heard = _heard.put(key, self._ask([key[1]])[0])
         return self._between_tokens(state, heard)
@@ -100,8 +102,11 @@ class Pretrained(Model):
     def _after_each(self, states: Iterable[State]) -> Iterator[tuple[State, _Subwords]]:
         states = iter(states)
         while some := list(islice(states, _AT_A_TIME)):
-            for state, heard in zip(some, self._ask([window(state.text) for state in some]), strict=True):
+            for state, heard in zip(some, self._ask(list(map(self._window, some))), strict=True):
                 yield state, self._between_tokens(state, heard)
+
+    def _window(self, state: State) -> str:
+        return (_LEAD_IN.get(self.words.language, "") + window(state.text)).rstrip(" ")
 
     def _ask(self, windows: list[str]) -> np.ndarray:
         return finding.holding(self.weights).after(windows)
