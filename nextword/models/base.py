@@ -127,6 +127,10 @@ class Model(ABC):
 
     # The model itself
 
+    def among(self, parts: Sequence["Model"]) -> "Model":
+        """Itself as one of a mixture's `parts`, for a model that works through another."""
+        return self
+
     def is_ready(self) -> bool:
         """False while something outside the process that it needs is away."""
         return True

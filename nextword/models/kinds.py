@@ -54,6 +54,7 @@ KINDS = {
 
 PARTS = {
     "cache": "cache.Cache",
+    "memory": "neural.memory.Memory",
     "words": "general.words.Words",
     "endings": "general.endings.Endings",
     "pretrained": "general.pretrained.Pretrained",
@@ -69,7 +70,8 @@ class Architecture(NamedTuple):
 
 
 ARCHITECTURES = {
-    "tuned": Architecture(_("Tuned"), "neural.tuned.TunedRecipe"),
+    "lstm": Architecture(_("LSTM"), "neural.lstm.LstmRecipe"),
+    "tuned": Architecture(_("Tuned feed-forward"), "neural.tuned.TunedRecipe"),
     "bengio": Architecture(_("Bengio’s textbook network"), "neural.bengio.BengioRecipe", takes_order=True),
 }
 

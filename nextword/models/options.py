@@ -22,6 +22,7 @@ BASES = {
     "words": _("Word frequencies"),
     "pretrained": _("Pretrained transformer"),
 }
+WITH_ORDER = [name for name, architecture in ARCHITECTURES.items() if architecture.takes_order]
 _FOR_ALL = {"kind", "base", "base_weight", "min_count", "seed"}
 _WEEK, _MILLION = 604_800, 1_000_000
 
@@ -85,8 +86,13 @@ class TrainingOptions(Options, frozen=True):
     ) = None
     min_count: Annotated[int, about(_("Minimum count"), _("A rarer word counts as unknown."), 1, 10**9)] = 1
     architecture: Annotated[
-        str, about(_("Architecture"), _("The tuned network learns far faster."), choices=_labels(ARCHITECTURES))
-    ] = "tuned"
+        str,
+        about(
+            _("Architecture"),
+            _("By default the LSTM, unless the run is very short."),
+            choices={"auto": _("The best for the budget"), **_labels(ARCHITECTURES)},
+        ),
+    ] = "auto"
     seconds: (
         Annotated[float, about(_("Seconds"), _("The time budget. By default 60, unless epochs is given."), 0.1, _WEEK)]
         | None
@@ -101,7 +107,9 @@ class TrainingOptions(Options, frozen=True):
         None
     )
     hidden: Annotated[int, about(_("Hidden units"), _("The size of the hidden layer."), 1, _MILLION)] | None = None
-    learning_rate: Annotated[float, about(_("Learning rate"), _("Adam’s step size."), 1e-9, _MILLION)] | None = None
+    learning_rate: (
+        Annotated[float, about(_("Learning rate"), _("The optimiser’s step size."), 1e-9, _MILLION)] | None
+    ) = None
     seed: Annotated[int, about(_("Seed"), _("Sets the random numbers."), 0, 2**32 - 1)] = 0
 
     def check(self) -> None:
@@ -118,7 +126,7 @@ class TrainingOptions(Options, frozen=True):
             require_mixable(self.smoothing)
         if self.base_weight is not None and not self.has_base:
             raise Problem("bad_option", "base_weight needs a base.")
-        if "network" in groups and ARCHITECTURES[self.architecture].takes_order and self.order == 1:
+        if "network" in groups and self.architecture in WITH_ORDER and self.order == 1:
             raise Problem("bad_option", "The network needs at least one context word: set order to 2 or more.")
         self.given_lambdas()
 
@@ -188,6 +196,6 @@ def applicable(kind: str, smoothing: str, architecture: str) -> set[str]:
     names = _FOR_ALL.union(*(GROUPS[group] for group in groups))
     if "counts" in groups:
         names |= set(SMOOTHERS[smoothing].options)
-    if "network" in groups and ARCHITECTURES[architecture].takes_order:
+    if "network" in groups and architecture in WITH_ORDER:
         names.add("order")
     return names

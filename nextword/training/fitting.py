@@ -69,7 +69,7 @@ def train(
     held_out = None
     if len(parts.test):
         unseeing = trainer.on_training_part()
-        monitor.report(message("Measuring on held-out text"), 1.0 if options.is_timed else 0.3)
+        monitor.report(message("Measuring on held-out text"), 0.96 if options.is_timed else 0.3)
         held_out = held_out_figures(unseeing, trainer.test_part(unseeing))
         del unseeing
     elif measure:

@@ -6,8 +6,8 @@ from flask import Blueprint, g, render_template, url_for
 from htmx_flask import request
 
 from nextword.interface.options import checked, options_of, parse
-from nextword.models.kinds import ARCHITECTURES, KINDS
-from nextword.models.options import BASES, BUDGETS, GROUPS, TrainingOptions, applicable
+from nextword.models.kinds import KINDS
+from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, TrainingOptions, applicable
 from nextword.models.vectors import Vectors
 from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
@@ -28,9 +28,8 @@ def index() -> str:
 def _conditions() -> dict[str, str]:
     """For `data-when`: the choices under which each group of options applies."""
     kinds = {group: [name for name, kind in KINDS.items() if group in kind.option_groups] for group in GROUPS}
-    ordered = [name for name, architecture in ARCHITECTURES.items() if architecture.takes_order]
     return {group: "kind=" + ",".join(names) for group, names in kinds.items()} | {
-        "order": "architecture=" + ",".join(ordered)
+        "order": "architecture=" + ",".join(WITH_ORDER)
     }
 
 

@@ -68,7 +68,9 @@ class Mixture(Model):
     kind = "mix"
 
     def __init__(self, members: list[Member], gate: Gate | None = None, vocabulary: Vocabulary | None = None) -> None:
-        self.members, self.gate, models = members, gate, [member.model for member in members]
+        given = [member.model for member in members]
+        self.members = members = [member._replace(model=member.model.among(given)) for member in members]
+        self.gate, models = gate, [member.model for member in members]
         self.vocabulary = vocabulary or joined([model.vocabulary for model in models])
         self.parts = [(model, _Translation(self.vocabulary, model.vocabulary)) for model in models]
         self.prior = np.array([member.prior for member in members])

@@ -1,5 +1,7 @@
 """A network's weights in torch, and one step of gradient descent on them."""
 
+import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -29,6 +31,18 @@ def _pool(table: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torc
     )
 
 
+def _lstm(
+    x: torch.Tensor, state: list[torch.Tensor], *weights: torch.Tensor
+) -> tuple[torch.Tensor, tuple[torch.Tensor, torch.Tensor]]:
+    """The fused kernel behind `nn.LSTM`. The state that it returns carries no gradient on."""
+    weights = tuple(each.to(x.dtype) for each in (*weights, torch.zeros_like(weights[-1])))  # it takes two biases
+    with warnings.catch_warnings(action="ignore"):  # cuDNN would prefer the weights in one block
+        outputs, hidden, cell = torch.lstm(
+            x, [part[None].to(x.dtype) for part in state], weights, True, 1, 0.0, True, False, False
+        )
+    return outputs, (hidden[0].detach(), cell[0].detach())
+
+
 @contextmanager
 def _flushing_denormals() -> Iterator[None]:
     """They are slow, and no gradient that small matters."""
@@ -51,7 +65,7 @@ class Learner:
         self.real = torch.bfloat16 if self.halves else torch.float32
         self.weights = {name: self.tensor(array).requires_grad_() for name, array in recipe.initial().items()}
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        self.optimiser = Optimiser(self.weights, recipe.groups(), beta2=0.98 if self.quick else 0.999)
+        self.optimiser = Optimiser(self.weights, recipe.groups(), 0.98 if self.quick else 0.999, self.real)
         self.steps, self.decay = 0, 0.0
         self.masks: dict[str, torch.Tensor] = {}
         self.operations = Operations(
@@ -62,7 +76,8 @@ class Learner:
             tanh=torch.tanh,
             relu=torch.relu,
             layer_norm=lambda x, gain: F.layer_norm(x.to(self.real), gain.shape, gain.to(self.real)),
-            dropout=self._dropout,
+            mask=self._mask,
+            lstm=_lstm,
         )
         frequency = recipe.frequency
         noise = frequency**0.75 / (frequency**0.75).sum()
@@ -95,11 +110,11 @@ class Learner:
             if rate
         }
 
-    def _dropout(self, x: torch.Tensor, place: str) -> torch.Tensor:
+    def _mask(self, shape: tuple[int, ...], place: str) -> torch.Tensor | int:
         if place not in self.masks:
-            return x
+            return 1
         start = int(self.random.integers(_BANK))
-        return x * self.masks[place][start : start + x.numel()].view(x.shape)
+        return self.masks[place][start : start + math.prod(shape)].view(shape)
 
     def step(self, batch: Batch, done: float) -> float:
         """Learn from one batch, when the share `done` of the run is over. Returns the mean loss, in nats."""

@@ -4,6 +4,8 @@ import math
 import time
 from typing import NamedTuple
 
+import torch
+
 from nextword.interface.messages import Problem, message
 from nextword.models.neural.checks import Checks
 from nextword.models.neural.learner import Learner
@@ -13,6 +15,7 @@ from nextword.results import Progress, Run
 
 CHECKS = 12  # validations in a run
 _REPORTED_EVERY = 0.25  # seconds
+_OF_THE_BAR = 0.9  # the rest is for fitting a gate and measuring
 _MOST_SPARED = 0.4  # of the budget, for what must be scored after the last step
 _BULK_SPEED = 0.6  # scoring in bulk, on all threads, takes this share of a check's time for each token
 
@@ -47,6 +50,17 @@ class _Clock:
 
 def run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, baseline: float | None) -> Run:
     """Afterwards `checks` holds the best network."""
+    try:
+        return _run(recipe, checks, deadline, monitor, baseline)
+    except torch.OutOfMemoryError:
+        raise Problem(
+            "out_of_memory",
+            "The network does not fit in the GPU’s memory. Lower embedding or hidden, or set CUDA_VISIBLE_DEVICES to "
+            "nothing to use the processor.",
+        ) from None
+
+
+def _run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, baseline: float | None) -> Run:
     learner, clock = Learner(recipe), _Clock(deadline, recipe.most_steps)
     expected_steps = min(recipe.most_steps, (clock.end - clock.started) * NOMINAL_SPEED / recipe.batch)
     learner.regularise(recipe.regularisation(expected_steps))
@@ -84,10 +98,10 @@ def run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, ba
 def _progress(clock: _Clock, checks: Checks, seen: int, baseline: float | None) -> Progress:
     return Progress(
         message("Training the network"),
-        clock.done,
+        clock.done * _OF_THE_BAR,
         can_finish=True,
         tokens_per_second=round(seen / clock.elapsed),
-        seconds_left=clock.elapsed / clock.done - clock.elapsed,
+        seconds_left=clock.elapsed / clock.done - clock.elapsed + max((clock.deadline.at or 0) - clock.end, 0),
         curve=checks.curve,
         baseline=baseline,
         samples=checks.samples,

@@ -44,6 +44,7 @@ class Network(Model):
 
     kind = "nnlm"
     signals = ("confidence",)
+    is_recurrent = False
     class_axes: ClassVar[dict[str, int]]  # the weights that have a row or a column for each class
 
     def __init__(

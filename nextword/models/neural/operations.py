@@ -17,7 +17,13 @@ class Operations(NamedTuple):
     tanh: Callable[[Tensor], Tensor]
     relu: Callable[[Tensor], Tensor]
     layer_norm: Callable[[Tensor, Tensor], Tensor]
-    dropout: Callable[[Tensor, str], Tensor] = lambda x, _place: x
+    # Only training has these.
+    mask: Callable[[tuple[int, ...], str], Tensor] = lambda _shape, _place: 1  # of dropout, for a named place
+    lstm: Any = None  # [T, B, D], (hidden, cell), W, R, d → [T, B, H], (hidden, cell)
+
+    def dropout(self, x: Tensor, place: str) -> Tensor:
+        mask = self.mask(x.shape, place)
+        return x if isinstance(mask, int) else x * mask
 
 
 def _layer_norm(x: np.ndarray, gain: np.ndarray) -> np.ndarray:

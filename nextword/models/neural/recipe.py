@@ -49,6 +49,11 @@ class Regularisation(NamedTuple):
     decay: float  # the share of each weight lost in a step, at the full learning rate
 
 
+def work_of(train: np.ndarray, options: TrainingOptions) -> float:
+    """About how many tokens will be learned from."""
+    return min(len(train) * (options.epochs or MOST_PASSES), (options.budget or math.inf) * NOMINAL_SPEED)
+
+
 class Recipe(ABC):
     network: ClassVar[type[Network]]
     # The textbook's way is the full softmax in float32, with no class of rare words and no average of the weights.
@@ -58,7 +63,7 @@ class Recipe(ABC):
     def __init__(self, vocabulary: Vocabulary, train: np.ndarray, options: TrainingOptions) -> None:
         self.vocabulary, self.train, self.options = vocabulary, train, options
         self.random = np.random.default_rng(options.seed)  # numpy's, so that a seed starts the same on every device
-        self.work = min(len(train) * (options.epochs or MOST_PASSES), (options.budget or math.inf) * NOMINAL_SPEED)
+        self.work = work_of(train, options)
         self.classes, self.shares = _classes(vocabulary, train, self._shortlist())
         self.shape, batch, learning_rate = self.design(int(self.classes.max()) + 1)
         self.batch, self.learning_rate = min(batch, len(train)), options.learning_rate or learning_rate

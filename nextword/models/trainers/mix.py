@@ -11,6 +11,7 @@ from nextword.models.base import Passage
 from nextword.models.cache import Cache
 from nextword.models.mixture.gate import Statements, fit_gate
 from nextword.models.mixture.model import Member, Mixture
+from nextword.models.neural.memory import Memory
 from nextword.models.neural.network import Network
 from nextword.models.ngram.model import NgramModel
 from nextword.models.ngram.table import Table
@@ -18,11 +19,8 @@ from nextword.models.trainers.network import NetworkTrainer
 from nextword.models.trainers.ngram import notes_on, train_table
 
 _GATE_SECONDS = 0.3
-_GATE_TOKENS_A_SECOND, _FEWEST_FOR_GATE, _MOST_FOR_GATE = (
-    250,
-    500,
-    100_000,
-)  # of the budget: scoring them takes a twentieth
+_GATE_TOKENS_A_SECOND = 200  # of the budget: scoring them takes a twentieth
+_FEWEST_FOR_GATE, _MOST_FOR_GATE = 500, 60_000
 
 
 def members_of(network: Network, table: Table) -> list[Member]:
@@ -33,6 +31,8 @@ def members_of(network: Network, table: Table) -> list[Member]:
         Member(f"cache-{n}", Cache(vocabulary, n, counts_unknown), prior)
         for n, prior in ((1, 0.05), (2, 0.04), (3, 0.03))
     ]
+    if network.is_recurrent:
+        caches.append(Member("memory", Memory(vocabulary, counts_unknown), 0.08))
     return [Member("nnlm", network, 0.55), Member("ngram", NgramModel(table), 0.33), *caches]
 
 
@@ -46,11 +46,11 @@ class MixTrainer(NetworkTrainer):
         recounting = time.monotonic() - began
         wanted = _GATE_TOKENS_A_SECOND * options.budget if options.budget else _MOST_FOR_GATE
         for_gate = sample(valid, self.corpus.vocabulary.eos, int(np.clip(wanted, _FEWEST_FOR_GATE, _MOST_FOR_GATE)))
-        network = self.train_network(recounting + _GATE_SECONDS, tokens_to_score=2 * len(for_gate))
+        network = self.train_network(recounting + _GATE_SECONDS, tokens_to_score=2 * len(for_gate), mixed=True)
         mixture = Mixture(members_of(network, table))
         if not len(for_gate):
             return mixture
-        self.monitor.report(message("Fitting the mixture’s weights"), 1.0)
+        self.monitor.report(message("Fitting the mixture’s weights"), 0.91)
         # By sentence and as a document: one gate serves both.
         both = (mixture.statements(Passage(for_gate, document)) for document in (False, True))
         return Mixture(

@@ -11,12 +11,15 @@ from nextword.models import kinds
 from nextword.models.base import Model
 from nextword.models.neural.checks import Checks, known_perplexity, validation_sample
 from nextword.models.neural.network import Network
+from nextword.models.neural.recipe import work_of
 from nextword.models.ngram.model import NgramModel
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.models.trainers.base import Trainer
 from nextword.models.trainers.ngram import train_table
 
+_LSTM_FROM = 300_000  # tokens of training
+_MIXED_RECURRENCE = 2  # a check reads sentences side by side. A gate reads a document too, and each twice.
 _RANKING = 4_000  # tokens that could be scored in the time that ranking the test sample takes
 
 
@@ -26,7 +29,7 @@ class NetworkTrainer(Trainer):
         self.loop = import_module("nextword.models.neural.loop")  # before the budget begins
         super().__init__(corpus, parts, options, monitor)
 
-    def train_network(self, seconds_after: float = 0.0, tokens_to_score: int = 0) -> Network:
+    def train_network(self, seconds_after: float = 0.0, tokens_to_score: int = 0, *, mixed: bool = False) -> Network:
         """It leaves time for what comes after it."""
         vocabulary, parts, options = self.corpus.vocabulary, self.parts, self.options
         watched, baseline = validation_sample(vocabulary, parts.valid, options.budget), None
@@ -34,11 +37,18 @@ class NetworkTrainer(Trainer):
             baseline = known_perplexity(NgramModel(train_table(self.training_part, TrainingOptions())), watched)
         tokens_to_score += len(parts.test) + _RANKING if len(parts.test) else 0
         end = max(self.started + options.budget - seconds_after, time.monotonic()) if options.budget else None
-        recipe = kinds.named(kinds.ARCHITECTURES[options.architecture].recipe)(vocabulary, parts.train, options)
+        recipe = kinds.named(kinds.ARCHITECTURES[self._architecture()].recipe)(vocabulary, parts.train, options)
+        if recipe.network.is_recurrent:
+            tokens_to_score = round(tokens_to_score * (_MIXED_RECURRENCE if mixed else 1))
         checks = Checks(vocabulary, parts.train, watched)
         self.run = self.loop.run(recipe, checks, self.loop.Deadline(end, tokens_to_score), self.monitor, baseline)
         assert checks.best
         return checks.best
+
+    def _architecture(self) -> str:
+        if self.options.architecture != "auto":
+            return self.options.architecture
+        return "lstm" if work_of(self.parts.train, self.options) >= _LSTM_FROM else "tuned"
 
     @cached_property
     def _network(self) -> Network:

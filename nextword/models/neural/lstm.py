@@ -1,0 +1,228 @@
+"""A recurrent network: one LSTM layer, whose output and the last word's vector lead back to the embeddings' space."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.corpus.split import places_in_sentence
+from nextword.models.base import Passage, State
+from nextword.models.neural.network import CELLS, Network, Shape, Sizes, softmax
+from nextword.models.neural.operations import NUMPY, Operations, Tensor, Weights
+from nextword.models.neural.recipe import Batch, Design, Group, Recipe, Regularisation
+from nextword.results import ContextWord, NetworkWorking, Working
+from nextword.system.container import Arrays
+from nextword.system.recent import Recent
+
+TRAIL = 500  # steps that a state keeps, for the cache over hidden states
+_LONGEST, _SHORTEST = 250, 110  # tokens of a draft that are read: fewer than 2,000 characters have
+_LOOKED_BACK = 16  # tokens, for a state that is kept already: more than the longest ghost text
+_EXPLAINED = 12  # context words
+_STEPS = 32  # tokens that a gradient flows back through
+_PIECES = 8  # of so many steps are read on end. Then a stream starts afresh, so that a lone sentence is learned too.
+# Up to this many tokens of training: embedding size, hidden units, streams.
+_SIZES = ((2e5, 96, 192, 8), (4e5, 128, 256, 16), (9e5, 160, 320, 32), (4e6, 192, 384, 64), (math.inf, 320, 640, 64))
+
+
+class Step(NamedTuple):
+    """A token, and the network after it."""
+
+    token: int
+    hidden: np.ndarray
+    cell: np.ndarray
+
+
+def _embedded(w: Weights, ops: Operations, rows: Tensor) -> Tensor:
+    return ops.layer_norm(ops.embed(w["C"], rows), w["gain"])
+
+
+def _projected(w: Weights, ops: Operations, hidden: Tensor, x: Tensor) -> Tensor:
+    """z, of which the scores are y = b + Cz."""
+    return ops.join([hidden, x], -1) @ w["U"]
+
+
+def _cell(gates: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[B, 4H] → the hidden state and the cell. The gates are in torch's order: input, forget, new value, output."""
+    size = cell.shape[-1]
+    gates[..., 2 * size : 3 * size] *= 2
+    squashed = np.tanh(gates * 0.5)  # σ(x) = (1 + tanh(x / 2)) / 2, so one call serves all four
+    opened = 0.5 * squashed + 0.5
+    cell = opened[..., size : 2 * size] * cell + opened[..., :size] * squashed[..., 2 * size : 3 * size]
+    return opened[..., 3 * size :] * np.tanh(cell), cell
+
+
+class Lstm(Network):
+    """Its state is the last `TRAIL` steps."""
+
+    class_axes = {"C": 0, "b": 0}
+    is_recurrent = True
+
+    @staticmethod
+    def sizes(shape: Shape) -> Sizes:
+        V, D, H = shape.classes, shape.embedding, shape.hidden
+        return {
+            "C": (V + 1, D),
+            "gain": (D,),
+            "W": (4 * H, D),
+            "R": (4 * H, H),
+            "d": (4 * H,),
+            "U": (H + D, D),
+            "b": (V,),
+        }
+
+    def _inputs(self, tokens: np.ndarray) -> np.ndarray:
+        """What each token adds to the gates."""
+        return _embedded(self.weights, NUMPY, self.rows[tokens]) @ self.weights["W"].T + self.weights["d"]
+
+    def _by_class(self, hidden: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        w = self.weights
+        return softmax(_projected(w, NUMPY, hidden, _embedded(w, NUMPY, self.rows[tokens])) @ w["C"][:-1].T + w["b"])
+
+    # One place
+
+    def _after(self, state: State, tokens: Sequence[int]) -> State:
+        hidden = cell = np.zeros(self.shape.hidden, np.float32)
+        if state:
+            _, hidden, cell = state[-1]
+        steps = []
+        for token in tokens:  # one by one, so that the last bit is the same however the text arrived
+            hidden, cell = _cell(self._inputs(np.array(token)) + self.weights["R"] @ hidden, cell)
+            steps.append(Step(token, hidden, cell))
+        return (*state, *steps)[-TRAIL - 1 :]
+
+    def start(self) -> State:
+        return self._after((), [self.vocabulary.eos])
+
+    def advance(self, state: State, token: int, written: str = "") -> State:
+        return self._after(state, [token])
+
+    @cached_property
+    def _kept(self) -> Recent[State]:
+        return Recent(128)
+
+    def recall(self, tokens: Sequence[int], text: str = "") -> State:
+        """A long draft is read from a sentence that is chosen by its words, so that the start seldom moves."""
+        read = tuple(tokens[-_LONGEST:])
+        if len(read) == _LONGEST:
+            starts = range(1, _LONGEST - _SHORTEST)
+            read = read[min(starts, key=lambda at: (read[at - 1] != self.vocabulary.eos, hash(read[at : at + 4]))) :]
+        for known in range(len(read), max(len(read) - _LOOKED_BACK, 0), -1):
+            if state := self._kept.get(read[:known]):
+                return self._kept.put(read, self._after(state, read[known:])) if known < len(read) else state
+        return self._kept.put(read, self._after((), [self.vocabulary.eos, *read]))
+
+    def by_class(self, state: State) -> np.ndarray:
+        return self._by_class(state[-1].hidden[None], np.array([state[-1].token]))[0]
+
+    def explain(self, state: State, word: int) -> Working:
+        """A context word's influence is how the probability changes when its vector is replaced by the rare words'."""
+
+        def probability(steps: State) -> float:
+            return float(self.pick(self.by_class(steps)[None], np.array([word]))[0])
+
+        vocabulary, context = self.vocabulary, []
+        for at in range(max(len(state) - _EXPLAINED, 0), len(state)):
+            token, *later = (step.token for step in state[at:])
+            shown = vocabulary.words[vocabulary.bos if token == vocabulary.eos else token]
+            context.append(ContextWord(shown, True, probability(self._after(state[:at], [vocabulary.unk, *later]))))
+        inputs, share = self.shape.embedding + self.shape.hidden, float(self.shares[word])
+        return Working(
+            nnlm=NetworkWorking(
+                *self.shape, inputs=inputs, context=context, rare_share=share, probability=probability(state)
+            )
+        )
+
+    # Every place of a passage
+
+    def hidden_states(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Places, in order, and the hidden state before each: [B], [B, H]. Sentences apart are read side by side."""
+        stream, size, eos = passage.stream, self.shape.hidden, self.vocabulary.eos
+        before, carried = np.append(eos, stream)[:-1], np.zeros((2, size), np.float32)
+        block = max(CELLS // (4 * size), 16)
+        for start in range(0, len(stream), block):
+            tokens = before[start : start + block]
+            fresh = np.zeros(len(tokens), bool) if passage.document else tokens == eos
+            firsts = np.flatnonzero(np.append(True, fresh[1:]))
+            lengths = np.diff(firsts, append=len(tokens))
+            order = np.argsort(-lengths, kind="stable")  # so that those still going are always the first
+            both = np.zeros((2, len(firsts), size), np.float32)
+            both[:, 0] = 0 if fresh[0] else carried
+            (hidden, cell), firsts, inputs = both[:, order], firsts[order], self._inputs(tokens)
+            going = (lengths[:, None] > np.arange(lengths.max())).sum(0).tolist()
+            states = np.empty((2, len(tokens), size), np.float32)
+            for step, count in enumerate(going):
+                at = firsts[:count] + step
+                hidden, cell = _cell(inputs[at] + hidden[:count] @ self.weights["R"].T, cell[:count])
+                states[0, at], states[1, at] = hidden, cell
+            carried = states[:, -1]
+            yield np.arange(start, start + len(tokens)), states[0]
+
+    def batches(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        before, size = np.append(self.vocabulary.eos, passage.stream)[:-1], max(CELLS // self.shape.classes, 16)
+        for places, hidden in self.hidden_states(passage):
+            for at in range(0, len(places), size):
+                yield places[at : at + size], self._by_class(hidden[at : at + size], before[places[at : at + size]])
+
+
+class LstmRecipe(Recipe):
+    network = Lstm
+    _carried: tuple[Tensor, Tensor] | None = None
+
+    def design(self, classes: int) -> Design:
+        _, embedding, hidden, streams = next(size for size in _SIZES if self.work < size[0])
+        embedding = embedding // 2 if self.vocabulary.is_alphabet else embedding
+        shape = Shape("lstm", classes, self.options.embedding or embedding, self.options.hidden or hidden, 1, _LONGEST)
+        return Design(shape, streams * _STEPS, 6e-3)
+
+    def initial(self) -> Arrays:
+        D, H = self.shape.embedding, self.shape.hidden
+        weights = self.normal(
+            {"C": 0.05, "W": 0.6 / math.sqrt(D), "R": 0.6 / math.sqrt(H), "U": 0.3 / math.sqrt(H + D)}
+        )
+        weights["b"] += np.log(self.frequency / self.frequency.sum())
+        weights["gain"] += 1
+        return weights
+
+    def _starts(self) -> Iterator[int]:
+        """Of stretches that cover the text once in each pass, in a new order. Each starts where a sentence does."""
+        length, in_sentence = _STEPS * _PIECES, places_in_sentence(self.train, self.vocabulary.eos)
+        while True:
+            grid = (np.arange(0, len(self.train), length) + self.random.integers(length)) % len(self.train)
+            back = in_sentence[grid]
+            yield from self.random.permutation(grid - np.where(back < length // 2, back, 0)).tolist()
+
+    def batches(self) -> Iterator[Batch]:
+        """The text is a ring, so that even one sentence fills a batch."""
+        rows, starts = self.embedding_rows(), self._starts()
+        streams, step = max(self.batch // _STEPS, 1), 0
+        places = np.zeros(streams, np.int64)
+        while True:
+            fresh = ((np.arange(streams) + step) % _PIECES == 0) | (step == 0)
+            places[fresh] = [next(starts) for _ in range(fresh.sum())]
+            at = places + np.arange(_STEPS)[:, None]  # [T, streams]
+            inputs = rows.take(at - 1, mode="wrap").astype(np.int64), (~fresh).astype(np.float32)[:, None]
+            yield Batch(inputs, self.classes[self.train.take(at, mode="wrap")].ravel())
+            places, step = places + _STEPS, step + 1
+
+    def outputs(self, w: Weights, ops: Operations, *inputs: Tensor) -> Tensor:
+        """Each stream keeps one dropout mask for all its steps."""
+        rows, goes_on = inputs
+        (steps, streams), D, H = rows.shape, self.shape.embedding, self.shape.hidden
+        x = _embedded(w, ops, rows) * ops.mask((steps, streams, 1), "word") * ops.mask((streams, D), "input")
+        earlier = self._carried or (goes_on.expand(streams, H),) * 2
+        hidden, self._carried = ops.lstm(x, [part * goes_on for part in earlier], w["W"], w["R"], w["d"])
+        return _projected(w, ops, hidden * ops.mask((streams, H), "output"), x).reshape(-1, D)
+
+    def groups(self) -> list[Group]:
+        return [Group(["C"]), Group(["W", "R", "U"], orthogonal=True), Group(["gain", "d", "b"], decays=False)]
+
+    def regularisation(self, steps: float) -> Regularisation:
+        dropout = 0.04 + 0.095 * self.repeats(steps)
+        decay = 0.35 / max(self.steps_a_pass, 150)
+        return Regularisation({"input": dropout, "output": 0.7 * dropout, "word": dropout / 4}, decay)
+
+    def rate(self, step: int, done: float) -> float:
+        """Flat for a third of the run, then falling to 0."""
+        return min(self.warming_up(step), 1, 1.5 * (1 - done))
