@@ -80,9 +80,17 @@ class Figures(Result):
     joined_lines: int = 0
 
 
-class TokenScore(Valued, gc=False):
+class TokenScore(Result, gc=False):
+    """As `Valued`, but with no keywords to pass: millions are made."""
+
     token: str
     known: bool
+    probability: float | None = None
+    score: float | None = None
+
+    @property
+    def value(self) -> float:
+        return self.probability or self.score or 0.0
 
 
 class SentenceScore(Figures, kw_only=True):
@@ -90,21 +98,23 @@ class SentenceScore(Figures, kw_only=True):
     tokens: list[TokenScore] | None = None
 
 
-class Score(Figures, kw_only=True):
-    sentences: list[SentenceScore] | None = None
-
-
-class Row(Result, kw_only=True, gc=False):
+class Row(Result, gc=False):
     """One text's figures, with its sentences pooled."""
 
     row: int  # from 1
-    id: str | int | float | None = None
+    id: str | int | float | None | UnsetType  # unset unless a column was named
     perplexity: float | None
     perplexity_known: float | None
     log10: float | None
     bits_per_character: float | None
     token_count: int
     unknown_count: int
+    error: str | None = None  # why the record could not be read; it then counts as empty
+
+
+class Score(Figures, kw_only=True):
+    sentences: list[SentenceScore] | None = None
+    rows: list[Row] | None = None  # instead, for a list of texts
 
 
 class Ranked(Figures, kw_only=True):
@@ -252,6 +262,7 @@ class BaseFacts(Result):
     share: float = 0.0  # its mean weight on the text that fitted it, or as given
     fitted_on: int = 0  # tokens
     own_vocabulary_size: int = 0
+    merges: bool = False  # whether both are n-gram models, which one ARPA file can hold
 
 
 class Facts(Result):

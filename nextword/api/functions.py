@@ -18,13 +18,14 @@ from nextword.text.options import Cutting, ReadingLimits, ReadingOptions
 if TYPE_CHECKING:
     from nextword.corpus.corpus import Corpus
     from nextword.models.progress import Monitor
-    from nextword.text.reading import Source, Text
+    from nextword.text.reading import File, Source, Text
 
 
 def read(sources: Source | Iterable[Source], *, limits: ReadingLimits | None = None, **options: Value) -> Text:
     """Read texts, files and folders without training, to see the prose and how each file was taken.
 
-    The options are `tokens`, `keep_case`, `encoding`, `column` and `lines`. `train` and `score` accept the result.
+    The options are `tokens`, `keep_case`, `drop_punctuation`, `encoding`, `column` and `lines`.
+    `train` and `score` accept the result.
     """
     from nextword.text import reading
 
@@ -35,6 +36,8 @@ def train(
     sources: Source | Iterable[Source] | Text | Corpus,
     *,
     valid: Source | Iterable[Source] | Text | None = None,
+    test: Source | Iterable[Source] | Text | None = None,
+    vocabulary: Iterable[str] | os.PathLike[str] | File | LanguageModel | None = None,
     base: str | os.PathLike[str] | LanguageModel | None = None,
     held_out: bool = False,
     monitor: Monitor | None = None,
@@ -44,8 +47,9 @@ def train(
 
     The options are those of reading and of training in the manual, such as `order=2` or `kind="mix", seconds=20`.
     `base` is "words", "pretrained", "best" (the best of those at hand), or another model or its file.
-    `valid` is other text, for the methods that fit something on it. With `held_out`, a part of the text is set aside
-    first, and `model.training.held_out` has the figures on it. `monitor` is told of the progress.
+    `vocabulary` is all the words that the model may know: a list, a file of one word a line, or another model or its
+    file. `valid` is other text, for the methods that fit something on it. `model.training.held_out` has the figures on
+    `test` or, with `held_out`, on a part of the text that is set aside first. `monitor` is told of the progress.
     """
     from nextword.models.options import BASES, TrainingOptions
     from nextword.text.reading import Text
@@ -61,9 +65,31 @@ def train(
     del sources
     tokenizer = corpus.vocabulary.tokenizer
     reading = replace(reading, tokens=tokenizer.mode, keep_case=tokenizer.keep_case)
-    other = None if valid is None else tokenizer.tokenize(fitting.text_of(valid, reading).prose)
+    tuned_on, tested_on = (
+        None if each is None else fitting.other_text(each, reading, tokenizer) for each in (valid, test)
+    )
+    words = None if vocabulary is None else _words_of(vocabulary)
     beneath = _model_from(other_model, reading).engine if other_model else None
-    return LanguageModel(*fitting.train(corpus, training, monitor, valid=other, measure=held_out, base=beneath))
+    return LanguageModel(
+        *fitting.train(
+            corpus, training, monitor, valid=tuned_on, measure=held_out, base=beneath, test=tested_on, words=words
+        )
+    )
+
+
+def _words_of(given: Iterable[str] | os.PathLike[str] | File | LanguageModel) -> list[str]:
+    """In a list, a word is the first field of its line, so one with counts or pronunciations serves too."""
+    from nextword.models.exports import holds_model
+    from nextword.text import reading
+
+    if isinstance(given, os.PathLike) and Path(given).is_file() and holds_model(Path(given)):
+        given = load(given)
+    if isinstance(given, LanguageModel):
+        return given.engine.vocabulary.forms
+    if isinstance(given, os.PathLike | reading.File):
+        given = reading.read(given, ReadingOptions(tokens="space", lines="keep")).prose
+    lines = given.splitlines() if isinstance(given, str) else given
+    return [fields[0] for line in lines if (fields := str(line).split())]
 
 
 def _model_from(path: str | os.PathLike[str] | LanguageModel, reading: ReadingOptions) -> LanguageModel:

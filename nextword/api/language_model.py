@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
 from nextword import results
+from nextword.interface.messages import Problem
+from nextword.interface.options import parse
 from nextword.interface.tables import html_of
 from nextword.models.base import Model, facts_of
 from nextword.queries import options, prediction
 from nextword.queries.options import CONFIDENCE
 from nextword.queries.predictor import Predictor
 from nextword.system import memory
-from nextword.text.options import ReadingOptions
+from nextword.text.options import ReadingOptions, RowOptions
 
 if TYPE_CHECKING:
     from nextword.evaluation.scoresheet import Scoresheet
@@ -68,12 +72,30 @@ class LanguageModel:
         query = options.MeasureQuery(context=context, lines=lines)
         return scored(self.predictor, self.read(text, lines=query.lines), query.context)[0]
 
-    def score_rows(self, texts: Iterable[str], context: str = "sentence", lines: str = "auto") -> Iterator[results.Row]:
-        """One result for each text, in order and lazily. No text is joined to another; its sentences are pooled."""
-        from nextword.queries.rows import score_rows
+    def score_rows(
+        self,
+        texts: Iterable[str] | os.PathLike[str] | BinaryIO,
+        context: str = "sentence",
+        lines: str = "auto",
+        **how: str | None,
+    ) -> Iterator[results.Row]:
+        """One result for each text, in order and lazily. No text is joined to another; its sentences are pooled.
+
+        A path or a binary stream gives its lines, or the records of a table or of JSON; it may be compressed.
+        Then `how` takes `column`, `id` and `encoding`. A record that cannot be read has an `error`; the rest go on.
+        """
+        from nextword.queries import rows
 
         query = options.MeasureQuery(context=context, lines=lines)
-        return score_rows(self.predictor, [texts] if isinstance(texts, str) else texts, query.context, query.lines)
+        if isinstance(texts, os.PathLike | io.RawIOBase | io.BufferedIOBase):
+            from nextword.text.records import records
+
+            batches = records(texts, parse(RowOptions, how))  # type: ignore[arg-type]
+        elif any(how.values()):
+            raise Problem("bad_option", "column, id and encoding are for a file, not for texts.")
+        else:
+            batches = rows.in_batches([texts] if isinstance(texts, str) else texts)  # type: ignore[arg-type]
+        return chain.from_iterable(rows.score_rows(self.predictor, batches, query.context, query.lines))
 
     def evaluate(
         self,

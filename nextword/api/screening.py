@@ -31,11 +31,14 @@ def screened(
     tokenizer, training = model.predictor.tokenizer, model.training
     tokens, findings = redact(tokenizer.lines(text.prose), tokenizer, wishes, public=public)
     options: dict[str, Any] = dict(training.options)
+    if options.pop("vocabulary", None):  # a listed word that only private text has must not stay listed
+        known = model.engine.vocabulary
+        options["vocabulary"] = [token for token in tokens.types if known.lookup([token]) != [known.unk]]
     withheld_beneath: list[Finding] = []
     if beneath := model.engine.underlying():
         beneath, withheld_beneath = imported.screen(beneath, wishes)
         options["base"] = LanguageModel(beneath)
-    if findings or withheld_beneath:
+    if findings or withheld_beneath or "vocabulary" in options:
         if training.run and training.run.stopped_early:
             options |= {"epochs": None, "seconds": max(training.seconds, 1)}
         model = train(Corpus.of(tokenizer, tokens), held_out=True, monitor=monitor, **options)

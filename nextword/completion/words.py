@@ -13,7 +13,7 @@ from nextword.text.spacing import separator
 
 _SURELY_CAPITAL = 0.95
 # Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
-_BEGUN = 10  # so after the best suggestion, the rest of a begun word counts this many times
+_BEGUN = 30  # so after the best suggestion, the rest of a begun word counts this many times
 
 
 def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:

@@ -1,5 +1,6 @@
 """A corpus, tokenised once: its vocabulary and its stream of ids."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem
 from nextword.system import container
-from nextword.text.tokenizer import BOS, UNK, TokenizedText, Tokenizer
+from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
 _OPENS_SPEECH = ("“", "‘", '"', "(", "[")
 
@@ -42,6 +43,18 @@ class Corpus:
             raise Problem("bad_option", "No word occurs %(count)s times. Lower min_count.", count=min_count)
         new = old.keeping(keep)
         return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream])
+
+    def on(self, words: Iterable[str]) -> "Corpus":
+        """With exactly these words, whether or not it has them. All others become `<unk>`."""
+        old = self.vocabulary
+        forms = {old.tokenizer.normalise(word): word for word in words} | {marker: marker for marker in (BOS, EOS, UNK)}
+        forms |= {word: form for word, form in zip(old.words, old.forms, strict=True) if word in forms}
+        listed = sorted(forms)
+        new = Vocabulary.of(old.tokenizer, listed, [forms[word] for word in listed], old.capitalises)
+        stream = new.ids_of(old)[self.stream]
+        if np.isin(stream, new.markers).all():
+            raise Problem("bad_option", "The text has none of the vocabulary’s words. The list needs one word a line.")
+        return Corpus(new, stream)
 
     def save(self, path: Path, about: object) -> None:
         description = {"vocabulary": self.vocabulary.description, "about": about}

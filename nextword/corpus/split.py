@@ -24,6 +24,7 @@ class Split:
     test: np.ndarray
     removed: np.ndarray  # all that is not in `train`, as it was
     repeats: int = 0  # held-out sentences that were dropped because `train` has them too
+    valid_is_given: bool = False  # other text, and not a part of the corpus
 
     def as_trained(self, vocabulary: Vocabulary) -> "Split":
         """With `<unk>` for each held-out word that `train` lacks."""
@@ -37,7 +38,9 @@ class Split:
 def unsplit(corpus: Corpus, valid: np.ndarray | None = None) -> Split:
     """All of it is for training. `valid` is other text, if there is any."""
     nothing = corpus.stream[:0]
-    return Split(corpus.stream, nothing if valid is None else valid, nothing, nothing)
+    return Split(
+        corpus.stream, nothing if valid is None else valid, nothing, nothing, 0, valid is not None and bool(len(valid))
+    )
 
 
 def split(corpus: Corpus, *, test: bool = True, forget: bool = True) -> Split:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, repeat
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Description(TypedDict):
     bos: int
     eos: int
     unk: int
+    drop_punctuation: NotRequired[bool]
 
 
 class Vocabulary:
@@ -30,7 +31,9 @@ class Vocabulary:
     def __init__(self, description: Description, arrays: Arrays) -> None:
         self.description = description
         self.arrays = {name: arrays[name] for name in ("words", "forms", "offered")}
-        self.tokenizer = Tokenizer(description["tokens"], description["keep_case"])
+        self.tokenizer = Tokenizer(
+            description["tokens"], description["keep_case"], description.get("drop_punctuation", False)
+        )
         self.bos: int = description["bos"]
         self.eos: int = description["eos"]
         self.unk: int = description["unk"]
@@ -55,6 +58,7 @@ class Vocabulary:
         description = Description(
             tokens=tokenizer.mode, keep_case=tokenizer.keep_case, capitalises=capitalises, bos=bos, eos=eos, unk=unk
         )
+        description["drop_punctuation"] = tokenizer.drop_punctuation
         vocabulary = cls(description, {"words": _pack(words), "forms": _pack(forms or []), "offered": offered})
         vocabulary.words = words
         return vocabulary

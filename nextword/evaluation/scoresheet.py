@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 
 import msgspec
@@ -55,28 +56,36 @@ class Scoresheet:
         )
 
     def sentences(self, which: Sequence[int] | None = None, most_tokens: int = ALL) -> Iterator[SentenceScore]:
-        places, measure = np.asarray(range(len(self.texts)) if which is None else which, np.intp), self.about.measure
+        return chain.from_iterable(self._batches(which, most_tokens))
+
+    def json(self, which: Sequence[int] | None = None) -> Iterator[bytes]:
+        """What `score` answers, in pieces."""
+        yield msgspec.json.encode(self.about.figures).removesuffix(b"}") + b',"sentences":['
+        for at, batch in enumerate(self._batches(which, ALL)):
+            yield (b"," if at else b"") + msgspec.json.encode(batch)[1:-1]
+        yield b"]}"
+
+    def _batches(self, which: Sequence[int] | None, most_tokens: int) -> Iterator[list[SentenceScore]]:
+        places = np.arange(len(self.texts)) if which is None else np.asarray(which, np.intp)
         for first in range(0, len(places), _AT_A_TIME):
-            some = places[first : first + _AT_A_TIME]
-            for at, start, *figures in zip(
-                some.tolist(), self.sums.starts[some].tolist(), *self.sums.columns(some), strict=True
-            ):
-                sentence = SentenceScore(*figures, text=self.texts[at])
-                sentence.measure = measure
+            some, batch = places[first : first + _AT_A_TIME], []
+            starts, columns = self.sums.starts[some], self.sums.columns(some)
+            tokens = self._tokens(starts, np.minimum(self.sums.tokens[some], most_tokens))
+            for at, start, own, *figures in zip(some.tolist(), starts.tolist(), tokens, *columns, strict=True):
+                sentence = SentenceScore(*figures, measure=self.about.measure, text=self.texts[at], tokens=own or None)  # type: ignore[misc]
                 if sentence.log10 is None:
                     sentence.zero = self.figures(start, start + sentence.token_count).zero
-                if most_tokens:
-                    sentence.tokens = self._tokens(slice(start, start + min(sentence.token_count, most_tokens)))
-                yield sentence
+                batch.append(sentence)
+            yield batch
 
-    def _tokens(self, part: slice) -> list[TokenScore]:
-        types, entries = (
-            self.types,
-            zip(*(each[part].tolist() for each in (self.ids, self.probabilities, self.known)), strict=True),
-        )
-        if self.about.measure == "score":
-            return [TokenScore(types[word], known, score=value) for word, value, known in entries]
-        return [TokenScore(types[word], known, probability=value) for word, value, known in entries]
+    def _tokens(self, starts: np.ndarray, counts: np.ndarray) -> list[list[TokenScore]]:
+        """Of some sentences."""
+        ends = counts.cumsum()
+        places = np.arange(ends[-1]) + np.repeat(starts - ends + counts, counts)
+        told = map(self.types.__getitem__, self.ids[places].tolist()), self.known[places].tolist()
+        values = self.probabilities[places].tolist()
+        flat = list(map(TokenScore, *told, *((repeat(None), values) if self.about.measure == "score" else (values,))))
+        return [flat[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
     def figures(self, start: int = 0, end: int = ALL) -> Figures:
         """Pooled over whole sentences, from token `start`. A zero is named as it was written."""

@@ -177,7 +177,7 @@ def no_vectors() -> Problem:
 
 
 def no_arpa() -> Problem:
-    return Problem("not_available", "Only an n-gram model without a base can be written as ARPA.")
+    return Problem("not_available", "Only an n-gram model, alone or on another n-gram model, can be written as ARPA.")
 
 
 def facts_of(model: Model) -> Facts:

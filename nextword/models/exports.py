@@ -22,14 +22,14 @@ def suffix_of(name: str) -> str | None:
     return next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), None)
 
 
-def suffixes_for(kind: str, has_base: bool = False) -> tuple[str, ...]:
-    """ARPA cannot hold weights that depend on the context."""
-    return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (has_base and ".arpa" in suffix))
+def suffixes_for(kind: str, on_other_kind: bool = False) -> tuple[str, ...]:
+    """`on_other_kind` is whether it has a base that is no n-gram model."""
+    return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (on_other_kind and ".arpa" in suffix))
 
 
-def check_exportable(path: Path, kind: str, has_base: bool) -> None:
+def check_exportable(path: Path, kind: str, on_other_kind: bool) -> None:
     """For a model that is still to be trained."""
-    if (suffix := suffix_of(path.name) or ".nextword") not in suffixes_for(kind, has_base):
+    if (suffix := suffix_of(path.name) or ".nextword") not in suffixes_for(kind, on_other_kind):
         raise no_vectors() if suffix == ".vec" else no_arpa()
     check_destination(path)
 
@@ -45,13 +45,13 @@ def check_destination(path: Path) -> None:
         return
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise Problem("bad_output", "%(name)s cannot be written: it or its folder is read-only.", name=str(path))
-    if path.exists() and path.stat().st_size and not _holds_model(path):
+    if path.exists() and path.stat().st_size and not holds_model(path):
         raise Problem(
             "bad_output", "%(name)s is not a model, and would be overwritten. Choose another name.", name=str(path)
         )
 
 
-def _holds_model(path: Path) -> bool:
+def holds_model(path: Path) -> bool:
     if container.is_container(path):
         return True
     from nextword.models.ngram.arpa_reader import is_arpa

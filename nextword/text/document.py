@@ -27,15 +27,18 @@ class Document:
         self.joined_lines += joined
         return text
 
-    def decode(self) -> str:
+    def find_encoding(self) -> str:
         data = self.data
         self.encoding = (
             self.options.encoding or chardet.detect(data, prefer_superset=True, max_bytes=len(data))["encoding"]
         )
         if self.encoding is None:
             raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
+        return self.encoding
+
+    def decode(self) -> str:
         try:
-            text = data.decode(self.encoding).removeprefix("\ufeff").replace("\0", " ")
+            text = self.data.decode(self.find_encoding()).removeprefix("\ufeff").replace("\0", " ")
         except UnicodeError:
             raise Problem(
                 "bad_encoding",

@@ -82,6 +82,7 @@ def _from(module: str, function: str) -> Reader:
 PLAIN = Format("text", ".txt", read_plain)
 PDF = Format("PDF", ".pdf", _from("pdf", "read_pdf"))
 CSV = Format("CSV", ".csv .tsv", _from("tables", "read_csv"))
+EXCEL = Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables", "read_excel"))
 JSON = Format("JSON", ".json .jsonl .ndjson", _from("tables", "read_json"))
 FORMATS = [
     PLAIN,
@@ -93,7 +94,7 @@ FORMATS = [
     Format("SRT", ".srt", read_srt),
     Format("WebVTT", ".vtt", read_vtt),
     CSV,
-    Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables", "read_excel")),
+    EXCEL,
     JSON,
 ]
 _JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
@@ -105,7 +106,7 @@ def format_of(name: str) -> Format:
     return next((known for known in FORMATS if suffix in known.suffixes.split()), PLAIN)
 
 
-def format_for(document: Document, name: str) -> Format:
+def format_for(document: Document, name: str, id_column: str | None = None) -> Format:
     """By its name. Standard input, pasted text and a `.txt` file may be anything, so there the content decides."""
     if document.data.startswith(b"%PDF-"):
         return PDF
@@ -115,7 +116,7 @@ def format_for(document: Document, name: str) -> Format:
     head = document.data[:_HEAD_BYTES].replace(b"\0", b"").decode("utf-8-sig", "ignore")
     if _JSON_START.match(head):
         return JSON
-    if column := document.options.column:
+    if column := document.options.column or id_column:
         header = (cell.strip(' "\r').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0]))
         if not PurePosixPath(name).suffix or column.casefold() in header:
             return CSV

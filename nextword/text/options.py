@@ -39,6 +39,17 @@ class ReadingOptions(FileOptions, frozen=True):
 
     tokens: Annotated[str, about(_("Tokens"), _TOKENS_HELP, choices=TOKENS)] = "word"
     keep_case: KeepCase = False
+    drop_punctuation: Annotated[
+        bool, about(_("Drop punctuation"), _("For speech. Sentences still end where their stops were."))
+    ] = False
+
+
+class RowOptions(FileOptions, frozen=True):
+    """From bytes to texts that stay apart."""
+
+    id: (
+        Annotated[str, about(_("Id"), _("For a table or JSON: the column that names each row."), longest=200)] | None
+    ) = None
 
 
 class Cutting(Options, frozen=True):

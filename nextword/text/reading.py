@@ -23,7 +23,7 @@ from nextword.text.tokenizer import Tokenizer
 from nextword.text.wrapping import unwrap
 
 _COPIES = 3  # of a file, while it is decoded and its lines are joined
-_ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
+ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc and .xls files, and of any Office file with a password
 
 
@@ -50,7 +50,7 @@ class Text:
 
     def tokenised(self) -> str:
         """One sentence a line, with spaces between its tokens."""
-        tokenizer = Tokenizer(self.options.tokens, self.options.keep_case)
+        tokenizer = Tokenizer.of(self.options)
         types, ids = tokenizer.tokenize(self.prose)
         spelt = np.array(["\n", *(tokenizer.normalise(token) + " " for token in types[1:])], object)
         return "".join(spelt[ids].tolist()).replace(" \n", "\n")
@@ -86,7 +86,7 @@ class _Reader:
 
     def add(self, name: str, data: bytes, depth: int = 0) -> None:
         lower = name.lower()
-        if lower.endswith(".zip") or (data.startswith(_ZIP) and format_of(name) is PLAIN):
+        if lower.endswith(".zip") or (data.startswith(ZIP) and format_of(name) is PLAIN):
             self._add_zip(name, data, depth + 1)
         elif data.startswith(_GZIP):
             self._add_gzip(name, data, depth + 1)
@@ -99,8 +99,8 @@ class _Reader:
         self._spend(name, files=1, size=len(data))
         if data.startswith(_OFFICE) and name.lower().endswith((".docx", ".xlsx")):
             raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name)
-        with _damage(document.name, kind.name):
-            if data.startswith(_ZIP):
+        with damage(document.name, kind.name):
+            if data.startswith(ZIP):
                 import zipfile
 
                 self._spend(name, size=sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
@@ -118,7 +118,7 @@ class _Reader:
         import gzip
 
         self._check(name, depth=depth)
-        with _damage(excerpt(name, 200), "gzip"), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with damage(excerpt(name, 200), "gzip"), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             # Seeking unpacks without keeping anything, so a file past the limit costs no memory.
             self._check(name, size=stream.seek(self.limits.unpacked_bytes - self.unpacked + 1))
             stream.seek(0)
@@ -129,7 +129,7 @@ class _Reader:
         import zipfile
 
         shown = excerpt(name, 200)
-        with _damage(shown, "zip"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with damage(shown, "zip"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not member.is_dir() and not _litter(member.filename)]
             self._check(name, depth=depth, files=len(members), size=sum(member.file_size for member in members))
             if any(member.flag_bits & 1 for member in members):
@@ -219,11 +219,11 @@ def _litter(path: str) -> bool:
 
 
 @contextmanager
-def _damage(name: str, kind: str) -> Iterator[None]:
+def damage(name: str, kind: str) -> Iterator[None]:
     """Parsers report damage with exceptions of every type."""
     try:
         yield
-    except (Problem, MemoryError, ImportError):
+    except (Problem, MemoryError, ImportError, BrokenPipeError):
         raise
     except Exception as error:
         raise Problem(

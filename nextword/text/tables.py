@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import islice, zip_longest
 from statistics import median
 from typing import Any
@@ -33,10 +34,8 @@ def read_csv(document: Document) -> str:
 
 
 def _rows(document: Document, text: str) -> list[list[str]]:
-    if declared := re.match(r'"?sep=(.)"?\n', text):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = max("\0\t;,|", key=lambda candidate: _regularity(text, candidate))
+    separator, declaration = separator_of(text)
+    text = text[declaration:]
     # In a file of tabs or of one column, a quotation mark is often just text.
     lines = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
     try:
@@ -54,14 +53,8 @@ def _rows(document: Document, text: str) -> list[list[str]]:
 
 
 def read_excel(document: Document) -> str:
-    from python_calamine import CalamineWorkbook
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
     merged: dict[str, list[str]] = defaultdict(list)
-    for sheet in book.sheet_names:
-        rows = [
-            [str(cell) for cell in row] for row in book.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
-        ]
+    for rows in sheets(document):
         for name, cells in _columns(document, rows):
             merged[name] += cells
     return _pick(document, list(merged.items()))
@@ -119,27 +112,17 @@ def _wide(rows: list[list[str]]) -> bool:
 
 def _columns(document: Document, rows: list[list[str]]) -> Columns:
     """Name the columns from the header, if there is one. Titles above it are left out."""
-    rows = [cells for row in rows if any(cells := [cell.strip() for cell in row])]
-    if not rows:
-        return []
-    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE]]
-    if median(filled) > 1 and (titles := next(at for at, cells in enumerate(filled) if cells > 1)):
-        document.left_out.append(message("rows above the header: %(count)s", count=titles))
-        rows = rows[titles:]
-    columns = [list(cells) for cells in zip_longest(*rows, fillvalue="")]
-    asked = (document.options.column or "").casefold()
-    named = bool(asked) and not asked.isdigit() and asked in (cell.casefold() for cell in rows[0])
-    if named or _has_header(columns):
-        document.left_out.append(message("the header row"))
-        if longer := next((row for row in rows if any(row[len(rows[0]) :])), None):
-            raise Problem(
-                "bad_table",
-                "%(name)s has more cells than its header in the row “%(row)s”. Put quotation marks around its text.",
-                name=document.name,
-                row=excerpt(", ".join(longer)),
-            )
-        return [(cells[0] or str(number), cells[1:]) for number, cells in enumerate(columns, 1) if any(cells)]
-    return [(str(number), cells) for number, cells in enumerate(columns, 1) if any(cells)]
+    above, header = heading(document, rows[: 4 * _SAMPLE], document.options.column)
+    rows = [cells for row in rows[above:] if any(cells := [cell.strip() for cell in row])]
+    if header and (longer := next((row for row in rows if any(row[len(header) :])), None)):
+        raise Problem(
+            "bad_table",
+            "%(name)s has more cells than its header in the row “%(row)s”. Put quotation marks around its text.",
+            name=document.name,
+            row=excerpt(", ".join(longer)),
+        )
+    columns = enumerate(zip_longest(header, *rows, fillvalue=""), 1)
+    return [(name or str(number), cells) for number, (name, *cells) in columns if name or any(cells)]
 
 
 def _has_header(columns: list[list[str]]) -> bool:
@@ -164,26 +147,65 @@ def _prose_score(cells: list[str]) -> float:
     return words * len(cells) / max(len(sample), 1)
 
 
+def chosen_column(document: Document, columns: Columns, asked: str | None) -> int:
+    """The one that was asked for, by its name, the end of its path or its number; or else the one with most prose."""
+    if not asked:
+        return max(range(len(columns)), key=lambda at: _prose_score(columns[at][1]))
+    names, folded = [name.casefold() for name, _ in columns], asked.casefold()
+    matches = [at for at, name in enumerate(names) if name == folded]
+    matches += [at for at, name in enumerate(names) if name.endswith("." + folded)]
+    matches += [at for at in range(len(names)) if str(at + 1) == asked]
+    if not matches:
+        raise Problem(
+            "bad_column",
+            "%(name)s has no column “%(column)s”. Its columns are: %(columns)s.",
+            name=document.name,
+            column=excerpt(asked),
+            columns=excerpt(", ".join(name for name, _ in columns[:100]), 300),
+        )
+    return matches[0]
+
+
+def heading(document: Document, rows: list[list[str]], *asked: str | None) -> tuple[int, list[str]]:
+    """How many of a table's first rows are titles and a header, and the header's cells if there is one."""
+    filled = [(at, cells) for at, row in enumerate(rows) if any(cells := [cell.strip() for cell in row])]
+    if not filled:
+        return 0, []
+    counts = [sum(map(bool, cells)) for _, cells in filled[:_SAMPLE]]
+    titles = next(at for at, cells in enumerate(counts) if cells > 1) if median(counts) > 1 else 0
+    if titles:
+        document.left_out.append(message("rows above the header: %(count)s", count=titles))
+    first, top = filled[titles]
+    named = {name.casefold() for name in asked if name and not name.isdigit()} & {cell.casefold() for cell in top}
+    if named or _has_header([list(cells) for cells in zip_longest(*(row for _, row in filled[titles:]), fillvalue="")]):
+        document.left_out.append(message("the header row"))
+        return first + 1, top
+    return first if titles else 0, []
+
+
+def separator_of(text: str) -> tuple[str, int]:
+    """And the length of a first line that only declares it."""
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        return declared[1], declared.end()
+    return max("\0\t;,|", key=lambda candidate: _regularity(text, candidate)), 0
+
+
+def sheets(document: Document) -> Iterator[list[list[str]]]:
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
+    for name in book.sheet_names:
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        yield [
+            [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row] for row in rows
+        ]
+
+
 def _pick(document: Document, columns: Columns) -> str:
     if not columns:
         return ""
     document.columns = [excerpt(name, 200) for name, _ in columns[:100]]
-    if asked := document.options.column:
-        folded = asked.casefold()
-        matches = [column for column in columns if column[0].casefold() == folded]
-        matches += [column for column in columns if column[0].casefold().endswith("." + folded)]
-        matches += [column for number, column in enumerate(columns, 1) if str(number) == asked]
-        if not matches:
-            raise Problem(
-                "bad_column",
-                "%(name)s has no column “%(column)s”. Its columns are: %(columns)s.",
-                name=document.name,
-                column=excerpt(asked),
-                columns=excerpt(", ".join(document.columns), 300),
-            )
-        name, cells = matches[0]
-    else:
-        name, cells = max(columns, key=lambda column: _prose_score(column[1]))
+    name, cells = columns[chosen_column(document, columns, document.options.column)]
     document.column = excerpt(name, 200)
     if len(columns) > 1:
         document.left_out.append(message("other columns: %(count)s", count=len(columns) - 1))

@@ -14,6 +14,7 @@ import numpy as np
 from nextword.interface.messages import Problem
 from nextword.system import memory
 from nextword.text.numbering import Fields, Numbering
+from nextword.text.options import ReadingOptions
 from nextword.text.sentences import ABBREVIATIONS, one_sentence_a_line
 
 BOS, EOS, UNK = "<s>", "</s>", "<unk>"
@@ -46,6 +47,11 @@ class TokenizedRows(NamedTuple):
 class Tokenizer(NamedTuple):
     mode: str = "word"
     keep_case: bool = False
+    drop_punctuation: bool = False
+
+    @classmethod
+    def of(cls, options: ReadingOptions) -> "Tokenizer":
+        return cls(options.tokens, options.keep_case, options.drop_punctuation)
 
     @property
     def folds_case(self) -> bool:
@@ -64,11 +70,11 @@ class Tokenizer(NamedTuple):
     def lines(self, text: str) -> str:
         """`text`, cleaned, with one sentence a line, and without the underscores that stand for _italics_."""
         text = self.clean(text)
-        if self.mode == "space":
-            return text
-        if BOS in text:
-            text = _MARKED_LINE.sub(lambda line: line[0].replace(BOS, "\n").replace(EOS, "\n"), text)
-        return one_sentence_a_line(_EMPHASIS.sub(r"\1", text) if "_" in text else text)
+        if self.mode != "space":
+            if BOS in text:
+                text = _MARKED_LINE.sub(lambda line: line[0].replace(BOS, "\n").replace(EOS, "\n"), text)
+            text = one_sentence_a_line(_EMPHASIS.sub(r"\1", text) if "_" in text else text)
+        return _words().without_punctuation(text, self.mode) if self.drop_punctuation else text
 
     def normalise(self, token: str) -> str:
         """The form under which a model counts `token`."""

@@ -25,6 +25,13 @@ _NOT_HAN = regex.compile(f"[{OTHER_UNSPACED}]")
 # jieba's dictionary lists some pairs of a numeral and a measure word. Apart, 三 本 is counted as 3 本 is.
 _COUNTED = {numeral + measure for numeral in "一两三四五六七八九十几" for measure in "个种座部位名条张只本件次家场项"}
 _GRAPHEME = regex.compile(r"\X")
+# Not what is spoken (% & @ #), a mark inside a word or a number, or the stroke of </s>.
+_PUNCTUATION = regex.compile(r"(?![%&@#]|(?<=\w)['’_]\w|(?<=\d)[.,:/]\d|(?<=<)/s>)\p{P}")
+
+
+def without_punctuation(text: str, mode: str) -> str:
+    """A space takes each mark's place, but for a wide one where spaces are tokens."""
+    return _PUNCTUATION.sub(lambda mark: "" if mode == "char" and mark[0] > "\u3000" else " ", text)
 
 
 def split_words(chunk: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +11,7 @@ import numpy as np
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import Split, split, unsplit
 from nextword.evaluation.held_out import held_out_figures
-from nextword.interface.messages import message
+from nextword.interface.messages import Problem, message
 from nextword.models import kinds
 from nextword.models.base import Model
 from nextword.models.ngram.counts import require_memory
@@ -32,11 +33,21 @@ def text_of(sources: Source | Iterable[Source] | Text, reading: ReadingOptions) 
     return sources if isinstance(sources, Text) else read(sources, reading)
 
 
+def other_text(
+    sources: Source | Iterable[Source] | Text, reading: ReadingOptions, tokenizer: Tokenizer
+) -> TokenizedText:
+    """For validation or a test."""
+    tokens = tokenizer.tokenize(text_of(sources, reading).prose)
+    if not len(tokens.ids):
+        raise Problem("empty_corpus", "The validation or test text is empty: it has no tokens.")
+    return tokens
+
+
 def corpus_of(sources: Source | Iterable[Source] | Text | Corpus, reading: ReadingOptions, order: int) -> Corpus:
     """Refused before it is tokenised, if counting it to `order` would not fit in memory."""
     if isinstance(sources, Corpus):
         return sources
-    prose, tokenizer = text_of(sources, reading).prose, Tokenizer(reading.tokens, reading.keep_case)
+    prose, tokenizer = text_of(sources, reading).prose, Tokenizer.of(reading)
     require_memory(tokenizer.expected_tokens(prose), order, tokenizer.mode == "char")
     return Corpus.of(tokenizer, tokenizer.tokenize(prose))
 
@@ -49,19 +60,24 @@ def train(
     valid: TokenizedText | None = None,
     measure: bool = False,
     base: Model | None = None,
+    test: TokenizedText | None = None,
+    words: list[str] | None = None,
 ) -> Trained:
     """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it.
 
-    `base` is the other model, if the options ask for one.
+    `base` is the other model, if the options ask for one. `test` is other text, to measure on instead. `words` are
+    all that the model may know.
     """
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
     monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
+    corpus, measure = corpus if words is None else corpus.on(words), measure and not test
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
     trainer: Trainer
     if options.has_base:
         from nextword.models.trainers import based, bases
 
         made = bases.base_for(corpus, base or options.base, monitor)
+        made = made if words is None else made.within(corpus.vocabulary)
         options = msgspec.structs.replace(options, base=made.name)
         trainer = based.BasedTrainer(corpus, parts, options, monitor, made)
     else:
@@ -78,13 +94,21 @@ def train(
         )
     model = trainer.final()
     chosen, seconds = {"kind": options.kind, **options.chosen()}, time.monotonic() - trainer.started
+    if test:
+        monitor.report(message("Measuring on held-out text"), 0.96)
+        held_out = held_out_figures(model, replace(unsplit(corpus), test=model.vocabulary.encode(test)))
+    if words is not None:
+        chosen["vocabulary"] = "given"
     return Trained(model, Training(chosen, trainer.notes, len(corpus.stream), seconds, held_out, trainer.run))
 
 
 def _parts(corpus: Corpus, options: TrainingOptions, valid: np.ndarray | None, measure: bool) -> Split:
     """Only what is needed is held out."""
     if valid is not None:
-        return unsplit(corpus, valid)
+        if not measure:
+            return unsplit(corpus, valid)
+        parts = split(corpus, forget=not options.has_base)  # its own validation part is then not used
+        return replace(parts, valid=valid, valid_is_given=True)
     if measure or options.is_timed:
         return split(corpus, test=measure, forget=not options.has_base)
     return unsplit(corpus)

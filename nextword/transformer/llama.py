@@ -33,10 +33,10 @@ def _linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> Linear:
     width = weight.shape[1]
     main = width - width % _BLOCK if width > _BLOCK and width % _BLOCK <= _BLOCK // 4 else width
     packed = torch.ops.quantized.linear_prepack_fp16(weight[:, :main].contiguous(), bias)
-    product, rest = torch.ops.quantized.linear_dynamic_fp16.default, weight[:, main:].T.contiguous()
+    product, rest = torch.ops.quantized.linear_dynamic_fp16.default, weight[:, main:].T.contiguous().half()
     if main == width:
         return lambda inputs: product(inputs, packed)
-    return lambda inputs: product(inputs[:, :main], packed).addmm_(inputs[:, main:], rest)
+    return lambda inputs: product(inputs[:, :main], packed).addmm_(inputs[:, main:], rest.float())
 
 
 class _Files:

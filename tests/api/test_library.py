@@ -137,10 +137,11 @@ def test_rows_come_lazily_and_are_numbered():
     assert [row.row for row in itertools.islice(rows, 500)] == list(range(1, 501))
 
 
-def test_the_manuals_python_examples_give_what_they_show(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "recipes.md"])
+def test_the_manuals_python_examples_give_what_they_show(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S))
-    test = doctest.DocTestParser().get_doctest(examples, {}, "python.md", None, 0)
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))
+    test = doctest.DocTestParser().get_doctest(examples, {}, page, None, 0)
     assert len(test.examples) > 10 and doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
 
 

@@ -83,7 +83,7 @@ def test_it_is_saved_as_a_safetensors_file_with_the_same_numbers_and_exports_wha
     assert after(copy, "We must") == after(model, "We must") and copy.training == model.training
     arrays = load_file(path)
     assert all(np.array_equal(arrays[name], array) for name, array in model.engine.stored().arrays.items())
-    for suffix in suffixes_for(model.describe().kind, bool(model.describe().base)):
+    for suffix in suffixes_for(model.describe().kind, bool((base := model.describe().base) and not base.merges)):
         model.save(tmp_path / f"m{suffix}")
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +14,10 @@ import nextword
 from nextword import LanguageModel
 from nextword.interface.options import parse
 from nextword.interface.tables import Result
-from nextword.models.options import TrainingOptions
+from nextword.models.options import BASES, TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.queries import options as queries
-from nextword.text.options import Cutting, FileOptions, ReadingOptions
+from nextword.text.options import Cutting, FileOptions, ReadingOptions, RowOptions
 from webapp.cli import plain
 from webapp.cli.framework import Command, Commands, picked, taking
 from webapp.runtime.tuning import multiply_on_all_cores
@@ -113,17 +114,21 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 @click.argument("files", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--valid", metavar="FILE", help="Held-out text, for the methods that need some.")
+@click.option("--test", metavar="FILE", help="Text to measure the model on.")
+@click.option("--vocabulary", type=Path, metavar="FILE", help="A word list or a model. All other words are <unk>.")
 @taking(ReadingOptions)
 @taking(TrainingOptions)
-def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) -> None:
+def train(
+    files: tuple[str, ...], output: str, valid: str | None, test: str | None, vocabulary: Path | None, **given: Any
+) -> None:
     """Train a model on FILES, which may be folders."""
     from nextword.models.exports import check_exportable
     from nextword.training.fitting import corpus_of
 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
-    _check_not_input(output, *files, valid)
-    check_exportable(Path(output), options.kind, options.has_base)
+    _check_not_input(output, *files, valid, test)
+    check_exportable(Path(output), options.kind, options.has_base and options.base in BASES)
     if options.is_timed:
         multiply_on_all_cores()
 
@@ -132,7 +137,10 @@ def train(files: tuple[str, ...], output: str, valid: str | None, **given: Any) 
 
     with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
         corpus = corpus_of(read(files), parse(ReadingOptions, reading), options.effective_order)  # the text is freed
-        model = nextword.train(corpus, valid=read([valid]) if valid else None, monitor=monitor, **training)
+        tuned_on, tested_on = (read([name]) if name else None for name in (valid, test))
+        model = nextword.train(
+            corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **training
+        )
     model.save(output)
     for line in plain.trained(model):
         click.echo(line, err=True)
@@ -159,14 +167,30 @@ def complete(**given: Any) -> None:
 @cli.command()
 @querying
 @click.argument("file", default="-")
+@click.option("--rows", is_flag=True, help="One result for each line, or each record of a table or of JSON.")
 @taking(queries.ScoreQuery, without=("text", "lines"))
-@taking(FileOptions)
-def score(file: str, **given: Any) -> None:
+@taking(RowOptions)
+def score(file: str, rows: bool, **given: Any) -> None:
     """Give the perplexity of each sentence of FILE, or of standard input."""
-    model = _model(given)
+    from webapp.cli import scoring
+
+    if given["summary"] if rows else given["id"]:
+        raise click.UsageError("--id goes with --rows, and --summary without it.")
+    model, query = _model(given), parse(queries.ScoreQuery, picked(queries.ScoreQuery, given))
+    if rows:
+        from nextword.text.records import records
+
+        options = parse(RowOptions, picked(RowOptions, given))
+        batches = records(sys.stdin.buffer, options, "standard input") if file == "-" else records(Path(file), options)
+        scoring.write_rows(model, batches, query, given["as_json"])
+        return
     multiply_on_all_cores()
-    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
-    _show(model.score(text, **picked(queries.ScoreQuery, given)), given, plain.scores)
+    sheet = model.scoresheet(_told(model.read(_sources([file]), **picked(FileOptions, given))), query.context)
+    if given["as_json"] and not query.summary:
+        sys.stdout.buffer.writelines(chain(sheet.json(), [b"\n"]))
+        return
+    sys.stdout.writelines(() if query.summary else scoring.sentence_lines(sheet))
+    _show(sheet.score(summary=True), given, plain.figures)
 
 
 @cli.command()

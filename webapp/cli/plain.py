@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from nextword.text.reading import Text
 
 
-def _number(value: object) -> str:
+def number(value: object) -> str:
     if isinstance(value, list):
-        return "[" + " ".join(map(_number, value)) + "]"
+        return "[" + " ".join(map(number, value)) + "]"
     return "undefined" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
@@ -31,11 +31,11 @@ def reading(text: "Text") -> Iterator[str]:
 def predictions(result: results.Predictions) -> Iterator[str]:
     if result.unseen_context is not None:
         print(f"The context “{' '.join(result.unseen_context)}” was never seen.", file=sys.stderr)
-    return (f"{entry.token}\t{_number(entry.value)}" for entry in result.predictions)
+    return (f"{entry.token}\t{number(entry.value)}" for entry in result.predictions)
 
 
 def suggestions(result: results.Completion) -> Iterator[str]:
-    return (f"{entry.word}\t{_number(entry.value)}" for entry in result.suggestions)
+    return (f"{entry.word}\t{number(entry.value)}" for entry in result.suggestions)
 
 
 def neighbours(result: results.Neighbours) -> Iterator[str]:
@@ -48,23 +48,20 @@ def generated(result: results.Generation) -> Iterator[str]:
     yield result.text
 
 
-def scores(result: results.Score) -> Iterator[str]:
-    for sentence in result.sentences or ():
-        unknown = f"{sentence.unknown_count}/{sentence.token_count} unknown"
-        yield f"{_number(sentence.perplexity)}\t{unknown}\t{sentence.text}"
-    yield from figures(msgspec.structs.replace(result, sentences=None))
+def cell(value: object) -> str:
+    return "" if value is None else " ".join(str(value).split())
 
 
 def figures(result: results.Figures) -> Iterator[str]:
     told = msgspec.to_builtins(result)
-    yield from (f"{name}\t{_number(value)}" for name, value in told.items() if name not in ("zero", "tab"))
-    yield from (f"tab_{name}\t{_number(value)}" for name, value in told.get("tab", {}).items())
+    yield from (f"{name}\t{number(value)}" for name, value in told.items() if name not in ("zero", "tab"))
+    yield from (f"tab_{name}\t{number(value)}" for name, value in told.get("tab", {}).items())
     if zero := result.zero:
         yield f"zero\t{zero.count} with probability 0, such as “{' '.join(zero.ngram)}”"
 
 
 def explanation(result: results.Explanation) -> Iterator[str]:
-    yield f"{result.token}: {_number(result.value)}, rank {_number(result.rank)}" + (
+    yield f"{result.token}: {number(result.value)}, rank {number(result.rank)}" + (
         "" if result.known else " (as <unk>)"
     )
     yield from _working(result)
@@ -73,27 +70,25 @@ def explanation(result: results.Explanation) -> Iterator[str]:
 def _working(working: results.Working) -> Iterator[str]:
     inner = [msgspec.structs.replace(part, part=f"own, {part.part}") for part in working.own_parts or ()]
     for part in [*(working.parts or ()), *inner]:
-        yield f"{part.part}: weight {_number(part.weight)} × probability {_number(part.probability)}"
+        yield f"{part.part}: weight {number(part.weight)} × probability {number(part.probability)}"
     for step in working.ngram.steps if working.ngram else ():
         yield f"order {step.order}, after “{' '.join(step.context)}”" + ("" if step.context_seen else ", never seen")
         yield from map(_equation, step.equations)
     for word in working.nnlm.context if working.nnlm else ():
-        yield f"the network without “{word.token}”: {_number(word.probability_without)}"
+        yield f"the network without “{word.token}”: {number(word.probability_without)}"
     if working.base:
         yield "the base:"
         yield from ("  " + line for line in _working(working.base))
 
 
 def _equation(equation: results.Equation) -> str:
-    return "  " + " = ".join(
-        dict.fromkeys((equation.name, equation.formula, equation.numbers, _number(equation.value)))
-    )
+    return "  " + " = ".join(dict.fromkeys((equation.name, equation.formula, equation.numbers, number(equation.value))))
 
 
 def description(facts: results.Facts) -> Iterator[str]:
     yield f"{facts.kind}, tokens={facts.tokens}, vocabulary of {facts.vocabulary_size:,}"
     for level in facts.orders or ():
-        fitted = "".join(f", {name} {_number(value)}" for name, value in level.fitted.items() if name != "fallback")
+        fitted = "".join(f", {name} {number(value)}" for name, value in level.fitted.items() if name != "fallback")
         yield f"order {level.order}: {level.ngrams:,} n-grams, {level.bytes:,} bytes{fitted}"
     if facts.network:
         yield ", ".join(f"{name} {value}" for name, value in msgspec.structs.asdict(facts.network).items())
@@ -110,4 +105,6 @@ def trained(model: LanguageModel) -> Iterator[str]:
     if (run := training.run) and run.baseline:
         best = min(point.valid for point in run.curve if point.valid)
         yield f"{run.passes:.2f} passes; validation perplexity {best:.1f}, against a trigram’s {run.baseline:.1f}"
+    if test := training.held_out:
+        yield f"Test perplexity {number(test.perplexity)}; of known words, {number(test.perplexity_known)}"
     yield from map(render, training.notes)

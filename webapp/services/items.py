@@ -103,6 +103,11 @@ class Item:
         return upload_blob(self.id, self.edition)
 
     @property
+    def keeps_upload(self) -> bool:
+        """So that it can be made again."""
+        return self.task in ("read", "train")
+
+    @property
     def job_upload(self) -> str | None:
         """What its job reads."""
         if self.next_upload and self.next_upload["bytes"]:

@@ -82,8 +82,8 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
     done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
     done = done.values(options=job.job_options, next_options=None, next_upload=None, progress=None)
     outdated = []
-    if job.kind != "corpus":  # which keeps its upload, to be read again
-        done = done.values(upload_bytes=0, edition=edition)
+    if job.kind != "corpus":
+        done = done.values(upload_bytes=job.upload_bytes if job.keeps_upload else 0, edition=edition)
     elif job.next_upload:
         done = done.values(upload_bytes=job.next_upload["bytes"], edition=job.next_upload["edition"])
     else:

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from nextword import Problem, results
-from nextword.interface.messages import excerpt
 from nextword.interface.messages import translatable as _
-from nextword.interface.options import parse
+from nextword.interface.options import parse, storable
 from nextword.models import exports
-from nextword.models.options import BASES, TrainingOptions
+from nextword.models.options import TrainingOptions
 from nextword.queries import options as queries
+from nextword.queries import rows
 from nextword.text.options import Cutting
 from nextword.training import statistics
 from nextword.transformer import source
-from webapp.services import items, opened, screening, submission
+from webapp.services import attachments, items, opened, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -28,6 +28,9 @@ _SLOWER = 10  # a transformer scores a text only so many times shorter within a 
 
 
 def train(home: Installation, caller: Caller, corpus: Item, name: object, values: Mapping[str, Any]) -> Item:
+    """`values` holds the options, and any of the attachments."""
+    attached = {option: values[option] for option in attachments.OPTIONS if option in values}
+    values = {option: value for option, value in values.items() if option not in attached}
     options, limit = parse(TrainingOptions, values), home.limits(caller.workspace).training_seconds
     if (options.seconds or 0) > limit:
         raise Problem("quota", "Training can take at most %(limit)s seconds here.", limit=limit)
@@ -37,22 +40,8 @@ def train(home: Installation, caller: Caller, corpus: Item, name: object, values
     if (options.budget or 0) > limit:
         chosen["seconds"] = limit
     name = items.tidy_name(name) or f"{corpus.name[:80]} · {options.label}"
-    if options.base in BASES:
-        return submission.submit(home, caller, "train", name, chosen, parent=corpus)
-    # The job gets a copy, and the new model holds one, so deleting the base breaks nothing.
-    with opened.path_of(home, _base(home, caller, options.base)).open("rb") as stream:
-        return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=[Upload("base", stream)])
-
-
-def _base(home: Installation, caller: Caller, ref: str) -> Item:
-    try:
-        return items.find(home, caller.workspace, "model", ref, Role.READER)
-    except Problem:
-        raise Problem(
-            "bad_option",
-            "base must be none, words, pretrained, best or the id of one of your models, not “%(value)s”.",
-            value=excerpt(ref),
-        ) from None
+    files = attachments.uploads_for(home, caller, options.base, attached)
+    return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files)
 
 
 def train_again(home: Installation, caller: Caller, model: Item) -> Item:
@@ -134,7 +123,11 @@ def check_length(home: Installation, workspace: str | None, text: str, divisor: 
 
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
     """The answer is of the class that `QUERIES` names."""
-    query = asdict(parse(QUERIES[name].options, values))
+    if name == "score" and values.get("texts") is not None:
+        return _score_texts(home, workspace, model, values)
+    query = asdict(
+        parse(QUERIES[name].options, {key: value for key, value in values.items() if (name, key) != ("score", "texts")})
+    )
     check_length(home, workspace, query["text"])
     if model.role == Role.WIDGET:
         query["k"] = min(query["k"] or MOST_WIDGET_SUGGESTIONS, MOST_WIDGET_SUGGESTIONS)
@@ -142,6 +135,16 @@ def ask(home: Installation, workspace: str | None, model: Item, name: str, value
     if served.engine.is_slow and name in ("score", "evaluate"):
         check_length(home, workspace, query["text"], _SLOWER)
     return getattr(served, name)(**query)
+
+
+def _score_texts(home: Installation, workspace: str | None, model: Item, values: Mapping[str, object]) -> results.Score:
+    texts, served = values["texts"], opened.model(home, model)
+    query = parse(queries.ScoreQuery, {key: value for key, value in values.items() if key != "texts"})
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts) or query.text:
+        raise Problem("bad_option", "texts must be a list of texts, and goes without text.")
+    check_length(home, workspace, "\n".join(texts), _SLOWER if served.engine.is_slow else 1)
+    scored = served.score_rows(list(map(storable, texts)), query.context, query.lines)
+    return rows.together(list(scored), served.engine.normalised)
 
 
 def as_seen(home: Installation, model: Item) -> Item:

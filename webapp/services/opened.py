@@ -11,6 +11,7 @@ import msgspec
 
 from nextword import LanguageModel
 from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.evaluation.rowsheet import Rowsheet, load_rowsheet
 from nextword.evaluation.scoresheet import Scoresheet, load_scoresheet
 from nextword.interface.messages import Problem, excerpt
 from nextword.models import storage
@@ -84,6 +85,10 @@ def corpus(home: Installation, item: Item) -> tuple[Corpus, CorpusAccount]:
 
 def scoresheet(home: Installation, item: Item) -> Scoresheet:
     return _cached(home, item, load_scoresheet)
+
+
+def rowsheet(home: Installation, item: Item) -> Rowsheet:
+    return _cached(home, item, load_rowsheet)
 
 
 def report(home: Installation, item: Item) -> Any:

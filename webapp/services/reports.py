@@ -4,10 +4,11 @@ import io
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
 from nextword.queries.options import CONFIDENCE, Confidence, Context
-from nextword.text.options import FileOptions
+from nextword.text.options import RowOptions
 from webapp.services import corpora, deletion, items, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
@@ -15,16 +16,30 @@ from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 from webapp.store import schema
 
-MEASURES = {"score": _("Score each sentence"), "evaluate": _("Evaluate the model")}
+MEASURES = {
+    "score": _("Score each sentence"),
+    "rows": _("Score each line or record"),
+    "evaluate": _("Evaluate the model"),
+}
 SWEEPS = {"smoothing": _("Orders and smoothers"), "delta": _("Values of δ")}
 
 
-class MeasureOptions(FileOptions, frozen=True):
+class MeasureOptions(RowOptions, frozen=True):
     measure: Annotated[
         str, about(_("Report"), _("Evaluating adds accuracy and keystroke savings."), choices=MEASURES)
     ] = "score"
     context: Context = "sentence"
     confidence: Confidence = CONFIDENCE
+    rows: Annotated[bool, about(_("Rows"), _("The same as measure=rows."))] = False
+
+    def check(self) -> None:
+        super().check()
+        if self.id and self.task != "rows":
+            raise Problem("bad_option", "id names the rows of a report that scores each line or record.")
+
+    @property
+    def task(self) -> str:
+        return "rows" if self.rows else self.measure
 
 
 class SweepOptions(Options, frozen=True):
@@ -42,7 +57,7 @@ def measure(
     options, files = parse(MeasureOptions, values), corpora.with_pasted(files, text)
     settings = {**options.chosen(), "model": model.ref}
     name, served = items.tidy_name(files[0].name), screening.served(home, model)
-    return submission.submit(home, caller, options.measure, name, settings, parent=served, files=files)
+    return submission.submit(home, caller, options.task, name, settings, parent=served, files=files)
 
 
 def sweep(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:

@@ -14,7 +14,7 @@ from nextword.training.statistics import Matches
 from webapp.services import corpora, deletion, items, models, reports, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web import answers, downloads
-from webapp.web.context import SECTIONS, View, fields, find, home, rules, uploaded, visible
+from webapp.web.context import SECTIONS, View, attached_files, fields, find, home, rules, uploaded, visible
 from webapp.web.identity import caller, new_workspace
 from webapp.web.language import name_of
 
@@ -172,10 +172,20 @@ def list_models() -> Any:
     return answers.Models(list(map(answers.brief, visible("model"))))
 
 
-@operation("POST", "/api/models", _("Train a model."), answers.Model, 202, TrainingOptions, ("corpus", "name"))
-@rules(cost=10)
+@operation(
+    "POST",
+    "/api/models",
+    _("Train a model."),
+    answers.Model,
+    202,
+    TrainingOptions,
+    ("corpus", "name", "valid", "test", "vocabulary"),
+)
+@rules(cost=10, uploads=True)
 def train() -> Any:
-    who, body = caller(), _body()
+    """A multipart form, where there are files."""
+    who = caller()
+    body: dict[str, object] = {**fields(), **attached_files()} if request.mimetype == "multipart/form-data" else _body()
     if not (corpus := body.pop("corpus", None)):
         raise Problem("bad_option", "Give the id of a corpus.")
     return _accepted(models.train(home(), who, find("corpus", corpus, Role.READER), body.pop("name", None), body))
@@ -251,7 +261,15 @@ def _add_query(name: str, query: models.Query) -> None:
 
     ask.__name__ = name
     guarded = rules(Role.WIDGET if name == "complete" else Role.GUEST, query.cost)(ask)
-    operation("POST", f"/api/models/<model>/{name}", query.summary, query.answer, 200, query.options)(guarded)
+    operation(
+        "POST",
+        f"/api/models/<model>/{name}",
+        query.summary,
+        query.answer,
+        200,
+        query.options,
+        ("texts",) if name == "score" else (),
+    )(guarded)
 
 
 for _name, _query in models.QUERIES.items():
@@ -286,7 +304,7 @@ def show_report(report: Item) -> Any:
 @operation("GET", "/api/reports/<report>/result.<suffix>", _("Download a report as json or, for scores, csv."), bytes)
 @rules(cost=50)
 def result(report: Item, suffix: str) -> Any:
-    return downloads.of_report(report, suffix)
+    return downloads.of_report(report, suffix, request.args.get("by"), request.args.get("way") == "down")
 
 
 @operation("DELETE", "/api/reports/<report>", _("Delete a report."), None, 204)

@@ -7,7 +7,7 @@ from flask import current_app, g, redirect
 from htmx_flask import make_response, request
 from werkzeug.wrappers import Response
 
-from webapp.services import items
+from webapp.services import attachments, items
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -54,8 +54,12 @@ def usable(kind: str) -> list[Item]:
     return [item for item in visible(kind) if item.has_result or item.unfinished]
 
 
-def uploaded() -> list[Upload]:
-    return [Upload(file.filename, file.stream) for file in request.files.getlist("file") if file.filename]
+def uploaded(field: str = "file") -> list[Upload]:
+    return [Upload(file.filename, file.stream) for file in request.files.getlist(field) if file.filename]
+
+
+def attached_files() -> dict[str, list[Upload]]:
+    return {option: files for option in attachments.OPTIONS if (files := uploaded(option))}
 
 
 def fields(*without: str) -> dict[str, str]:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import Path
+from itertools import chain, islice
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 import msgspec
 from flask import Response, send_file
 
-from nextword.evaluation.scoresheet import Scoresheet
+from nextword.evaluation import rowsheet, scoresheet
+from nextword.interface.messages import Problem, excerpt
+from nextword.results import Row
 from webapp.services import items, opened
 from webapp.services.items import Item
 from webapp.web.context import home
@@ -31,25 +33,47 @@ def attachment(content: Path | Iterable[bytes] | Iterable[str], name: str) -> Re
     return response
 
 
-def of_report(report: Item, suffix: str) -> Response:
-    if suffix not in (("json", "csv") if report.task == "score" else ("json",)):
+def of_report(report: Item, suffix: str, by: str | None, descending: bool) -> Response:
+    """In the order of `by`, or else in the text's."""
+    if suffix not in (("json", "csv") if report.task in ("score", "rows") else ("json",)):
         raise items.missing("report")
-    name = f"{report.task}.{suffix}"
+    name = f"{PurePosixPath(report.name).stem[:80]}-{report.task}.{suffix}"
+    if report.task == "rows":
+        table = opened.rowsheet(home(), report)
+        rows = table.rows(table.ordered(_one_of(rowsheet.ORDERINGS, by), descending))
+        return attachment(_rows_json(rows) if suffix == "json" else _rows_csv(rows, "id" in report.options), name)
     if report.task != "score":
         return attachment(opened.path_of(home(), report), name)
     sheet = opened.scoresheet(home(), report)
+    places = sheet.ordered(_one_of(scoresheet.ORDERINGS, by), descending).tolist()
     if suffix == "json":
-        return attachment(_json(sheet), name)
-    rows = (
-        [at, *(getattr(sentence, name) for name in _COLUMNS)]
-        for at, sentence in enumerate(sheet.sentences(most_tokens=0), 1)
-    )
-    return attachment(csv_text(chain([("position", *_COLUMNS)], rows)), name)
+        return attachment(sheet.json(places), name)
+    sentences = zip(places, sheet.sentences(places, most_tokens=0), strict=True)
+    cells = ([at + 1, *(getattr(sentence, name) for name in _COLUMNS)] for at, sentence in sentences)
+    return attachment(csv_text(chain([("position", *_COLUMNS)], cells)), name)
 
 
-def _json(sheet: Scoresheet) -> Iterator[bytes]:
-    """What `score` answers, a sentence at a time."""
-    yield msgspec.json.encode(sheet.about.figures).removesuffix(b"}") + b',"sentences":['
-    for at, sentence in enumerate(sheet.sentences()):
-        yield (b"," if at else b"") + msgspec.json.encode(sentence)
+def _one_of(orderings: tuple[str, ...], by: str | None) -> str:
+    if by and by not in orderings:
+        raise Problem(
+            "bad_option",
+            "%(name)s must be one of %(choices)s, not “%(value)s”.",
+            name="by",
+            choices=", ".join(orderings),
+            value=excerpt(by),
+        )
+    return by or "position"
+
+
+def _rows_json(rows: Iterator[tuple[Row, str]]) -> Iterator[bytes]:
+    yield b'{"rows":['
+    separator = b""
+    while some := [row for row, _ in islice(rows, 5_000)]:
+        yield separator + msgspec.json.encode(some)[1:-1]
+        separator = b","
     yield b"]}"
+
+
+def _rows_csv(rows: Iterator[tuple[Row, str]], with_ids: bool) -> Iterator[str]:
+    names = [name for name in Row.__struct_fields__ if with_ids or name != "id"]
+    return csv_text(chain([(*names, "text")], ([*(getattr(row, name) for name in names), text] for row, text in rows)))

@@ -12,7 +12,7 @@ from nextword.models.vectors import Vectors
 from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
 from webapp.services.items import Item, Role
-from webapp.web.context import fields, find, go, home, rules, uploaded, usable, visible
+from webapp.web.context import attached_files, fields, find, go, home, rules, uploaded, usable, visible
 from webapp.web.identity import caller
 from webapp.web.language import language, name_of
 
@@ -50,7 +50,7 @@ def new() -> str:
 
 
 @blueprint.post("")
-@rules(cost=10, again=new)
+@rules(cost=10, uploads=True, again=new)
 def train() -> Any:
     """The form has fields for every kind of model, and sends them all."""
     form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
@@ -65,7 +65,13 @@ def train() -> Any:
     names = applicable(
         *(str(checked(name, specs[name], form.get(name))) for name in ("kind", "smoothing", "architecture"))
     )
-    model = models.train(home(), caller(), corpus, form.get("name"), {name: values.get(name) for name in names})
+    model = models.train(
+        home(),
+        caller(),
+        corpus,
+        form.get("name"),
+        {name: values.get(name) for name in (*names, "vocabulary")} | attached_files(),
+    )
     return go(url_for(".show", model=model.id))
 
 

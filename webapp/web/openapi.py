@@ -19,6 +19,20 @@ _EXTRA: dict[str, Any] = {
     "file": {"type": "array", "items": {"type": "string", "format": "binary"}, "description": _("One or more files.")},
     "text": {"type": "string", "description": _("The text itself.")},
     "name": {"type": "string", "description": _("What to call it.")},
+    "texts": {
+        "type": "array",
+        "items": {"type": "string"},
+        "description": _("Instead of text: each gets one of the rows."),
+    },
+    "valid": {
+        "type": "string",
+        "description": _("The id of a corpus of yours, to fit and stop on. In a form, a file."),
+    },
+    "test": {"type": "string", "description": _("The id of a corpus of yours, to measure on. In a form, a file.")},
+    "vocabulary": {
+        "anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}],
+        "description": _("A list of words, or the id of a model. In a form, a file. All other words are unknown."),
+    },
     "corpus": {"type": "string", "description": _("The id of a corpus."), "examples": ["textbook"]},
 }
 

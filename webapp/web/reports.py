@@ -1,12 +1,12 @@
 """Scoring a long text, and the page of any report."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from flask import Blueprint, render_template, request, url_for
 
-from nextword.evaluation.scoresheet import ORDERINGS
+from nextword.evaluation import rowsheet, scoresheet
 from nextword.interface.messages import Problem
 from nextword.training.sweep import Point
 from webapp.services import builtins, opened, reports
@@ -16,7 +16,7 @@ from webapp.web.identity import caller
 from webapp.web.language import language
 
 blueprint = Blueprint("reports", __name__, url_prefix="/reports")
-PAGE = 40  # sentences
+PAGE = 40  # sentences or rows
 
 
 @blueprint.get("")
@@ -35,6 +35,8 @@ def measure() -> Any:
     values = fields(
         "model", "text", "file", "cursor", "temperature", "top_k", "top_p", "max_tokens", "seed"
     )  # the editor's
+    if values.get("measure") != "rows":
+        values.pop("id", None)  # the form sends a field that it hides
     report = reports.measure(
         home(), caller(), find("model", form.get("model"), Role.GUEST), uploaded(), form.get("text", ""), values
     )
@@ -52,14 +54,30 @@ def show(report: Item) -> str:
     if report.task == "sweep":
         points = msgspec.convert(opened.report(home(), report)["points"], list[Point])
         return render_template("reports/sweep.html", points=points, **shown)
+    if report.task == "rows":
+        table = opened.rowsheet(home(), report)
+        paging, places = _paged(table, rowsheet.ORDERINGS, len(table))
+        return render_template("reports/rows.html", table=table, rows=table.rows(places), paging=paging, **shown)
     if report.task != "score":
         return render_template(f"reports/{report.task}.html", result=opened.report(home(), report), **shown)
-    sheet, by = opened.scoresheet(home(), report), request.args.get("by", "")
-    by, descending = by if by in ORDERINGS else ORDERINGS[0], request.args.get("way") != "up"
-    pages = max(-(-len(sheet.texts) // PAGE), 1)
-    page = min(max(request.args.get("page", 1, type=int), 1), pages)
-    places = sheet.ordered(by, descending)[(page - 1) * PAGE : page * PAGE].tolist()
+    sheet = opened.scoresheet(home(), report)
+    paging, places = _paged(sheet, scoresheet.ORDERINGS, len(sheet.texts))
     rows = zip(places, sheet.sentences(places, most_tokens=500), strict=True)
-    return render_template(
-        "reports/score.html", sheet=sheet, rows=rows, by=by, descending=descending, page=page, pages=pages, **shown
-    )
+    return render_template("reports/score.html", sheet=sheet, rows=rows, paging=paging, **shown)
+
+
+class Paging(NamedTuple):
+    by: str
+    way: str  # up or down
+    page: int
+    pages: int
+
+
+def _paged(
+    sheet: scoresheet.Scoresheet | rowsheet.Rowsheet, orderings: tuple[str, ...], count: int
+) -> tuple[Paging, list[int]]:
+    """What the address asks for, and the places that are on that page."""
+    by, way = request.args.get("by", ""), "up" if request.args.get("way") == "up" else "down"
+    by, pages = by if by in orderings else orderings[0], max(-(-count // PAGE), 1)
+    page = min(max(request.args.get("page", 1, type=int), 1), pages)
+    return Paging(by, way, page, pages), sheet.ordered(by, way == "down")[(page - 1) * PAGE : page * PAGE].tolist()

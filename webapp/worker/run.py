@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 import psutil
 
 from nextword.interface.messages import Problem, excerpt
-from nextword.models.options import BASES
 from webapp.runtime.failures import problem_of
 from webapp.services import builtins, items, jobs, uploads
 from webapp.services.installation import BUILTIN, PERSONAL, Installation
@@ -72,7 +71,7 @@ class Run:
             spent = []  # while it is not known, a result that may have been recorded is left to the tidying
             if kept is False:
                 spent = made
-            elif kept and job.kind != "corpus":  # which keeps its files, to be read again
+            elif kept and not job.keeps_upload:
                 spent = [job.upload] if job.upload_bytes else []
             with suppress(OSError):
                 home.blobs.delete([*self._samples, *spent])
@@ -115,8 +114,6 @@ class Run:
         parents = self._insist(lambda: items.select(home, schema.items.c.id == job.parent)) if job.parent else []
         inputs = {"parent": parents[0].result} if parents else {}
         self._edition = parents[0].edition if parents else 0
-        if job.task == "train" and job.has_result and job.job_options.get("base", "none") not in BASES:
-            inputs["earlier"] = job.result  # which holds the base
         source = job  # of the text
         if job.task == "screen" and parents and parents[0].parent:
             source = self._insist(

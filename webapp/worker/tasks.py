@@ -1,6 +1,8 @@
 """What each kind of job does, inside its own process: files in, one file and a summary out."""
 
 import shutil
+import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,27 +14,31 @@ from msgspec.structs import asdict, replace
 import nextword
 from nextword import LanguageModel, Problem
 from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.evaluation.rowsheet import Rowsheet
 from nextword.interface.messages import message
 from nextword.interface.options import Value, parse
 from nextword.interface.tables import Result
 from nextword.models import storage
-from nextword.models.options import BASES
 from nextword.models.progress import Monitor
 from nextword.privacy.wishes import Wishes
+from nextword.queries.rows import rows_of
+from nextword.results import Row
+from nextword.system.container import is_container
 from nextword.system.files import atomic_write
-from nextword.text.options import Cutting, FileOptions, ReadingLimits
+from nextword.text.options import Cutting, FileOptions, ReadingLimits, RowOptions
 from nextword.text.reading import File, Text
+from nextword.text.records import records as streamed
 from nextword.training import fitting, statistics, sweep
 from webapp.runtime.settings import Limits
 from webapp.services import records
-from webapp.services.uploads import unpack
+from webapp.services.uploads import Upload, unpack
 
 
 @dataclass
 class Job:
     options: Any  # as the service that asked for it wrote them
     limits: Limits
-    folder: Path  # holds any of `upload`, `parent` and `earlier`, and receives `result` and perhaps `notes`
+    folder: Path  # holds `upload` and `parent` if the job has them, and receives `result` and perhaps `notes`
     parent_name: str
     monitor: Monitor
     edition: int | None  # text that was added to the upload after this one is left out
@@ -46,12 +52,10 @@ class Job:
 
         return nextword.read(files(), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
 
-    def uploaded_file(self) -> tuple[str, Path]:
-        """The name of the upload's one file, and a copy of it."""
-        for upload in unpack(self.folder / "upload"):
-            with (self.folder / "file").open("wb") as copy:
-                shutil.copyfileobj(upload.stream, copy, 1 << 20)
-        return upload.name, self.folder / "file"
+    def copy(self, upload: Upload) -> Path:
+        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as copy:
+            shutil.copyfileobj(upload.stream, copy, 1 << 20)
+        return Path(copy.name)
 
     def corpus(self) -> Corpus:
         return load_corpus(self.folder / "parent", self.parent_name)[0]
@@ -92,19 +96,23 @@ def read(job: Job) -> records.CorpusSummary:
 
 
 def train(job: Job) -> records.ModelSummary:
-    options = {**job.options, "base": _base(job)}
-    return job.save(nextword.train(job.corpus(), held_out=True, monitor=job.monitor, **options))
-
-
-def _base(job: Job) -> str | LanguageModel:
-    """Never a string that the library would take for a path."""
-    if (base := job.options.get("base", "none")) in BASES:
-        return base
-    if not (job.folder / "earlier").exists():
-        return LanguageModel(storage.load(job.uploaded_file()[1], "base").model)
-    beneath = storage.load(job.folder / "earlier", "base").model.underlying()
-    assert beneath
-    return LanguageModel(beneath)
+    """No string that the library would take for a path reaches it: each such option comes with its file."""
+    corpus, options, given = job.corpus(), dict(job.options), defaultdict(list)
+    for upload in unpack(job.folder / "upload") if (job.folder / "upload").exists() else ():
+        option, _slash, name = upload.name.partition("/")
+        given[option].append((name, job.copy(upload)))
+    for name, path in given["base"]:
+        options["base"] = LanguageModel(storage.load(path, name).model)
+    for name, path in given["vocabulary"]:
+        options["vocabulary"] = (
+            LanguageModel(storage.load(path, name).model) if is_container(path) else File(name, path.read_bytes())
+        )
+    limits, tokens = ReadingLimits(job.limits.unpacked_mb * 10**6), corpus.vocabulary.tokenizer.mode
+    for option in ("valid", "test"):
+        if files := [File(name, path.read_bytes()) for name, path in given[option]]:
+            options[option] = text = nextword.read(files, limits=limits, tokens=tokens)
+            job.check_tokens(corpus.vocabulary.tokenizer.expected_tokens(text.prose))
+    return job.save(nextword.train(corpus, held_out=True, monitor=job.monitor, **options))
 
 
 def screen(job: Job) -> records.CopySummary:
@@ -126,7 +134,7 @@ def screen(job: Job) -> records.CopySummary:
 def import_model(job: Job) -> records.ModelSummary:
     """Only the model is kept: what a stranger's file says of its training cannot be checked."""
     job.monitor.report(message("Checking the file"))
-    name, path = job.uploaded_file()
+    [(name, path)] = ((upload.name, job.copy(upload)) for upload in unpack(job.folder / "upload"))
     model = storage.load(path, name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6).model
     storage.check(model, name)
     return job.save(LanguageModel(model))
@@ -145,6 +153,24 @@ def _model_and_text(job: Job) -> tuple[LanguageModel, Text]:
 def score(job: Job) -> None:
     model, text = _model_and_text(job)
     model.scoresheet(text, job.options.get("context")).save(job.folder / "result")
+
+
+def score_rows(job: Job) -> None:
+    """The rows of several files are numbered on."""
+    model, how = job.model(), parse(RowOptions, job.options, strict=False)
+    context = job.options.get("context", "sentence")
+
+    def scored() -> Iterator[tuple[list[Row], list[str]]]:
+        done = tokens = 0
+        for upload in unpack(job.folder / "upload"):
+            for batch in streamed(upload.stream, how, upload.name):
+                job.monitor.report(message("Scoring the text"))
+                rows = rows_of(model.predictor, batch, done, context, how.lines)
+                done, tokens = done + len(rows), tokens + sum(max(row.token_count, 1) for row in rows)
+                job.check_tokens(tokens)
+                yield rows, batch.texts
+
+    Rowsheet.of(scored()).save(job.folder / "result")
 
 
 def evaluate(job: Job) -> None:
@@ -178,6 +204,7 @@ TASKS: dict[str, Callable[[Job], Result | None]] = {
     "import": import_model,
     "screen": screen,
     "score": score,
+    "rows": score_rows,
     "evaluate": evaluate,
     "sweep": run_sweep,
     "lesson": lesson,

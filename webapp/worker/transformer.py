@@ -12,7 +12,7 @@ from webapp.runtime import lifeline
 from webapp.runtime.logs import start_logging
 
 _MOST_THREADS = 4  # a step waits for memory, so more gain nothing
-_TRIM_EVERY = 2  # seconds
+_TRIM_EVERY = 1  # seconds
 
 
 def main() -> None:

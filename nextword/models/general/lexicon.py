@@ -51,6 +51,8 @@ def lexicon_for(corpus: Corpus) -> Lexicon:
         words, forms = _with_capitals(words, forms), {}
     everyday = set(islice(words, _EVERYDAY))
     listed = {**_MARKS, **(_WIDE_MARKS if language in ("zh", "ja") else {}), **words}
+    if tokenizer.drop_punctuation:
+        listed = {word: frequency for word, frequency in listed.items() if word in words or word == EOS}
     listed[UNK] = _UNKNOWN_LETTER if tokenizer.mode == "char" else _UNKNOWN_WORD
     for word, form, times in zip(own.words, own.forms, _inside_sentences(corpus), strict=True):
         if form != word and (word not in listed or times >= (_TO_RESPELL if word in everyday else 1)):

@@ -29,7 +29,7 @@ _LINE_END = re.compile(r" ?\n[\n ]*")
 # The start of a document is most often a title. After this word, everyday sentences have a fifth less perplexity.
 _LEAD_IN = {"en": "Yes. "}
 _GOES_ON = 0.02  # after a stop, the share of what follows a space that is still the same sentence
-_AT_A_TIME = 48  # places: the answer for each takes 200 kB
+_AT_A_TIME = 20  # places: the answer for each takes 200 kB
 _CASE_DOUBT = 0.02  # people break the rules of capitals more often than the transformer expects
 _SURE = 0.3  # the probability of a subword that a gate is told of as middling
 

@@ -1,14 +1,16 @@
 """A person's own model on top of a base."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, State, Stored, facts_of
+from nextword.models.base import Model, State, Stored, facts_of, no_arpa
 from nextword.models.kinds import KINDS
 from nextword.models.mixture.model import Mixture
+from nextword.models.ngram.model import NgramModel
 from nextword.results import BaseFacts, Facts, Working
 from nextword.system.container import require
 
@@ -38,6 +40,22 @@ class Based(Mixture):
         own.base = base if base != Working() else None
         return own
 
+    def _tables(self) -> list[NgramModel]:
+        """Its parts, if they are all back-off tables."""
+        tables = [model for model, _ in self.parts if isinstance(model, NgramModel)]
+        return tables if len(tables) == len(self.parts) else []
+
+    def arpa_text(self) -> Iterable[bytes]:
+        from nextword.models.ngram.merging import merged
+
+        def weigh(signals: list[np.ndarray]) -> np.ndarray:
+            ones = np.ones((len(signals[0]), 1))
+            return self._weights(np.column_stack([ones, *signals]), ones * self.prior)
+
+        if not (tables := self._tables()):
+            raise no_arpa()
+        return NgramModel(merged(tables, self.vocabulary, weigh)).arpa_text()
+
     def underlying(self) -> Model | None:
         return None if self.part(BASE).kind in ("words", "pretrained") else self.part(BASE)
 
@@ -46,7 +64,9 @@ class Based(Mixture):
         own.describe(facts)
         kind = "model" if self.underlying() else beneath.kind
         facts.kind = own.kind
-        facts.base = BaseFacts(kind, beneath.language, beneath.weights, *self.fit, own.vocabulary.size)
+        facts.base = BaseFacts(
+            kind, beneath.language, beneath.weights, *self.fit, own.vocabulary.size, bool(self._tables())
+        )
 
     def keeping(self, kept: np.ndarray) -> "Based":
         return Based(super().keeping(kept), self.fit)

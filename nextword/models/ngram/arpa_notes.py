@@ -16,8 +16,9 @@ _A_LINE = 100  # spellings
 def comments(vocabulary: Vocabulary, normalised: bool) -> Iterator[str]:
     if not normalised:
         yield _SCORES
-    if (tokenizer := vocabulary.tokenizer).mode != "space":
+    if (tokenizer := vocabulary.tokenizer).mode != "space" or tokenizer.drop_punctuation:
         switches = {"keep_case": tokenizer.keep_case, "capitalises": vocabulary.capitalises}
+        switches["drop_punctuation"] = tokenizer.drop_punctuation
         yield " ".join([_CUTTING, f"tokens={tokenizer.mode}", *(name for name, on in switches.items() if on)])
     spellings = [form for word, form in zip(vocabulary.words, vocabulary.forms, strict=True) if form != word]
     for start in range(0, len(spellings), _A_LINE):
@@ -40,14 +41,15 @@ class Notes:
         elif line.startswith(_CUTTING):
             said = line.split()
             mode = next((mode for mode in TOKENS if f"tokens={mode}" in said), "space")
-            self.tokenizer, self.capitalises = Tokenizer(mode, "keep_case" in said), "capitalises" in said
+            self.tokenizer = Tokenizer(mode, "keep_case" in said, "drop_punctuation" in said)
+            self.capitalises = "capitalises" in said
         else:
             return False
         return True
 
     def vocabulary(self, words: list[str], wanted: Cutting) -> Vocabulary:
         own = self.tokenizer
-        tokenizer = Tokenizer(wanted.tokens or own.mode, wanted.keep_case or own.keep_case)
+        tokenizer = Tokenizer(wanted.tokens or own.mode, wanted.keep_case or own.keep_case, own.drop_punctuation)
         if tokenizer != own:
             return Vocabulary.of(tokenizer, words)
         spelling = {own.normalise(form): form for form in self.spellings}

@@ -11,10 +11,11 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
 from nextword.models.ngram.counts import WORD_BITS
-from nextword.models.ngram.table import MAX_ORDER, Level, Table, walk
+from nextword.models.ngram.table import MAX_ORDER, Level, Table, find, walk
 from nextword.results import Facts, Fitted, OrderFacts, Working
 from nextword.system.container import Arrays, require, under, within
 
+_NO_MATCH = (0.0, 0.0, 1.0, 1.0)
 _LISTED = 12  # of the numbers in a fitted list, those that are described
 
 
@@ -49,15 +50,30 @@ class NgramModel(Model):
 
     def opinions(self, passage: Passage) -> Opinion:
         levels = self.table.levels
-        matched = np.tile([0.0, 0.0, 1.0, 1.0], (len(passage.stream), 1))
+        matched = np.tile(_NO_MATCH, (len(passage.stream), 1))
         for length, (at, context, _, _) in enumerate(
             walk([each.keys for each in levels], passage.stream, self.vocabulary), 1
         ):
-            followers = levels[length].fan_out(context)
-            known = followers > 0
-            at, weight = at[known], levels[length].weight[context[known]]
-            matched[at] = np.stack([np.full(len(at), length), followers[known], weight, matched[at, 3] * weight], 1)
+            self._note_match(matched, length, at, context)
         return Opinion(self.probabilities(passage), _signals(matched))
+
+    def signals_after(self, columns: list[np.ndarray], count: int) -> np.ndarray:
+        """For `count` contexts of one length, given as a column for each place."""
+        matched = np.tile(_NO_MATCH, (count, 1))
+        for length in range(1, len(columns) + 1):
+            rows, context = np.arange(count), columns[-length].astype(np.int64)
+            for level, words in zip(self.table.levels[1:], columns[len(columns) - length + 1 :], strict=False):
+                at, found = find(level.keys, context << WORD_BITS | words[rows])
+                rows, context = rows[found], at[found]
+            self._note_match(matched, length, rows, context)
+        return _signals(matched)
+
+    def _note_match(self, matched: np.ndarray, length: int, at: np.ndarray, context: np.ndarray) -> None:
+        level = self.table.levels[length]
+        followers = level.fan_out(context)
+        known = followers > 0
+        at, weight = at[known], level.weight[context[known]]
+        matched[at] = np.stack([np.full(len(at), length), followers[known], weight, matched[at, 3] * weight], 1)
 
     def probabilities(self, passage: Passage) -> np.ndarray:
         return self.table.probabilities(passage.stream)

@@ -20,18 +20,20 @@ def keeping(table: Table, kept: np.ndarray) -> Table:
         level = Level(
             context << WORD_BITS | new_word[old.words()[stays]], old.probability[stays], old.weight[kept_below]
         )
-        if table.normalised:
-            shorter = unpack([*(below.keys for below in levels), level.keys], np.arange(len(context)))[1:]
-            sums = (
-                np.bincount(context, each, len(level.weight)) for each in (level.probability, _look_up(levels, shorter))
-            )
-            level.weight = back_off_weights(*sums).astype(level.weight.dtype)
-        levels.append(level)
+        levels.append(renormalised(levels, level) if table.normalised else level)
         kept_below = stays
     return Table(vocabulary, levels, unseen_context=table.unseen_context)
 
 
-def _look_up(levels: list[Level], columns: list[np.ndarray]) -> np.ndarray:
+def renormalised(below: list[Level], level: Level) -> Level:
+    """With the back-off weights that make each context sum to 1."""
+    shorter = unpack([*(each.keys for each in below), level.keys], np.arange(len(level.keys)))[1:]
+    context = level.keys >> WORD_BITS
+    sums = (np.bincount(context, each, len(level.weight)) for each in (level.probability, look_up(below, shorter)))
+    return Level(level.keys, level.probability, back_off_weights(*sums).astype(level.weight.dtype))
+
+
+def look_up(levels: list[Level], columns: list[np.ndarray]) -> np.ndarray:
     """The probability of the words in the last column, after those in the others."""
     result = levels[0].probability[columns[-1]].astype(np.float64)
     for length in range(1, len(columns)):

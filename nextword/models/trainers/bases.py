@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.corpus.corpus import Corpus
+from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem, message
 from nextword.models.base import Model, facts_of
 from nextword.models.general.lexicon import Lexicon, lexicon_for
@@ -25,6 +26,11 @@ class Base(NamedTuple):
     name: str  # words, pretrained or model
     model: Model
     independent: np.ndarray  # which of its words it would have without the corpus
+
+    def within(self, vocabulary: Vocabulary) -> "Base":
+        kept = np.zeros(len(self.model.vocabulary), bool)
+        kept[self.model.vocabulary.ids_of(vocabulary)] = True
+        return Base(self.name, self.model.keeping(kept), self.independent[kept])
 
 
 def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor) -> Base:

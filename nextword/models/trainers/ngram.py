@@ -24,7 +24,7 @@ class NgramTrainer(Trainer):
         return NgramModel(train_table(self.training_part, self.options, self.parts.valid))
 
     def final(self) -> NgramModel:
-        given_valid = self.parts.valid if self.parts.train is self.corpus.stream and len(self.parts.valid) else None
+        given_valid = self.parts.valid if self.parts.valid_is_given else None
         self.monitor.report(message("Counting n-grams"), 0.55 if len(self.parts.test) else None)
         table = train_table(self.corpus, self.options, given_valid)
         self.notes += notes_on(table)

@@ -1,0 +1,46 @@
+"""Two back-off tables as one, as SRILM's `-mix-lm` makes it.
+
+Each n-gram that either lists gets the mixture's own probability. The rest back off, by weights that make each sum 1.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.ngram.counts import WORD_BITS
+from nextword.models.ngram.model import NgramModel
+from nextword.models.ngram.restriction import look_up, renormalised
+from nextword.models.ngram.table import Level, Table, find, unpack
+
+Weighing = Callable[[list[np.ndarray]], np.ndarray]
+"""From each part's signals, [B, F], to the parts' weights, [B, parts]."""
+
+
+def merged(parts: list[NgramModel], vocabulary: Vocabulary, weigh: Weighing) -> Table:
+    to_joined = [vocabulary.ids_of(part.vocabulary) for part in parts]
+    to_own = [part.vocabulary.ids_of(vocabulary) for part in parts]
+
+    def mixed(columns: list[np.ndarray]) -> np.ndarray:
+        signals, given = [], []
+        for part, joined, own in zip(parts, to_joined, to_own, strict=True):
+            seen = [own[column] for column in columns[-part.table.order :]]
+            signals.append(part.signals_after(seen[:-1], len(seen[-1])))
+            given.append(look_up(part.table.levels, seen) * (joined[seen[-1]] == columns[-1]))
+        return np.minimum((weigh(signals) * np.column_stack(given)).sum(1), 1)
+
+    words = np.arange(len(vocabulary))
+    unigrams = mixed([words]) * (words != vocabulary.bos)
+    levels = [Level(words, unigrams / unigrams.sum(), np.ones(1))]
+    places = [joined.astype(np.int64) for joined in to_joined]  # of each part's last level, in the merged one
+    for order in range(1, max(part.table.order for part in parts)):
+        keys = [
+            at[level.keys >> WORD_BITS] << WORD_BITS | joined[level.words()] if level else at[:0]
+            for part, joined, at in zip(parts, to_joined, places, strict=True)
+            for level in [part.table.levels[order] if order < part.table.order else None]
+        ]
+        union = np.unique(np.concatenate(keys))
+        columns = unpack([*(level.keys for level in levels), union], np.arange(len(union)))
+        levels.append(renormalised(levels, Level(union, mixed(columns), np.ones(len(levels[-1].keys)))))
+        places = [find(union, own)[0] for own in keys]
+    return Table(vocabulary, levels)

@@ -1,0 +1,63 @@
+"""`nextword score`'s output, which is streamed."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import repeat
+
+import msgspec
+
+from nextword import LanguageModel
+from nextword.evaluation.scoresheet import Scoresheet
+from nextword.queries.options import MeasureQuery
+from nextword.queries.rows import rows_of
+from nextword.results import Row
+from nextword.text.batch import Records
+from webapp.cli import plain
+
+_MOST_THREADS = 3  # much of the work holds Python's lock, and each batch in hand takes memory
+_AT_A_TIME = 20_000  # sentences
+
+
+def _lines(rows: list[Row]) -> bytes:
+    """The row, its id if one was asked for, its perplexity, and its bits per character."""
+    named = rows[0].id is not msgspec.UNSET
+    return "".join(
+        f"{row.row}\t{plain.cell(row.id) + chr(9) if named else ''}{plain.number(row.perplexity)}\t"
+        f"{plain.number(row.bits_per_character)}\t{row.unknown_count}/{row.token_count} unknown\n"
+        for row in rows
+    ).encode(errors="replace")
+
+
+def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQuery, as_json: bool) -> None:
+    """Batches are scored side by side, and each is written as soon as those before it are."""
+    shown: Callable[[list[Row]], bytes] = msgspec.json.Encoder().encode_lines if as_json else _lines
+
+    def work(batch: Records, before: int, previous: Future[None] | None) -> None:
+        rows = rows_of(model.predictor, batch, before, query.context, query.lines)
+        output = shown(rows)
+        if previous:
+            previous.result()
+        sys.stderr.writelines(f"Row {rows[at].row}: {rows[at].error}\n" for at in sorted(batch.faults or ()))
+        sys.stdout.buffer.write(output)
+        sys.stdout.buffer.flush()
+
+    threads, done, started = min(os.cpu_count() or 1, _MOST_THREADS), 0, deque[Future[None]]()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches:
+            started.append(pool.submit(work, batch, done, started[-1] if started else None))
+            done += len(batch.texts)
+            while len(started) > threads:
+                started.popleft().result()
+        for last in started:
+            last.result()
+
+
+def sentence_lines(sheet: Scoresheet) -> Iterator[str]:
+    for start in range(0, len(sheet.texts), _AT_A_TIME):
+        some = slice(start, start + _AT_A_TIME)
+        perplexity, _known, _log10, tokens, unknown = sheet.sums.columns(some)
+        numbers = map(plain.number, perplexity) if None in perplexity else map(format, perplexity, repeat(".7g"))
+        yield "".join(map("{}\t{}/{} unknown\t{}\n".format, numbers, unknown, tokens, sheet.texts[some]))

@@ -1,0 +1,64 @@
+"""The files that training takes beside its corpus. The model gets copies, so deleting a source breaks nothing."""
+
+import io
+from collections.abc import Iterator, Mapping
+
+from nextword.interface.messages import Problem, excerpt
+from nextword.models.options import BASES
+from webapp.services import items, opened
+from webapp.services.installation import Installation
+from webapp.services.items import Item, Role
+from webapp.services.uploads import Upload, unpack
+from webapp.services.workspaces import Caller
+
+OPTIONS = ("valid", "test", "vocabulary")
+
+Attached = Mapping[str, object]
+"""By option: a list of `Upload`s; or the id of a corpus or model; or, for `vocabulary`, a list of words."""
+
+
+def _own(home: Installation, caller: Caller, kind: str, option: str, ref: object) -> Item:
+    try:
+        item = items.find(home, caller.workspace, kind, str(ref), Role.READER if kind == "model" else Role.OWNER)
+    except Problem:
+        told = {"name": option, "value": excerpt(ref)}
+        if option == "base":
+            raise Problem(
+                "bad_option",
+                "base must be none, words, pretrained, best or the id of one of your models, not “%(value)s”.",
+                **told,
+            ) from None
+        if kind == "model":
+            raise Problem(
+                "bad_option", "%(name)s must be a list of words or the id of a model, not “%(value)s”.", **told
+            ) from None
+        raise Problem(
+            "bad_option", "%(name)s must be a file or the id of one of your corpora, not “%(value)s”.", **told
+        ) from None
+    return item
+
+
+def _files(home: Installation, caller: Caller, option: str, given: object) -> Iterator[Upload]:
+    if isinstance(given, list) and isinstance(given[0], Upload):
+        yield from given
+    elif option == "vocabulary" and (isinstance(given, list) or "\n" in str(given)):
+        words = "\n".join(map(str, given)) if isinstance(given, list) else str(given)
+        yield Upload("vocabulary.txt", io.BytesIO(words.encode("utf-8-sig", "replace")))
+    elif option in ("base", "vocabulary"):
+        model = _own(home, caller, "model", option, given)
+        with opened.path_of(home, model).open("rb") as stream:
+            yield Upload(model.name, stream)
+    else:
+        corpus = _own(home, caller, "corpus", option, given)
+        yield from unpack(home.blobs.path(corpus.job_upload or corpus.upload))
+
+
+def uploads_for(home: Installation, caller: Caller, base: str, attached: Attached) -> Iterator[Upload] | None:
+    """Each is named after its option, then itself."""
+    given = {option: value for option, value in {**attached, "base": base not in BASES and base}.items() if value}
+    files = (
+        Upload(f"{option}/{file.name[-150:]}", file.stream)
+        for option, value in given.items()
+        for file in _files(home, caller, option, value)
+    )
+    return files if given else None
