@@ -37,22 +37,41 @@ def _budget_row(data: Path, name: str, target: str, **budget: Any) -> tuple[Any,
     mix = trained.model
     assert isinstance(mix, Mixture) and trained.training.run
     scored = (
-        mix.part("nnlm").probabilities(Passage(test)),
+        mix.part("nnlm").probabilities(Passage(test, True)),
         *(mix.probabilities(Passage(test, each)) for each in (False, True)),
     )
     return name, *map(_perplexity, scored), target, trained.training.run.passes, trained.training.seconds
 
 
-_BUDGET_HEAD = ["budget", "nnlm", "mix, by sentence", "mix, by document", "target", "passes", "seconds"]
+_BUDGET_HEAD = ["budget", "nnlm, by document", "mix, by sentence", "mix, by document", "target", "passes", "seconds"]
 
 
-def passes(data: Path) -> None:
-    budgets = [("one pass", "135 / 112 / 99", 1), ("four passes", "115 / 102 / 90", 4)]
-    show("PTB test perplexity", _BUDGET_HEAD, (_budget_row(data, *told, epochs=n) for *told, n in budgets))
+def one_minute(data: Path) -> None:
+    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "60 s", "93 / 92 / 76", seconds=60)])
+
+
+def architectures(data: Path) -> None:
+    """Which is the better default, by the size of the corpus and the budget."""
+
+    def row(characters: int, budget: float) -> tuple[Any, ...]:
+        corpus = corpus_of(text_of(data / "books/emma.txt")[:characters], "word")
+        runs = (TrainingOptions("nnlm", architecture=name, seconds=budget) for name in ("tuned", "lstm"))
+        return (
+            len(corpus.stream),
+            budget,
+            *(train(corpus, each, measure=True).training.held_out.perplexity_known for each in runs),
+        )
+
+    cases = (25_000, 20), (120_000, 5), (900_000, 5)
+    show(
+        "Held-out perplexity of known words, on Emma",
+        ["tokens", "seconds", "tuned", "lstm"],
+        (row(*each) for each in cases),
+    )
 
 
 def ten_minutes(data: Path) -> None:
-    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "ten minutes", "105 / 96 / 84", seconds=600)])
+    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "ten minutes", "76 / 82 / 66", seconds=600)])
 
 
 def _textbook(train: torch.Tensor, test: torch.Tensor, size: int, budget: float) -> float:
@@ -129,7 +148,7 @@ def untuned_text(data: Path) -> None:
         return name, trigram, mix, f"{1 - mix / trigram:.1%}", models[1].training.seconds
 
     texts = [("brown/brown.txt", "space"), ("books/pride-and-prejudice.txt", "word"), ("zh/luxun.txt", "word")]
-    head = ["text", "trigram", "mix", "lower by (target 20%)", "seconds taken"]
+    head = ["text", "trigram", "mix", "lower by (target 38%)", "seconds taken"]
     show("Held-out perplexity of known words after 25 seconds", head, (row(*text) for text in texts))
 
 
@@ -140,4 +159,4 @@ def memory(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, passes, ten_minutes, equal_time, untuned_text, memory)
+    run_parts(__doc__, one_minute, ten_minutes, architectures, equal_time, untuned_text, memory)

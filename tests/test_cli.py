@@ -31,7 +31,7 @@ def test_every_command_on_corpus_a(run):
     assert run("predict", "m", "i", "-k", "1") == "hate\t0.2194444\n"
     completed = run("complete", "m", "i li", "--json")
     assert (
-        completed["phrase"] == "ke"
+        completed["phrase"] == "ke dog"
         and completed["suggestions"][0].items() >= {"word": "like", "replace": 2, "insert": "like"}.items()
     )
     figures = {"perplexity": 6.1642, "perplexity_known": 3.4229, "log10": -3.1595, "token_count": 4, "unknown_count": 1}

@@ -9,7 +9,7 @@ from nextword.text.scripts import is_unspaced
 
 _LONGEST_PHRASE = 8  # tokens
 # A wrong word spoils the right ones before it, and a right one saves only a second Tab. So each further token must be
-# likelier than the whole: this power of the confidence.
+# likelier than the whole: this power of the confidence. A textbook model is so seldom sure that it needs no such rule.
 _EACH_STEP = 0.4
 _MOST_NEW = 0.5
 # The chance that a word which a small vocabulary lacks starts with the 0, 1, 2… letters that were typed. It falls
@@ -71,13 +71,14 @@ def continued(
 ) -> tuple[History, float]:
     """With up to `most` more tokens, ending in a word; and the chance that all of it is right."""
     vocabulary, kept = predictor.vocabulary, (history, chance)
+    least_step = confidence**_EACH_STEP if predictor.model.knows_language else 0
     for _ in range(most):
         scores = predictor.distribution(history)
         token = int(scores.argmax())
         if not scores[token] or token in (vocabulary.eos, vocabulary.unk):
             break
         step = float(scores[token] / scores.sum())
-        if (chance := chance * step) < confidence or step < confidence**_EACH_STEP:
+        if (chance := chance * step) < confidence or step < least_step:
             break
         history = predictor.after(history, token)
         if vocabulary.offered[token]:

@@ -37,7 +37,7 @@ def test_words_are_shown_as_the_corpus_writes_them_and_as_they_were_begun():
 
 def test_ghost_text_goes_on_while_the_model_is_confident():
     assert trained(LETTER, "word").complete("Then I me").phrase.startswith("t Mr. Smith")
-    assert trained(A, "word", order=2).complete("i li", confidence=0.2).phrase == "ke dog"
+    assert trained(A, "word", order=2).complete("i li").phrase == "ke dog"
 
 
 @pytest.mark.parametrize("typed", ["cofef", "cofe", "xoff", "coxff", "ocff"])

@@ -174,7 +174,7 @@ class LstmRecipe(Recipe):
         _, embedding, hidden, streams = next(size for size in _SIZES if self.work < size[0])
         embedding = embedding // 2 if self.vocabulary.is_alphabet else embedding
         shape = Shape("lstm", classes, self.options.embedding or embedding, self.options.hidden or hidden, 1, _LONGEST)
-        return Design(shape, streams * _STEPS, 6e-3)
+        return Design(shape, streams * _STEPS, 1e-2 if self.work < 4e6 else 7e-3)
 
     def initial(self) -> Arrays:
         D, H = self.shape.embedding, self.shape.hidden
@@ -216,11 +216,12 @@ class LstmRecipe(Recipe):
         return _projected(w, ops, hidden * ops.mask((streams, H), "output"), x).reshape(-1, D)
 
     def groups(self) -> list[Group]:
-        return [Group(["C"]), Group(["W", "R", "U"], orthogonal=True), Group(["gain", "d", "b"], decays=False)]
+        return [Group(["C"], 1.5), Group(["W", "R", "U"], orthogonal=True), Group(["gain", "d", "b"], decays=False)]
 
     def regularisation(self, steps: float) -> Regularisation:
-        dropout = 0.04 + 0.095 * self.repeats(steps)
-        decay = 0.35 / max(self.steps_a_pass, 150)
+        repeats = self.repeats(steps)
+        dropout = min(0.075 * repeats + 0.016 * repeats**2, 0.55)
+        decay = 0.6 / max(self.steps_a_pass, 150)
         return Regularisation({"input": dropout, "output": 0.7 * dropout, "word": dropout / 4}, decay)
 
     def rate(self, step: int, done: float) -> float:
