@@ -1,13 +1,18 @@
 """Reading and tokenising: against gold boundaries, across formats, and beside nltk."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import nextword
 from benchmarks.corpora import text_of
 from benchmarks.harness import run_parts, show, side_by_side
 from nextword.text.scripts import is_word
 from nextword.text.tokenizer import Tokenizer
+
+_MARKUP = re.compile(r"</\w+>|&\w+;|=[0-9A-F]{2}=|\\\w+\{|[A-Za-z0-9+/]{60}|Ã.|\ufffd")
 
 
 def _paragraphs(path: Path) -> Iterator[list[tuple[str, list[str]]]]:
@@ -93,5 +98,22 @@ def speed(data: Path) -> None:
     show("Raw text to tokens", head, map(row, ("frankenstein.txt", "moby-dick.txt", "war-and-peace.txt")))
 
 
+def public_files(data: Path) -> None:
+    """Ordinary files of other projects. Each must give its prose, or a refusal that names the cause."""
+
+    def outcome(path: Path) -> tuple[str, str]:
+        try:
+            prose = nextword.read(path).prose
+        except nextword.Problem as problem:
+            return problem.code, str(problem).replace(str(path.parent), "")
+        return "markup" if len(_MARKUP.findall(prose)) > 2 + len(prose) / 2000 else "prose", " ".join(prose.split())[
+            :70
+        ]
+
+    outcomes = {path.name: outcome(path) for path in sorted((data / "public").iterdir())}
+    show("Public files", ["file", "outcome", "start"], ((name, *told) for name, told in outcomes.items()))
+    show("In all", ["outcome", "files"], Counter(kind for kind, _ in outcomes.values()).most_common())
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, boundaries, formats, speed)
+    run_parts(__doc__, boundaries, formats, speed, public_files)

@@ -70,11 +70,26 @@ const nextword = (() => {
   });
   on("dragover", ".drop", (zone, event) => { event.preventDefault(); zone.classList.add("over"); });
   on("dragleave", ".drop", (zone) => zone.classList.remove("over"));
-  on("drop", ".drop", (zone, event) => {
+  // The files in a dropped file or folder, named by their paths. Hidden ones stay out, as they do from a zip.
+  async function filesIn(entry) {
+    if (entry.name.startsWith(".")) return [];
+    if (entry.isFile) return [new File([await new Promise((done, fail) => entry.file(done, fail))], entry.fullPath.slice(1))];
+    const reader = entry.createReader(), files = [];
+    for (let some; (some = await new Promise((done, fail) => reader.readEntries(done, fail))).length;) {
+      for (const inner of some) files.push(...await filesIn(inner));
+    }
+    return files.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+  on("drop", ".drop", async (zone, event) => {
     event.preventDefault();
     zone.classList.remove("over");
     const input = zone.querySelector("input");
-    input.files = event.dataTransfer.files;
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry?.());
+    if (entries.some((entry) => entry?.isDirectory)) {
+      const gathered = new DataTransfer();
+      for (const entry of entries.filter(Boolean)) for (const file of await filesIn(entry)) gathered.items.add(file);
+      input.files = gathered.files;
+    } else input.files = event.dataTransfer.files;
     input.dispatchEvent(new Event("change", { bubbles: true }));
   });
 

@@ -1,11 +1,14 @@
 """The same paragraphs, saved in every format."""
 
+import bz2
 import csv
 import gzip
 import html
 import io
 import json
+import tarfile
 import zipfile
+from email.message import EmailMessage
 
 
 def zipped(members):
@@ -95,6 +98,80 @@ def records(lines):
     return [{"id": f"x{at}", "message": {"text": line}} for at, line in enumerate(lines)]
 
 
+def open_document(lines):
+    body = "".join(
+        f"<text:p><text:span>{html.escape(line[:5])}</text:span>{html.escape(line[5:])}</text:p>" for line in lines
+    )
+    content = f'<o:document-content xmlns:o="urn:o" xmlns:text="urn:t"><o:body>{body}</o:body></o:document-content>'
+    return zipped(
+        {"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content, "styles.xml": "<a>no</a>"}
+    )
+
+
+def relations(*links):
+    listed = (f'<Relationship Id="r{at}" Type="http://x/{kind}" Target="{to}"/>' for at, (kind, to) in enumerate(links))
+    return f"<Relationships>{''.join(listed)}</Relationships>"
+
+
+def slides(lines):
+    """The last slide is stored first."""
+    order = "".join(f'<sldId id="9" r:id="r{at}"/>' for at in reversed(range(len(lines))))
+    pages = {
+        f"ppt/{at}.xml": f"<sld><p><r><t>{html.escape(line)}</t></r><fld><t>7</t></fld></p></sld>"
+        for at, line in enumerate(lines[::-1])
+    }
+    parts = {
+        "ppt/p.xml": f'<presentation xmlns:r="urn:r">{order}</presentation>',
+        "ppt/_rels/p.xml.rels": relations(*(("slide", name[4:]) for name in pages)),
+    }
+    return zipped(
+        {"[Content_Types].xml": "", "_rels/.rels": relations(("officeDocument", "ppt/p.xml")), **parts, **pages}
+    )
+
+
+def rtf(lines):
+    escaped = ("".join(letter if letter.isascii() else f"\\u{ord(letter)}?" for letter in line) for line in lines)
+    return ("{\\rtf1\\ansi{\\fonttbl{\\f0 Arial;}}" + "\\par\n".join(escaped) + "}").encode()
+
+
+def mail(text, sender="Ann <ann@example.org>", **how):
+    letter = EmailMessage()
+    letter["From"], letter["Subject"] = sender, "Not this"
+    letter.set_content(text, **how)
+    letter.add_attachment(b"Nor this.", "text", "plain", filename="a.txt")
+    return bytes(letter)
+
+
+def mailbox(mails):
+    return b"".join(
+        b"From a@example.org Thu Mar 14 09:02:00 2024\n" + each.replace(b"\nFrom ", b"\n>From ") + b"\n"
+        for each in mails
+    )
+
+
+def tar(members, mode):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode=mode) as archive:
+        for name, content in members.items():
+            (member := tarfile.TarInfo(name)).size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return out.getvalue()
+
+
+def telegram(lines):
+    messages = [
+        {"id": at, "type": "message", "from": "Ann", "text": [line[:3], {"type": "bold", "text": line[3:]}]}
+        for at, line in enumerate(lines)
+    ]
+    return json.dumps({"name": "Ann", "messages": [*messages, {"id": 0, "type": "service", "text": "joined"}]}).encode()
+
+
+def ass(lines):
+    head = "[Script Info]\nScriptType: v4.00+\n\n[V4+ Styles]\n\n[Events]\n"
+    return (
+        head + "".join(f"Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,{{\\i1}}{line}\n" for line in lines)
+    ).encode()
+
+
 def plain(lines):
     return "\n\n".join(lines).encode()
 
@@ -105,6 +182,20 @@ WRITERS = {
     "a.html": web_page,
     "a.pdf": pdf,
     "a.docx": word,
+    "a.odt": open_document,
+    "a.pptx": slides,
+    "a.rtf": rtf,
+    "a.eml": lambda lines: mail("\n\n".join(lines) + "\n-- \nAnn Lee", cte="base64"),
+    "a.mbox": lambda lines: mailbox(
+        mail(f"{line}\n\nOn Monday, Bo wrote:\n> Quoted.", cte="quoted-printable") for line in lines
+    ),
+    "chat.txt": lambda lines: "".join(
+        f"3/14/24, 9:02 AM - Ann: {line}\n" for line in [*lines, "<Media omitted>"]
+    ).encode(),
+    "result.json": telegram,
+    "a.ass": ass,
+    "a.tar.xz": lambda lines: tar({"./1.txt": plain(lines[:2]), "./2.odt": open_document(lines[2:])}, "w:xz"),
+    "a.txt.bz2": lambda lines: bz2.compress(plain(lines)),
     "a.epub": epub,
     "a.srt": lambda lines: cues(lines, ",").encode(),
     "a.vtt": lambda lines: ("WEBVTT\n\n" + cues(lines, ".")).encode(),

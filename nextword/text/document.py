@@ -1,12 +1,22 @@
 """One file's bytes, and what was read from them."""
 
+import codecs
 from dataclasses import dataclass, field
+from itertools import filterfalse, islice
+from typing import IO
 
 import chardet
 
-from nextword.interface.messages import Message, Problem
+from nextword.interface.messages import Message, Problem, message
 from nextword.text.options import ReadingOptions
 from nextword.text.wrapping import unwrap
+
+UNDECODED = "\udfff"  # stands for bytes that the encoding lacks; no encoding gives half of a surrogate pair
+MARKING = "nextword-mark"
+codecs.register_error(MARKING, lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
+_TELLING, _TELLING_LINES, _PIECES = 20_000_000, 400, 4
+_SURE_ENOUGH, _USUAL = 0.08, "Windows-1252"  # misread short files score 0.05 or less, but so does English with one é
+_FEW, _MOST_BAD = 3, 0.25  # bad bytes, and their share of all that is not ASCII: more mean that the encoding is wrong
 
 
 @dataclass
@@ -16,6 +26,7 @@ class Document:
     name: str
     data: bytes
     options: ReadingOptions
+    stream: IO[bytes] | None = None  # the whole file, for a format that is streamed; `data` is then only its head
     encoding: str | None = None
     column: str | None = None
     columns: list[str] = field(default_factory=list)
@@ -28,22 +39,43 @@ class Document:
         return text
 
     def find_encoding(self) -> str:
-        data = self.data
-        self.encoding = (
-            self.options.encoding or chardet.detect(data, prefer_superset=True, max_bytes=len(data))["encoding"]
-        )
-        if self.encoding is None:
-            raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
+        self.encoding = self.options.encoding or self._detected()
         return self.encoding
 
-    def decode(self) -> str:
-        try:
-            text = self.data.decode(self.find_encoding()).removeprefix("\ufeff").replace("\0", " ")
-        except UnicodeError:
+    def _detected(self) -> str:
+        guess = chardet.detect(self.data, prefer_superset=True, max_bytes=len(self.data))
+        if self.data.isascii() and guess["encoding"] == _USUAL:  # chardet names the superset
+            return "ascii"
+        if guess["encoding"] is None:
+            raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
+        if not guess["encoding"].lower().startswith(("utf", "ascii")) and not self.data.isascii():
+            # One stray byte makes chardet rule the true encoding out, so it also sees pieces, of which some are clean.
+            lines = list(islice(filterfalse(bytes.isascii, self.data[:_TELLING].splitlines()), _TELLING_LINES))
+            size = len(lines) // _PIECES + 1
+            pieces = (b"\n".join(lines[at : at + size]) for at in range(0, len(lines), size))
+            guesses = [guess, *(chardet.detect(piece, prefer_superset=True) for piece in pieces)]
+            guess = max((each for each in guesses if each["encoding"]), key=lambda each: each["confidence"])
+        if guess["confidence"] < _SURE_ENOUGH and guess["encoding"] != _USUAL:
             raise Problem(
                 "bad_encoding",
-                "%(name)s is not valid %(encoding)s. Set the encoding that it was saved in.",
+                "%(name)s is not UTF-8, and has too little text to tell its encoding by. Set encoding, such as gbk or "
+                "cp1252.",
                 name=self.name,
-                encoding=self.encoding,
-            ) from None
+            )
+        return str(guess["encoding"])
+
+    def decode(self) -> str:
+        text = self.data.decode(self.find_encoding(), MARKING).removeprefix("\ufeff").replace("\0", " ")
+        if bad := text.count(UNDECODED):
+            if bad > _FEW and bad > _MOST_BAD * (len(text) - len(text.encode("ascii", "ignore"))):
+                raise Problem(
+                    "bad_encoding",
+                    "%(name)s is not valid %(encoding)s. Set the encoding that it was saved in.",
+                    name=self.name,
+                    encoding=self.encoding,
+                )
+            self.left_out.append(
+                message("bytes that are not %(encoding)s: %(count)s", encoding=self.encoding, count=bad)
+            )
+            text = text.replace(UNDECODED, "")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

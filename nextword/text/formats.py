@@ -1,7 +1,5 @@
 """The table of file formats. A reader turns a document into prose, one paragraph a line."""
 
-import html
-import io
 import re
 from collections.abc import Callable
 from importlib import import_module
@@ -11,7 +9,7 @@ from typing import NamedTuple
 from nextword.interface.messages import message
 from nextword.text.document import Document
 from nextword.text.gutenberg import strip_gutenberg
-from nextword.text.wrapping import line_joint
+from nextword.text.refusals import refuse_unread, unread
 
 Reader = Callable[[Document], str]
 
@@ -34,46 +32,6 @@ def read_plain(document: Document) -> str:
     return document.unwrap(text if document.options.tokens == "space" else without_gutenberg(document, text))
 
 
-def read_word(document: Document) -> str:
-    import docx
-
-    body = docx.Document(io.BytesIO(document.data)).element.body
-    # Text boxes are stored twice, the second time as a fallback; field codes and deletions are not `w:t`.
-    paragraphs = body.xpath(".//w:p[not(ancestor::*[local-name()='Fallback'])]")
-    runs = "./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r | ./w:sdt/w:sdtContent/w:r"
-    return "\n".join("".join(run.text for run in paragraph.xpath(runs)) for paragraph in paragraphs)
-
-
-def read_srt(document: Document) -> str:
-    import pysubs2
-
-    return _cues(document, [cue.plaintext for cue in pysubs2.SSAFile.from_string(document.decode(), "srt")])
-
-
-def read_vtt(document: Document) -> str:
-    import webvtt
-
-    return _cues(document, [html.unescape(cue.text) for cue in webvtt.from_string(document.decode()).captions])
-
-
-def _cues(document: Document, cues: list[str]) -> str:
-    """A sentence may run over several lines and cues; a dash or a capital starts a new one."""
-    document.left_out.append(message("timestamps and cue numbers"))
-    parts, last = [], ""
-    for cue in cues:
-        for at, raw in enumerate(cue.split("\n")):
-            if line := re.sub(r"^(?:[-–—♪]|\.\.\.|…)\s*", "", raw.strip()):
-                same_speaker = raw.lstrip()[0] not in "-–—"
-                runs_on = same_speaker and (at > 0 or line[0].islower() or last.endswith((",", "，")))
-                if last and {"auto": runs_on, "keep": False, "join": True}[document.options.lines]:
-                    parts += [line_joint(last, line), line]
-                    document.joined_lines += 1
-                else:
-                    parts += ["\n", line]
-                last = line
-    return "".join(parts)
-
-
 def _from(module: str, function: str) -> Reader:
     """A reader whose module, and so its library, is loaded only for a file that needs it."""
     return lambda document: getattr(import_module(f"nextword.text.{module}"), function)(document)
@@ -84,21 +42,60 @@ PDF = Format("PDF", ".pdf", _from("pdf", "read_pdf"))
 CSV = Format("CSV", ".csv .tsv", _from("tables", "read_csv"))
 EXCEL = Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables", "read_excel"))
 JSON = Format("JSON", ".json .jsonl .ndjson", _from("tables", "read_json"))
+MBOX = Format("mbox", ".mbox .mbx", _from("correspondence", "read_mbox"))
+EML = Format("eml", ".eml", _from("correspondence", "read_eml"))
+WHATSAPP = Format("WhatsApp", "", _from("correspondence", "read_whatsapp"))
+TELEGRAM = Format("Telegram", "", _from("correspondence", "read_telegram"))
+HTML = Format("HTML", ".html .htm .xhtml", _from("markup", "read_html"))
+WORD = Format("Word", ".docx .docm .dotx", _from("office", "read_word"))
+SLIDES = Format("PowerPoint", ".pptx .ppsx", _from("office", "read_slides"))
+OPEN_DOCUMENT = Format("OpenDocument", ".odt .odp .ott", _from("office", "read_open_document"))
+RTF = Format("RTF", ".rtf", _from("office", "read_rtf"))
+EPUB = Format("EPUB", ".epub", _from("markup", "read_epub"))
+VTT = Format("WebVTT", ".vtt", _from("subtitles", "read_vtt"))
 FORMATS = [
     PLAIN,
     Format("Markdown", ".md .markdown", _from("markup", "read_markdown")),
-    Format("HTML", ".html .htm .xhtml", _from("markup", "read_html")),
+    HTML,
     PDF,
-    Format("Word", ".docx", read_word),
-    Format("EPUB", ".epub", _from("markup", "read_epub")),
-    Format("SRT", ".srt", read_srt),
-    Format("WebVTT", ".vtt", read_vtt),
+    WORD,
+    OPEN_DOCUMENT,
+    RTF,
+    SLIDES,
+    EPUB,
+    MBOX,
+    EML,
+    WHATSAPP,
+    TELEGRAM,
+    Format("SRT", ".srt", _from("subtitles", "read_srt")),
+    VTT,
+    Format("ASS", ".ass .ssa", _from("subtitles", "read_ass")),
     CSV,
     EXCEL,
     JSON,
 ]
+HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
 _JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
-_HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
+_CHAT_TIME = r"\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},? \D{0,3}\d{1,2}[:.]\d\d[^\n\]]{0,9}?(?:\] | [-–] )"
+# What a file is by its start, whatever it is called.
+_CERTAIN = [
+    (r"%PDF-", PDF),
+    (r"\{\\rtf", RTF),
+    (
+        r"""(?s)\s*\{.*(?:"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"(?:message|service)"|"about":\s*".{0,200}Telegram)""",
+        TELEGRAM,
+    ),
+]
+# What a file is by its start, if its name says nothing.
+_LIKELY = [
+    (r"From \S+ .*\d\d:\d\d.*\n[\w-]+: ", MBOX),
+    (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:.*\S.*\n)+?Message-ID: )", EML),
+    (rf"{_CHAT_TIME}(?:.*\n{_CHAT_TIME})?[^:\n]{{1,60}}: ", WHATSAPP),
+    (r"WEBVTT\b", VTT),
+    (r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b", HTML),
+]
+# A zip with this member is a document.
+_PACKAGES = {"word/": WORD, "ppt/": SLIDES, "xl/workbook.xml": EXCEL, "META-INF/container.xml": EPUB}
 
 
 def format_of(name: str) -> Format:
@@ -108,16 +105,33 @@ def format_of(name: str) -> Format:
 
 def format_for(document: Document, name: str, id_column: str | None = None) -> Format:
     """By its name. Standard input, pasted text and a `.txt` file may be anything, so there the content decides."""
-    if document.data.startswith(b"%PDF-"):
-        return PDF
+    # NULs are dropped, so that UTF-16's ASCII reads as ASCII.
+    head = document.data[:HEAD_BYTES].replace(b"\0", b"").decode("utf-8-sig", "ignore")
+    if certain := next((known for start, known in _CERTAIN if re.match(start, head)), None):
+        return certain
     if (named := format_of(name)) is not PLAIN:
         return named
-    # NULs are dropped, so that UTF-16's ASCII reads as ASCII.
-    head = document.data[:_HEAD_BYTES].replace(b"\0", b"").decode("utf-8-sig", "ignore")
-    if _JSON_START.match(head):
+    if _JSON_START.match(head) and not name.lower().endswith(".ipynb"):
         return JSON
+    likely = next((known for start, known in _LIKELY if re.match(start, head)), None)
+    if likely and document.options.tokens != "space":
+        return likely
+    refuse_unread(document.name, name, document.data[:HEAD_BYTES], document.options.tokens)
     if column := document.options.column or id_column:
-        header = (cell.strip(' "\r').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0]))
-        if not PurePosixPath(name).suffix or column.casefold() in header:
+        header = {cell.strip(' "\r').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0])}
+        if not PurePosixPath(name).suffix or header & set(column.casefold().split(",")):
             return CSV
     return PLAIN
+
+
+def package_format(name: str, members: list[str], kind: bytes) -> Format | None:
+    """Of a zip; None if it is only an archive. `kind` is its member `mimetype`."""
+    if b"opendocument." in kind:
+        return EXCEL if b"spreadsheet" in kind else OPEN_DOCUMENT
+    if not kind and not {"[Content_Types].xml", "Index/Document.iwa", "META-INF/container.xml"} & set(members):
+        return None
+    if found := next(
+        (known for part, known in _PACKAGES.items() if any(each.startswith(part) for each in members)), None
+    ):
+        return found
+    raise unread(name, PurePosixPath(name).suffix or "zip")

@@ -1,29 +1,23 @@
 """A stream of bytes as whole lines of text, as they come."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 from collections.abc import Iterator
 from typing import IO
 
 from nextword.interface.messages import Problem
-from nextword.text.document import Document
+from nextword.text.compression import opener_for
+from nextword.text.document import MARKING, Document
 
 BLOCK = 1 << 21  # bytes
 _LONGEST_LINE = 50_000_000  # characters
 _TELLING = 1 << 16  # bytes from which an encoding is told
-_COMPRESSED = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open}
-_COMPRESSED |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
-UNDECODED = "\udfff"  # stands for bytes that the encoding lacks; no encoding gives half of a surrogate pair
-codecs.register_error("nextword-mark", lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
 
 
 def unpacked(stream: IO[bytes]) -> io.BufferedIOBase:
     buffered = io.BufferedReader(_Raw(stream), BLOCK)
-    opener = next((opener for magic, opener in _COMPRESSED.items() if buffered.peek().startswith(magic)), None)
-    return io.BufferedReader(opener(buffered), BLOCK) if opener else buffered  # type: ignore[operator]
+    opener = opener_for(buffered.peek())
+    return io.BufferedReader(opener(buffered), BLOCK) if opener else buffered
 
 
 class _Raw(io.RawIOBase):
@@ -50,7 +44,7 @@ def blocks(document: Document, rest: io.BufferedIOBase) -> Iterator[str]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     while True:
         if not decoder and (document.options.encoding or not data.isascii() or b"\0" in data):
-            decoder = codecs.getincrementaldecoder(_encoding(document, data))("nextword-mark")
+            decoder = codecs.getincrementaldecoder(_encoding(document, data))(MARKING)
             text = decoder.decode(data).removeprefix("\ufeff")
         else:
             text = decoder.decode(data, not data) if decoder else data.decode()

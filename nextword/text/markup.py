@@ -16,6 +16,7 @@ from nextword.text.wrapping import line_joint
 _NOT_PROSE = (
     "head, script, style, noscript, template, svg, math, iframe, nav, button, select, textarea, rt, rp, "
     "body > header, body > footer, pre > code, [hidden], [role=navigation], [role=doc-pagebreak], "
+    "[role=contentinfo], [role=search], .mw-editsection, .mw-portlet, .vector-dropdown, .navbox, .noprint, "
     "[role=doc-noteref], .pagenum, .pageno, sup.reference, .pg-boilerplate"
 )
 _BLOCKS = (
@@ -24,12 +25,13 @@ _BLOCKS = (
 )
 _END = "\u2029"  # ends a block, where a line break in the source is only a space
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,100}?---\n")
-_SELF_CLOSED = re.compile(r"<(title|script|style|a|span)\b([^<>]*)/>")
+_SELF_CLOSED = re.compile(r"<(?!(?:br|hr|img|meta|link|input)\b)([A-Za-z][\w:]*)\b([^<>]*)/>")
 
 
 def read_html(document: Document) -> str:
     document.left_out.append(message("markup, scripts and navigation"))
-    return _prose(document, document.decode())
+    source = document.decode()
+    return html_prose(document, _SELF_CLOSED.sub(r"<\1\2></\1>", source) if "/xhtml" in source[:1000] else source)
 
 
 def read_markdown(document: Document) -> str:
@@ -38,7 +40,7 @@ def read_markdown(document: Document) -> str:
     document.left_out.append(message("markup and code blocks"))
     source = _FRONT_MATTER.sub("", document.decode())
     markdown = MarkdownIt("commonmark", {"breaks": document.options.lines == "keep"})
-    return _prose(document, markdown.enable(["table", "strikethrough"]).render(source))
+    return html_prose(document, markdown.enable(["table", "strikethrough"]).render(source))
 
 
 def read_epub(document: Document) -> str:
@@ -47,8 +49,10 @@ def read_epub(document: Document) -> str:
         container = ElementTree.fromstring(book.read("META-INF/container.xml"))
         package_path = next(container.iterfind(".//{*}rootfile")).attrib["full-path"]
         package = ElementTree.fromstring(book.read(package_path))
-        links = {item.get("id"): unquote(item.attrib["href"]) for item in package.iterfind(".//{*}item")}
-        spine = dict.fromkeys(links[item.get("idref")] for item in package.iterfind(".//{*}itemref"))
+        pages = (item for item in package.iterfind(".//{*}item") if "html" in item.get("media-type", "html"))
+        links = {item.get("id"): unquote(item.attrib["href"]) for item in pages}
+        listed = (item.get("idref") for item in package.iterfind(".//{*}itemref"))
+        spine = dict.fromkeys(links[name] for name in listed if name in links)
         paths = [posixpath.normpath(posixpath.join(posixpath.dirname(package_path), link)) for link in spine]
         if "META-INF/encryption.xml" in book.namelist():
             locked = ElementTree.fromstring(book.read("META-INF/encryption.xml")).iterfind(".//{*}CipherReference")
@@ -56,12 +60,12 @@ def read_epub(document: Document) -> str:
                 raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name)
         chapters = (Document(document.name, book.read(path), document.options).decode() for path in paths)
         # Chapters are XHTML: an HTML parser would take `<title/>` to swallow all that follows.
-        return "\n".join(_prose(document, _SELF_CLOSED.sub(r"<\1\2></\1>", chapter)) for chapter in chapters)
+        return "\n".join(html_prose(document, _SELF_CLOSED.sub(r"<\1\2></\1>", chapter)) for chapter in chapters)
 
 
-def _prose(document: Document, html: str) -> str:
+def html_prose(document: Document, html: str, also_left_out: str = "") -> str:
     tree = LexborHTMLParser(html)
-    for node in reversed(tree.css(_NOT_PROSE)):
+    for node in reversed(tree.css(f"{_NOT_PROSE}, {also_left_out}".rstrip(", "))):
         node.decompose(recursive=False)
     for node in reversed(tree.css("pre")):
         node.insert_before(_END + document.unwrap(node.text()).replace("\n", _END) + _END)
@@ -69,8 +73,14 @@ def _prose(document: Document, html: str) -> str:
     for node in tree.css(_BLOCKS):
         node.insert_before(_END)
         node.insert_after(_END)
-    blocks = (tree.body.text() if tree.body else "").split(_END)
+    blocks = (_main(tree) if tree.body else "").split(_END)
     return "\n".join(filter(None, map(_one_line, blocks)))
+
+
+def _main(tree: LexborHTMLParser) -> str:
+    """Where a page says which part is its content, the rest is menus."""
+    main = tree.css_first("main, [role=main]")
+    return (main and main.text().strip(_END + " \t\n")) or (tree.body.text() if tree.body else "")
 
 
 def _one_line(block: str) -> str:

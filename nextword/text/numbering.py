@@ -14,10 +14,13 @@ _LENGTH = np.arange(_WIDTH + 2, dtype=np.uint64) << np.uint64(56)
 class Fields:
     """Bytes, split at ASCII whitespace."""
 
-    def __init__(self, text: bytes) -> None:
+    def __init__(self, text: bytes, *, only_spaces_and_tabs: bool = False) -> None:
         self.text = b" " + text + b" " * 24  # so that a whole word can be read at any field
         self.raw = raw = np.frombuffer(self.text, np.uint8)
-        blank = (raw - np.uint8(9) < 5) | (raw - np.uint8(28) < 5)
+        if only_spaces_and_tabs:  # and the ends of lines
+            blank = (raw - np.uint8(9) < 2) | (raw == 32) | (raw == 13)
+        else:
+            blank = (raw - np.uint8(9) < 5) | (raw - np.uint8(28) < 5)
         edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
         self.starts, self.ends = edges[::2], edges[1::2]
 

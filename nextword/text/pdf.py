@@ -7,11 +7,16 @@ from collections import Counter
 import pypdfium2
 
 from nextword.interface.messages import Problem, message
+from nextword.text import usage
 from nextword.text.document import Document
+from nextword.text.scripts import HAN
 
 _MARGIN = 2  # lines at the top and at the bottom of a page that may be a running head
 _NUMBER = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(r"[-–—\s]*(?:(?:page )?#(?: ?(?:/|of) ?#)?|[ivxl]{1,7}|第 ?# ?页)[-–—\s]*")
+_LEADER = re.compile(r"(?:[.·…] ?){5,}\s*(?:\d+|[ivxl]+)?$")
+_HAN_END = re.compile(rf"[{HAN}，、；]$")
+_SHORTEST_FULL = 14  # characters: a shorter line is a heading, or a line of verse
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _SOFT_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
 _BROKEN_WORD = re.compile(rf"\b([^\W\d_]{{1,40}}+)(?:{_SOFT_HYPHEN}\n?|-\n)([^\W\d_]+)")
@@ -32,11 +37,30 @@ def read_pdf(document: Document) -> str:
         raise Problem("scanned", "%(name)s has no text, only pictures: it is probably a scan.", name=document.name)
     if blank := pages.count([]):
         document.left_out.append(message("pages without text: %(count)s", count=blank))
+    if contents := sum(map(_is_contents, pages)):
+        document.left_out.append(message("pages of contents: %(count)s", count=contents))
+    pages = [page for page in pages if not _is_contents(page)] or pages
     lines = _without_margins(pages)
     if dropped := sum(map(len, pages)) - len(lines):
         document.left_out.append(message("running heads and page numbers: %(count)s", count=dropped))
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), "\n".join(lines))
-    return document.unwrap(_mend_hyphens(text))
+    return document.unwrap(_mend_hyphens(_join_unspaced(document, text)))
+
+
+def _is_contents(page: list[str]) -> bool:
+    return sum(bool(_LEADER.search(line)) for line in page) >= max(len(page) / 3, 3)
+
+
+def _join_unspaced(document: Document, text: str) -> str:
+    """A page's margin may cut Chinese anywhere, so a full line runs on unless it ends a sentence."""
+    lines = text.split("\n")
+    widths = sorted(len(line) for line in lines if _HAN_END.search(line))
+    if document.options.lines != "auto" or document.options.tokens == "space" or not widths:
+        return text
+    full = max(0.6 * widths[len(widths) * 3 // 4], _SHORTEST_FULL)
+    runs_on = [len(line) >= full and bool(_HAN_END.search(line)) for line in lines]
+    document.joined_lines += sum(runs_on[:-1])
+    return "".join(line + ("" if joined else "\n") for line, joined in zip(lines, runs_on, strict=True))
 
 
 def _lines(page: pypdfium2.PdfPage) -> list[str]:
@@ -70,11 +94,13 @@ def _mend_hyphens(text: str) -> str:
     """Join a word that was broken over two lines. It keeps its hyphen if the text mostly writes it so."""
     words = Counter(re.findall(r"[^\W\d_]+", _BROKEN_WORD.sub(" ", text).lower()))
     compounds = Counter(re.findall(r"\b(?=([^\W\d_]{1,40}+-[^\W\d_]+))", text.lower()))
+    english = usage.frequencies("en") if _BROKEN_WORD.search(text) else {}
 
     def mend(match: re.Match[str]) -> str:
         left, right = match[1].lower(), match[2].lower()
         whole, hyphenated = words[left + right], compounds[f"{left}-{right}"]
-        two_words = not whole and min(len(left), len(right)) > 3 and words[left] and words[right]
+        are_words = all(len(half) > 2 and (words[half] or half in english) for half in (left, right))
+        two_words = not whole and left + right not in english and are_words
         return match[1] + ("-" if hyphenated > whole or two_words else "") + match[2] + "\0"
 
     # The line break moves behind the word, so lines keep their widths for `unwrap`.

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, zip_longest
@@ -16,14 +15,13 @@ from nextword.interface.messages import Message, Problem, excerpt, message
 from nextword.system.files import unreadable
 from nextword.text import formats, lines, reading, tables
 from nextword.text.batch import Records
-from nextword.text.document import Document
-from nextword.text.lines import UNDECODED
+from nextword.text.compression import inner_name
+from nextword.text.document import UNDECODED, Document
 from nextword.text.options import ReadingOptions, RowOptions
 
 _SAMPLE = 500  # records by which a column is chosen
 _AT_A_TIME = 20_000  # records of a file that cannot be streamed
 _LONGEST_CELL = 50_000_000
-_COMPRESSION = re.compile(r"(?i)\.(gz|bz2|xz)$")
 
 
 def records(source: os.PathLike[str] | IO[bytes], options: RowOptions, name: str | None = None) -> Iterator[Records]:
@@ -43,7 +41,7 @@ def records(source: os.PathLike[str] | IO[bytes], options: RowOptions, name: str
 def _by_format(stream: io.BufferedIOBase, options: RowOptions, name: str) -> Iterator[Records]:
     how = ReadingOptions(encoding=options.encoding, column=options.column, lines="keep")
     document = Document(excerpt(name, 200), stream.read1(lines.BLOCK), how)
-    kind = formats.format_for(document, _COMPRESSION.sub("", name), options.id)
+    kind = formats.format_for(document, inner_name(name), options.id)
     if kind is formats.JSON:
         return _of_json(document, lines.blocks(document, stream), options)
     if kind is formats.CSV:
@@ -51,7 +49,7 @@ def _by_format(stream: io.BufferedIOBase, options: RowOptions, name: str) -> Ite
     if kind is formats.EXCEL:
         document.data += stream.read()
         return chain.from_iterable(
-            _of_table(document, iter([rows]), options) for rows in tables.sheets(document) if rows
+            _of_table(document, iter([rows]), options) for _sheet, rows in tables.sheets(document) if rows
         )
     if asked := options.column or options.id:
         raise Problem(
@@ -59,7 +57,7 @@ def _by_format(stream: io.BufferedIOBase, options: RowOptions, name: str) -> Ite
         )
     if kind is formats.PLAIN and not document.data.startswith(reading.ZIP):
         return (Records(block.split("\n")[:-1]) for block in lines.blocks(document, stream))
-    whole = reading.read(reading.File(_COMPRESSION.sub("", name), document.data + stream.read()), how)
+    whole = reading.read(reading.File(inner_name(name), document.data + stream.read()), how)
     return map(Records, _in_pieces(whole.prose.split("\n")))
 
 

@@ -6,16 +6,16 @@ The rules need only the next word, so a text splits the same way while it is typ
 import re
 from itertools import groupby
 
-from nextword.text.scripts import is_unspaced
+from nextword.text.scripts import is_han, is_unspaced
 
 TITLES = frozenset(
     "mr mrs ms messrs mme mlle dr prof st mt ft capt col gen lt sgt gov sen rev hon vs cf viz e.g i.e".split()
 )
 """Abbreviations that never end a sentence."""
 ABBREVIATIONS = TITLES | frozenset(
-    "etc inc ltd co corp bros jr sr esq dept approx ave blvd vol pp ph.d jan feb aug sept oct nov dec".split()
+    "al etc inc ltd co corp bros jr sr esq dept approx ave blvd vol pp ph.d jan feb aug sept oct nov dec".split()
 )
-BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun jul sep al".split())
+BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun jul sep".split())
 OPENERS = frozenset("A And But He How However I If In It She That The There These They This We What When You".split())
 
 # Most boundaries need no thought: a full stop between a small word that is no abbreviation and a capital.
@@ -35,6 +35,8 @@ _CANDIDATE = re.compile(
 _LAST_WORD = re.compile(r"[A-Za-z0-9.'’]*")
 _NEXT_WORD = re.compile(r"""["'“‘(\[]?(\w{0,12})""")
 _DOTTED = re.compile(r"(?:[a-z]\.)+[a-z]")
+_NUMBERED = re.compile(r"\d{1,2}[.、]\D")
+_VERSION = re.compile(r"[A-Za-z][\d.]*\d$|[A-Za-z]{3}$")
 _EMOTICON = re.compile(r"[:;]-?[()DP](?!\w)")
 
 
@@ -51,6 +53,9 @@ def _ends_sentence(match: re.Match[str]) -> bool:
     if marks.strip(".!?…"):
         return following not in "，、；,。"
     if not space:
+        if marks == "." and not closers:  # Chinese is often typed with Latin stops: 窗户.2.关掉, Python3.9.然后
+            after_han = is_han(text[start - 1 : start]) and (is_han(following) or bool(_NUMBERED.match(text, end)))
+            return after_han or (is_han(following) and bool(_VERSION.search(text[max(start - 12, 0) : start])))
         return marks[-1] in "!?" and following.isalpha() and is_unspaced(following)
     if following in ",;:" and not _EMOTICON.match(text, end):
         return False

@@ -21,6 +21,8 @@ _HEADING = re.compile(
     r"(?i)text|body|message|content|comment|review|question|sentence|description|title|ticket|query|feedback|_"
     r"|内容|文本|正文|评论|问题|句子|描述|标题|留言"
 )
+_ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
+_MARKUP = re.compile(rf"</(?:[abipu]|div|span|em|strong|li|font|h\d)>|<br ?/?>|{_ENTITY.pattern}", re.IGNORECASE)
 _SAMPLE = 500  # rows that a choice is based on
 
 
@@ -53,11 +55,16 @@ def _rows(document: Document, text: str) -> list[list[str]]:
 
 
 def read_excel(document: Document) -> str:
-    merged: dict[str, list[str]] = defaultdict(list)
-    for rows in sheets(document):
+    merged: dict[str, tuple[str, list[str]]] = {}
+    has: dict[str, set[str]] = {}  # each sheet's columns
+    for sheet, rows in sheets(document):
         for name, cells in _columns(document, rows):
-            merged[name] += cells
-    return _pick(document, list(merged.items()))
+            merged.setdefault(name.casefold(), (name, []))[1].extend(cells)
+            has.setdefault(sheet, set()).add(name.casefold())
+    prose = _pick(document, list(merged.values()))
+    for sheet in (sheet for sheet, names in has.items() if str(document.column).casefold() not in names):
+        document.left_out.append(message("the sheet “%(name)s”, which lacks that column", name=excerpt(sheet)))
+    return prose
 
 
 def read_json(document: Document) -> str:
@@ -96,7 +103,8 @@ def _regularity(text: str, separator: str) -> tuple[float, int]:
     """How well `separator` makes a table. NUL stands for a single column, which wins if no other does well."""
     if separator == "\0":
         return 0.7, 1
-    rows = [row for row in islice(csv.reader(io.StringIO(text[:1_000_000]), delimiter=separator), _SAMPLE) if any(row)]
+    head = io.StringIO(_ENTITY.sub("&", text[:1_000_000]))  # the semicolon of &amp; separates nothing
+    rows = [row for row in islice(csv.reader(head, delimiter=separator), _SAMPLE) if any(row)]
     width, count = Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0] if _wide(rows) else (1, 0)
     titles = next((at for at, row in enumerate(rows[:4]) if len(row) > 1), 0)
     spaced = separator == "," and all(cell[:1] == " " for row in rows for cell in row[1:])
@@ -150,11 +158,12 @@ def _prose_score(cells: list[str]) -> float:
 def chosen_column(document: Document, columns: Columns, asked: str | None) -> int:
     """The one that was asked for, by its name, the end of its path or its number; or else the one with most prose."""
     if not asked:
-        return max(range(len(columns)), key=lambda at: _prose_score(columns[at][1]))
-    names, folded = [name.casefold() for name, _ in columns], asked.casefold()
-    matches = [at for at, name in enumerate(names) if name == folded]
-    matches += [at for at, name in enumerate(names) if name.endswith("." + folded)]
-    matches += [at for at in range(len(names)) if str(at + 1) == asked]
+        return max(range(len(columns)), key=lambda at: (_prose_score(columns[at][1]), _has_text(columns[at][1])))
+    names, matches = [name.casefold() for name, _ in columns], []
+    for wanted in _alternatives(asked):
+        matches += [at for at, name in enumerate(names) if name == wanted]
+        matches += [at for at, name in enumerate(names) if name.endswith("." + wanted)]
+        matches += [at for at in range(len(names)) if str(at + 1) == wanted]
     if not matches:
         raise Problem(
             "bad_column",
@@ -166,17 +175,31 @@ def chosen_column(document: Document, columns: Columns, asked: str | None) -> in
     return matches[0]
 
 
+def _has_text(cells: list[str]) -> bool:
+    return any(re.search(r"[^\d\s.,:/%$+-]", cell) for cell in cells[: 20 * _SAMPLE])
+
+
+def _alternatives(asked: str | None) -> list[str]:
+    """Of several names with commas between, each file takes the first that it has."""
+    return [name.strip().casefold() for name in (asked, *asked.split(","))] if asked else []
+
+
 def heading(document: Document, rows: list[list[str]], *asked: str | None) -> tuple[int, list[str]]:
     """How many of a table's first rows are titles and a header, and the header's cells if there is one."""
     filled = [(at, cells) for at, row in enumerate(rows) if any(cells := [cell.strip() for cell in row])]
     if not filled:
         return 0, []
     counts = [sum(map(bool, cells)) for _, cells in filled[:_SAMPLE]]
-    titles = next(at for at, cells in enumerate(counts) if cells > 1) if median(counts) > 1 else 0
+    usual = median(counts)  # a title fills one cell; a line such as “Report: July” fills fewer than the table's do
+    titles = next(at for at, cells in enumerate(counts) if cells > 1) if usual > 1 else 0
+    while titles < len(counts) - 1 and counts[titles] < usual and filled[titles][1][0].endswith((":", "：")):
+        titles += 1
     if titles:
         document.left_out.append(message("rows above the header: %(count)s", count=titles))
     first, top = filled[titles]
-    named = {name.casefold() for name in asked if name and not name.isdigit()} & {cell.casefold() for cell in top}
+    named = {name for each in asked for name in _alternatives(each) if not name.isdigit()} & {
+        cell.casefold() for cell in top
+    }
     if named or _has_header([list(cells) for cells in zip_longest(*(row for _, row in filled[titles:]), fillvalue="")]):
         document.left_out.append(message("the header row"))
         return first + 1, top
@@ -190,15 +213,22 @@ def separator_of(text: str) -> tuple[str, int]:
     return max("\0\t;,|", key=lambda candidate: _regularity(text, candidate)), 0
 
 
-def sheets(document: Document) -> Iterator[list[list[str]]]:
-    from python_calamine import CalamineWorkbook
+def sheets(document: Document) -> Iterator[tuple[str, list[list[str]]]]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(document.data))
-    for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-        yield [
-            [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row] for row in rows
-        ]
+    for sheet in book.sheets_metadata:
+        if sheet.visible != SheetVisibleEnum.Visible:
+            document.left_out.append(message("the hidden sheet “%(name)s”", name=excerpt(sheet.name)))
+            continue
+        rows = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
+        yield (
+            sheet.name,
+            [
+                [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
+                for row in rows
+            ],
+        )
 
 
 def _pick(document: Document, columns: Columns) -> str:
@@ -209,4 +239,18 @@ def _pick(document: Document, columns: Columns) -> str:
     document.column = excerpt(name, 200)
     if len(columns) > 1:
         document.left_out.append(message("other columns: %(count)s", count=len(columns) - 1))
-    return "\n".join(map(document.unwrap, cells))
+    if not document.options.column and any(cells) and not _has_text(cells):
+        raise Problem(
+            "bad_table",
+            "%(name)s has no column of prose, only numbers. Name a column to read it all the same.",
+            name=document.name,
+        )
+    return "\n".join(
+        _without_markup(document, cell) if _MARKUP.search(cell) else document.unwrap(cell) for cell in cells
+    )
+
+
+def _without_markup(document: Document, cell: str) -> str:
+    from nextword.text.markup import html_prose
+
+    return html_prose(document, cell if "</p>" in cell else document.unwrap(cell).replace("\n", "<br>"))

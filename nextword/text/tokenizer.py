@@ -23,6 +23,7 @@ SPACE = "▁"
 _BREAK = "\0"  # stands for a line break among the chunks; `clean` keeps it out of the text
 _ROW_END = "\x1e"  # a kind of space
 _INVISIBLE = "\ufeff\u00ad\u200b\u2060\u200e\u200f"
+_RADICAL = re.compile("[\u2e80-\u2fdf]")  # PDFs give these for the characters that look the same
 _WHITESPACE = re.compile(r"\s")
 _EMPHASIS = re.compile(r"_(?<!\w_)([^\W_][^_\n]{0,500}+)_(?!\w)")
 _MARKED_LINE = re.compile(r"^[^\S\n]*<s>.*", re.MULTILINE)  # as textbooks write sentences; elsewhere <s> is just text
@@ -65,7 +66,7 @@ class Tokenizer(NamedTuple):
             return text
         for invisible in _INVISIBLE:
             text = text.replace(invisible, "")
-        return unicodedata.normalize("NFC", text)
+        return unicodedata.normalize("NFC", _RADICAL.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text))
 
     def lines(self, text: str) -> str:
         """`text`, cleaned, with one sentence a line, and without the underscores that stand for _italics_."""

@@ -4,7 +4,6 @@ import gzip
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import distribution
 from itertools import islice
 from pathlib import Path
 
@@ -51,6 +50,8 @@ def _commonest(language: str, count: int) -> dict[str, float]:
 @cache
 def _data() -> Path:
     """Without importing the package, which takes a tenth of a second."""
+    from importlib.metadata import distribution
+
     return Path(str(distribution("wordfreq").locate_file("wordfreq/data")))
 
 

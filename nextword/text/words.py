@@ -1,9 +1,12 @@
 """Words and characters within a stretch of text that has no spaces."""
 
+from itertools import accumulate, pairwise
+
 import regex
 
 from nextword.text.scripts import HAN, OTHER_UNSPACED
 from nextword.text.sentences import ABBREVIATIONS
+from nextword.text.usage import simplified
 
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
@@ -14,6 +17,7 @@ _TOKEN = regex.compile(
      | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)*+
      | (?:[A-Za-z]\.){{2,8}}+(?!{_LETTER})
      | (?=[A-Za-z]{{2,6}}+\.)(?i:\L<abbreviations>)\.(?!\.)
+     | [A-Za-z]*+\d++(?:\.\d++)++(?![.,:/]\d)
      | \d++(?:[.,:/]\d++)++
      | {_RUN}(?:['’_&]{_RUN})*+
      | \.{{2,}}+ | -{{2,}}+ | …++ | —++
@@ -50,10 +54,24 @@ def split_characters(chunk: str) -> list[str]:
 
 def _segment(run: str) -> list[str]:
     # Each library loads a dictionary, which text in other scripts should not wait for.
-    if _NOT_HAN.search(run):
+    simple = run if _fits(run, "gb2312") else simplified(run)
+    if _NOT_HAN.search(run) or (simple is not run and _is_japanese(run)):
         from icu4py.breakers import WordBreaker
 
         return list(WordBreaker(run, "und"))
     import rjieba
 
-    return [part for word in rjieba.cut(run) for part in (word if word in _COUNTED else [word])]
+    words = [part for word in rjieba.cut(simple) for part in (word if word in _COUNTED else [word])]
+    if simple == run:
+        return words
+    # jieba's dictionary is of Simplified characters. Each stands for one Traditional one, so the cuts carry over.
+    return [run[start:end] for start, end in pairwise(accumulate(map(len, words), initial=0))]
+
+
+def _fits(run: str, encoding: str) -> bool:
+    return b"?" not in run.encode(encoding, "replace")
+
+
+def _is_japanese(run: str) -> bool:
+    """It has a form of a character that only Japan uses, and none that Japan does not."""
+    return _fits(run, "shift_jis") and any(not _fits(each, "gb2312") and not _fits(each, "big5") for each in run)

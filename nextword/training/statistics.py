@@ -13,6 +13,7 @@ from nextword.text.spacing import join
 from nextword.text.tokenizer import BOS
 
 ORDERS = 5
+_PREVIEWED = 8  # sentences
 _AROUND = 14  # tokens shown on each side of a phrase
 
 
@@ -34,7 +35,7 @@ class SplitSizes(Result):
 
 
 class Portrait(Result):
-    preview: list[list[str]]  # the opening sentences
+    preview: list[list[str]]  # sentences from all over the text
     commonest: list[list[tuple[str, int]]]  # words, bigrams and trigrams
     zipf: list[tuple[int, int]]  # rank, count
     growth: list[tuple[int, int]]  # tokens, types
@@ -71,7 +72,9 @@ def statistics(corpus: Corpus) -> Statistics:
 def portrait(corpus: Corpus) -> Portrait:
     vocabulary, stream = corpus.vocabulary, corpus.stream
     orders, parts = count(stream, vocabulary, ORDERS), split(corpus)
-    opening = np.split(stream[:600], np.flatnonzero(stream[:600] == vocabulary.eos) + 1)[:8]
+    bounds = np.append(0, np.flatnonzero(stream == vocabulary.eos) + 1)
+    drawn = np.unique(((np.arange(_PREVIEWED) + 0.5) * (len(bounds) - 1) / _PREVIEWED).astype(int))
+    previewed = [stream[bounds[at] : bounds[at + 1]] for at in drawn]
     frequency = np.sort(np.delete(orders[0].count, vocabulary.eos))[::-1]
     first_seen = np.full(len(vocabulary), len(stream), np.int32)
     first_seen[stream[::-1]] = np.arange(len(stream) - 1, -1, -1, dtype=np.int32)
@@ -85,7 +88,7 @@ def portrait(corpus: Corpus) -> Portrait:
     ranks = np.unique(np.geomspace(1, np.count_nonzero(frequency), 40).round().astype(int)).tolist()
     return Portrait(
         preview=[
-            words for part in opening if (words := [vocabulary.words[t] for t in part[:80] if t != vocabulary.eos])
+            words for part in previewed if (words := [vocabulary.words[t] for t in part[:80] if t != vocabulary.eos])
         ],
         commonest=[_commonest(corpus, orders[:n]) for n in (1, 2, 3)],
         zipf=[(rank, int(frequency[rank - 1])) for rank in ranks],

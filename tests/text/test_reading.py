@@ -8,7 +8,7 @@ import unicodedata
 import pytest
 
 from nextword.interface.messages import Problem, render
-from nextword.text.formats import FORMATS, format_of
+from nextword.text.formats import FORMATS
 from nextword.text.options import ReadingLimits, ReadingOptions
 from nextword.text.reading import File, read
 from nextword.text.tokenizer import Tokenizer
@@ -39,7 +39,10 @@ def test_every_format_gives_the_prose_and_nothing_else(name):
 
 
 def test_every_format_has_a_writer_here():
-    assert {format_of(name) for name in documents.WRITERS} == set(FORMATS)
+    assert {
+        read(File(name, write(["One here."] * 3)), ReadingOptions()).files[0].format
+        for name, write in documents.WRITERS.items()
+    } == {each.name for each in FORMATS}
 
 
 @pytest.mark.parametrize("name", [name for name in documents.WRITERS if name != "a.pdf"])
@@ -73,7 +76,7 @@ def test_the_encoding_is_told_and_can_be_overridden():
     assert read([File("a", content)], ReadingOptions()).files[0].encoding.upper().startswith("GB")
     assert read([File("a", content)], ReadingOptions(encoding="latin-1")).prose == content.decode("latin-1")
     with pytest.raises(Problem, match="a is not valid utf-8"):
-        read([File("a", content)], ReadingOptions(encoding="utf-8"))
+        read([File("a", content * 5)], ReadingOptions(encoding="utf-8"))
 
 
 def test_wrapped_prose_is_joined_and_a_list_is_not():

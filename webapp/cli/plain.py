@@ -22,8 +22,12 @@ def number(value: object) -> str:
 def reading(text: "Text") -> Iterator[str]:
     yield from (f"Left out: {render(skipped)}" for skipped in text.skipped)
     for file in text.files:
-        if file.column and file.left_out:
-            yield f"{file.name}: read column “{file.column}”. Left out: {'; '.join(map(render, file.left_out))}."
+        unusual = file.encoding and not file.encoding.lower().startswith(("utf-8", "ascii"))
+        told = [f"Read as {file.encoding}."] if unusual else []
+        told += [f"Read column “{file.column}”."] if file.column else []
+        told += [f"Left out: {'; '.join(dict.fromkeys(map(render, file.left_out)))}."] if file.left_out else []
+        if told:
+            yield f"{file.name}: {' '.join(told)}"
         if file.joined_lines and text.options.lines == "auto":
             yield f"{file.name}: joined {file.joined_lines:,} wrapped lines; --lines keep would not."
 

@@ -48,7 +48,7 @@ class Job:
             for upload in unpack(self.folder / "upload"):
                 self.monitor.report(message("Reading the files"))
                 if self.edition is None or upload.edition <= self.edition:
-                    yield File(upload.name, upload.stream.read())
+                    yield File(upload.name, upload.stream, in_folder="/" in upload.name)
 
         return nextword.read(files(), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
 

@@ -220,7 +220,7 @@ class LstmRecipe(Recipe):
 
     def regularisation(self, steps: float) -> Regularisation:
         repeats = self.repeats(steps)
-        dropout = min(0.075 * repeats + 0.016 * repeats**2, 0.55)
+        dropout = min(0.075 * repeats + 0.016 * repeats**2, 0.55) * min(self.shape.hidden / 640, 1) ** 0.5
         decay = 0.6 / max(self.steps_a_pass, 150)
         return Regularisation({"input": dropout, "output": 0.7 * dropout, "word": dropout / 4}, decay)
 

@@ -1,6 +1,6 @@
 """Reading the ARPA text format, as leniently as real toolkits write it."""
 
-import gzip
+import lzma
 import math
 import re
 import zlib
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from nextword.models.ngram.counts import WORD_BITS
 from nextword.models.ngram.table import MAX_ORDER, Level, Table, find
 from nextword.system import memory
 from nextword.system.parallel import in_parallel
+from nextword.text.compression import opener_for
 from nextword.text.numbering import Fields, Numbering
-from nextword.text.options import Cutting
+from nextword.text.options import Cutting, ReadingOptions
+from nextword.text.refusals import refuse_unread
 from nextword.text.tokenizer import BOS, EOS, UNK
 
 LARGEST = 4_000_000_000  # bytes, unpacked
@@ -100,7 +102,7 @@ class _Reader:
                 return
 
     def parse(self, text: bytes, first_line: int, n: int, ids: Numbering | None) -> _Entries:
-        fields = Fields(text)
+        fields = Fields(text, only_spaces_and_tabs=True)
         starts, ends = fields.starts, fields.ends
         first = np.append(0, starts.searchsorted(np.flatnonzero(fields.raw == 10)))  # each line's first field
         width = np.diff(first)
@@ -153,12 +155,16 @@ def read_arpa(path: Path, cutting: Cutting, name: str, largest: int = LARGEST) -
 @contextmanager
 def _opened(path: Path, name: str, largest: int) -> Iterator[_Reader]:
     with path.open("rb") as raw:
-        stream = cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        if (head := raw.peek(100)).startswith(b"mmap lm http"):
+            refuse_unread(name, "", head)
+        stream = opener(raw) if (opener := opener_for(head)) else raw
         try:
             yield _Reader(stream, name, largest)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except (OSError, EOFError, zlib.error, lzma.LZMAError):
+            if not opener:
+                raise
             raise Problem(
-                "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind="gzip"
+                "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind=opener.__module__
             ) from None
 
 
@@ -215,6 +221,8 @@ def _read(reader: _Reader, cutting: Cutting) -> Table:
         if ids is None:
             vocabulary, known = _vocabulary(reader, section, notes, cutting)
             section = section._replace(words=np.array([[known[word] for word in section.words[0]]], np.int32))
+            firsts = np.unique(section.words[0], return_index=True)[1]  # of a word listed twice, KenLM takes the first
+            section = _Entries(*(field[..., firsts] for field in section))
             ids = Numbering(defaultdict(lambda: -1, known).__getitem__, 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
@@ -227,19 +235,33 @@ def _vocabulary(
 ) -> tuple[Vocabulary, dict[bytes, int]]:
     listed = unigrams.words[0].tolist()
     aliases = {upper: lower for upper, lower in _MARKERS.items() if lower not in listed}
-    spelling = {}
-    for word, line in zip(listed, unigrams.line.tolist(), strict=True):
-        try:
-            # Text is split at all of Unicode's spaces, so a word with one inside can never be typed.
-            spelling[word] = re.sub(r"\s", "␣", aliases.get(word, word).decode())
-        except UnicodeError:
-            raise reader.fault(message("the word is not UTF-8."), line) from None
+    encoding = _encoding_of(listed)
+    # Text is split at all of Unicode's spaces, so a word with one inside can never be typed.
+    spelling = {
+        word: re.sub(r"\s", _visible, aliases.get(word, word).decode(encoding, "backslashreplace")) for word in listed
+    }
     if EOS not in spelling.values():
         raise reader.fault(message("the unigrams have no </s>."))
     words = sorted({BOS, UNK, *spelling.values()})
     number = {word: at for at, word in enumerate(words)}
     ids = {marker.encode(): number[marker] for marker in (BOS, UNK)}
     return notes.vocabulary(words, cutting), ids | {word: number[spelt] for word, spelt in spelling.items()}
+
+
+def _visible(space: re.Match[str]) -> str:
+    return f"␣{ord(space[0]):x}"
+
+
+def _encoding_of(words: list[bytes]) -> str:
+    """To KenLM a word is any bytes. One that cannot be decoded is kept, under escapes, and the rest still work."""
+    data = b"\n".join(words)
+    with suppress(UnicodeError):
+        return data.decode() and "utf-8"
+    from nextword.text.document import Document
+
+    with suppress(Problem):
+        return Document("", data, ReadingOptions()).find_encoding()
+    return "utf-8"
 
 
 def _assemble(reader: _Reader, sections: list[_Entries], vocabulary: Vocabulary, unseen_context: float) -> Table:

@@ -1,0 +1,158 @@
+"""Mail and chats. The sender is chosen as a table's column is, so that a model can learn one person's words."""
+
+import email
+import email.policy
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from email.message import Message
+from email.utils import parseaddr
+from typing import IO, Any, NamedTuple
+
+from nextword.interface.messages import Problem, excerpt, message
+from nextword.text.document import Document
+from nextword.text.markup import html_prose
+
+# From here on, a mail is a signature or someone else's.
+_NOT_ITS_OWN = re.compile(
+    r"^(?:-- ?|_{20,}|Sent from my .{0,40}|发自我的.{0,20}|Begin forwarded message:"
+    r"|\s*-{2,} ?(?:Original Message|Forwarded|原始邮件|转发).*"
+    r"|(?:From|发件人|Von|De) ?[:：].*\n"
+    r"(?:Sent|Date|To|发送时间|日期|收件人|Gesendet|Envoyé) ?[:：].*)$",
+    re.MULTILINE | re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(
+    r"^(?:(?:On|Am|Le|El) .{6,200}\n?.{0,100}|.{0,200})"
+    r"(?:wrote|writes|schrieb.{0,80}|a écrit|escribió|写道|寫道) ?[:：]\s*(?=^>|\Z)",
+    re.MULTILINE,
+)
+_QUOTED = re.compile(r"^ ?>.*\n?", re.MULTILINE)
+_HTML_QUOTES = "blockquote[type=cite], .gmail_quote, .gmail_signature, .moz-cite-prefix, .moz-signature, .yahoo_quoted"
+WHATSAPP = re.compile(
+    r"^\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},? (?:[上下]午|晚上|凌晨|中午|清晨)? ?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
+    r"(?:\s?[APap]\.?\s?[Mm]\.?)?(?:\] | [-–] )(?:(?P<sender>[^:\n]{1,60}): )?",
+    re.MULTILINE,
+)
+# WhatsApp sets what it writes itself in angle brackets on Android, and after a left-to-right mark on iOS.
+_NOT_WRITTEN = re.compile(
+    r"\u200e.*|<[^<>\n]{1,40}>\s*$|^(?:null|(?:This message was|You) deleted.*|.* \(file attached\))$", re.MULTILINE
+)
+
+
+class Letter(NamedTuple):
+    sender: str
+    text: str
+
+
+def _chosen(document: Document, letters: Iterable[Letter]) -> str:
+    letters = [letter for letter in letters if letter.text.strip()]
+    senders = [sender for sender, _count in Counter(letter.sender for letter in letters).most_common()]
+    document.columns = [excerpt(sender, 200) for sender in senders[:100]]
+    if asked := document.options.column:
+        names = {name.strip().casefold() for name in (asked, *asked.split(","))}
+        wanted = {sender for sender in senders if names & {part.casefold() for part in (sender, *parseaddr(sender))}}
+        if not wanted:
+            raise Problem(
+                "bad_column",
+                "%(name)s has nothing from “%(column)s”. Its senders are: %(columns)s.",
+                name=document.name,
+                column=excerpt(asked),
+                columns=excerpt(", ".join(document.columns), 300),
+            )
+        document.column = excerpt(asked, 200)
+        document.left_out.append(message("other senders: %(count)s", count=len(senders) - len(wanted)))
+        letters = [letter for letter in letters if letter.sender in wanted]
+    return "\n".join(letter.text.strip() for letter in letters)
+
+
+def _letter(document: Document, raw: bytes) -> Letter:
+    mail = email.message_from_bytes(raw, policy=email.policy.default)
+    name, address = parseaddr(str(mail["from"] or ""))
+    sender = (f"{name} <{address.lower()}>" if name else address.lower()).encode(errors="replace").decode()
+    if not (body := mail.get_body(("plain", "html"))):
+        return Letter(sender, "")
+    text = _text_of(document, body)
+    if body.get_content_subtype() == "html":
+        text = html_prose(document, text, _HTML_QUOTES)
+    elif str(body.get_param("format")).lower() == "flowed":
+        text = re.sub(r"(?m)^(?!-- $|>)(.* )\n(?!>)", r"\1", text)
+    own = _ATTRIBUTION.sub("", _NOT_ITS_OWN.split(text, 1)[0])
+    return Letter(sender, document.unwrap(_QUOTED.sub("", own)))
+
+
+def _text_of(document: Document, body: Message) -> str:
+    """A part that names no charset, or one that Python lacks, is a text file like any other."""
+    data: Any = body.get_payload(decode=True)
+    try:
+        charset = (body.get_content_charset() or "?").replace("gb2312", "gb18030")  # as mail programs mean it
+        return data.decode(charset, "ignore").replace("\r\n", "\n")
+    except LookupError:
+        part = Document(document.name, data, document.options)
+        return part.decode() if data else ""
+
+
+def _mails(stream: IO[bytes]) -> Iterator[bytes]:
+    """One at a time, so that attachments never add up in memory."""
+    lines, after_blank = list[bytes](), True
+    for line in stream:
+        if after_blank and line.startswith(b"From "):
+            yield b"".join(lines)
+            lines = []
+        else:
+            lines.append(line[1:] if line.startswith(b">From ") else line)
+        after_blank = line.isspace()
+    yield b"".join(lines)
+
+
+def _letters(document: Document, mails: Iterable[bytes]) -> Iterator[Letter]:
+    document.left_out.append(message("headers, attachments, quoted replies and signatures"))
+    unread = 0
+    for raw in filter(bytes.strip, mails):
+        try:
+            yield _letter(document, raw)
+        except Problem:
+            unread += 1
+    if unread:
+        document.left_out.append(message("mails that could not be read: %(count)s", count=unread))
+
+
+def read_mbox(document: Document) -> str:
+    return _chosen(document, _letters(document, _mails(document.stream or io.BytesIO(document.data))))
+
+
+def read_eml(document: Document) -> str:
+    document.left_out.append(message("headers, attachments, quoted replies and signatures"))
+    return _chosen(document, [_letter(document, document.data.removeprefix(b"\xef\xbb\xbf"))])
+
+
+def read_whatsapp(document: Document) -> str:
+    document.left_out.append(message("dates, senders and the app’s own notices"))
+    _before, *fields = WHATSAPP.split(document.decode())
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    return _chosen(
+        document,
+        (Letter(sender.strip("\u200e\u202a\u202c"), _NOT_WRITTEN.sub("", text)) for sender, text in pairs if sender),
+    )
+
+
+def read_telegram(document: Document) -> str:
+    """One chat, or all of an account's."""
+    document.left_out.append(message("dates, senders and the app’s own notices"))
+    whole = json.loads(document.decode())
+
+    def text_of(parts: str | list[Any]) -> str:
+        return "".join(
+            part if isinstance(part, str) else part.get("text", "")
+            for part in ([parts] if isinstance(parts, str) else parts)
+        )
+
+    chats = whole["chats"]["list"] if "chats" in whole else [whole]
+    own = (
+        each
+        for chat in chats
+        for each in chat["messages"]
+        if each["type"] == "message" and "forwarded_from" not in each
+    )
+    return _chosen(document, (Letter(each.get("from") or "", text_of(each.get("text", ""))) for each in own))

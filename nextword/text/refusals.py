@@ -1,0 +1,62 @@
+"""Formats that are known and not read. Each is refused by name, so that its markup is never learned as prose."""
+
+import re
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from nextword.interface.messages import Problem, message
+from nextword.interface.messages import translatable as _
+
+_CONVERT = _("Save or convert it to plain text, Word or PDF.")
+
+
+class _Unread(NamedTuple):
+    name: str
+    suffixes: str
+    start: bytes | None  # a pattern
+    advice: str = _CONVERT
+
+
+_UNREAD = [
+    _Unread(
+        "LaTeX", ".tex .latex .bib", rb"(?:\s*%.*)*\s*\\documentclass", _("Add the PDF, or convert it with pandoc.")
+    ),
+    _Unread("Jupyter", ".ipynb", None, _("Export it as Markdown.")),
+    _Unread("XML", ".xml .tei .svg .fb2 .tmx .xliff .fodt .opml .rss", rb"(?:\xef\xbb\xbf)?\s*<\?xml"),
+    _Unread(
+        "CoNLL-U",
+        ".conllu .conll",
+        rb"# (?:sent_id|newdoc|global\.columns)",
+        _("Keep only its “# text” lines, without those words."),
+    ),
+    _Unread("Outlook", ".msg .pst .ost", rb"!BDN", _("Export the mail as mbox or eml.")),
+    _Unread("Office 97", ".doc .ppt .wps", rb"\xd0\xcf\x11\xe0", _("Save it in the newer format, such as .docx.")),
+    _Unread("Parquet", ".parquet .arrow .feather", rb"PAR1|ARROW1", _("Export it as CSV or JSON Lines.")),
+    _Unread("KenLM", ".klm", rb"mmap lm http", _("Use the ARPA file that it was built from.")),
+    _Unread(
+        "7z, RAR, Zstandard", ".7z .rar .zst", rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd", _("Unpack it, or pack it as zip.")
+    ),
+    _Unread("MHTML", ".mht .mhtml", None, _("Save the page as HTML.")),
+    _Unread("Kindle", ".mobi .azw .azw3", None, _("Convert it to EPUB.")),
+]
+
+
+def unread(shown: str, kind: str, advice: str = _CONVERT) -> Problem:
+    return Problem(
+        "unread_format",
+        "%(name)s is in a format that is not read: %(kind)s. %(advice)s",
+        name=shown,
+        kind=kind,
+        advice=message(advice),
+    )
+
+
+def refuse_unread(shown: str, name: str, head: bytes, tokens: str = "word") -> None:
+    """Text that is already tokenised may hold anything, so there only the name counts."""
+    suffix = PurePosixPath(name).suffix.lower()
+    named = (each for each in _UNREAD if suffix in each.suffixes.split())
+    begun = (
+        each for each in _UNREAD if each.start and re.match(each.start, head) and (tokens != "space" or b"\0" in head)
+    )
+    if found := next(named, None) or next(begun, None):
+        raise unread(shown, found.name, found.advice)
