@@ -58,7 +58,7 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
     lines, words = batch.splitlines(), predictor.vocabulary.words
     scoring = side_by_side(
         lambda: [list(theirs.full_scores(line)) for line in lines],
-        lambda: model.scoresheet(batch),
+        lambda: list(model.score_rows(lines)),
         rounds=15,
     )
     # More different contexts than the predictor remembers, so that each is worked out afresh.

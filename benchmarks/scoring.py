@@ -31,7 +31,8 @@ def _python_loop(text: Path) -> Any:
 
 
 def rows(data: Path) -> None:
-    corpus, model, lines = data / "ptb/ptb.train.txt", WORK / "rows.nextword", WORK / "rows.txt"
+    corpus, model, lines = WORK / "rows-train.txt", WORK / "rows.nextword", WORK / "rows.txt"
+    corpus.write_text((data / "ptb/ptb.train.txt").read_text().replace("<unk>", "unk"))  # which lmplz refuses
     words = (data / "ptb/ptb.test.txt").read_text().replace("<unk>", "unk").split() * 54
     lines.write_text("".join(" ".join(words[at : at + 7]) + "\n" for at in range(0, 7 * 600_000, 7)))
     (larger := WORK / "rows-10.txt").write_text(lines.read_text() * 10)

@@ -159,7 +159,7 @@ def chosen_column(document: Document, columns: Columns, asked: str | None) -> in
     """The one that was asked for, by its name, the end of its path or its number; or else the one with most prose."""
     if not asked:
         return max(range(len(columns)), key=lambda at: (_prose_score(columns[at][1]), _has_text(columns[at][1])))
-    names, matches = [name.casefold() for name, _ in columns], []
+    names, matches = [name.casefold() for name, _cells in columns], []
     for wanted in _alternatives(asked):
         matches += [at for at, name in enumerate(names) if name == wanted]
         matches += [at for at, name in enumerate(names) if name.endswith("." + wanted)]

@@ -221,8 +221,10 @@ def _read(reader: _Reader, cutting: Cutting) -> Table:
         if ids is None:
             vocabulary, known = _vocabulary(reader, section, notes, cutting)
             section = section._replace(words=np.array([[known[word] for word in section.words[0]]], np.int32))
-            firsts = np.unique(section.words[0], return_index=True)[1]  # of a word listed twice, KenLM takes the first
-            section = _Entries(*(field[..., firsts] for field in section))
+            again = np.flatnonzero(section.words[0] == vocabulary.eos)[
+                1:
+            ]  # some toolkits add it; KenLM takes the first
+            section = _Entries(*(np.delete(field, again, -1) for field in section))
             ids = Numbering(defaultdict(lambda: -1, known).__getitem__, 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
