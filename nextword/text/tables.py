@@ -170,7 +170,7 @@ def chosen_column(document: Document, columns: Columns, asked: str | None) -> in
             "%(name)s has no column “%(column)s”. Its columns are: %(columns)s.",
             name=document.name,
             column=excerpt(asked),
-            columns=excerpt(", ".join(name for name, _ in columns[:100]), 300),
+            columns=excerpt(", ".join(name for name, _cells in columns[:100]), 300),
         )
     return matches[0]
 
