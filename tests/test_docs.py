@@ -9,6 +9,7 @@ import pytest
 from nextword.interface.options import options_of
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.text.formats import FORMATS
+from nextword.transformer import source
 from webapp.cli.commands import cli
 from webapp.runtime.settings import Limits, Settings, variable
 from webapp.web.app import create_app
@@ -23,7 +24,7 @@ def test_every_command_option_and_setting_is_documented():
         for option in (each for each in command.params if each.param_type_name == "option"):
             assert f"`{option.name}`" in REFERENCE or option.opts[-1] in REFERENCE, option.name
     documented = set(re.findall(r"`(NEXTWORD_\w+|DATABASE_URL)`", REFERENCE))
-    assert documented == {variable(name) for kind in (Settings, Limits) for name in options_of(kind)}
+    assert documented == {variable(name) for kind in (Settings, Limits) for name in options_of(kind)} | {source.SETTING}
 
 
 def test_every_route_is_documented(installed):

@@ -155,7 +155,7 @@ def test_the_real_transformer_knows_everyday_english_and_is_passed_over_for_chin
         require(False, f"the pretrained model ({problem})")
     model = nextword.train(OWN[:1500], base="best")
     assert model.describe().base.kind == "pretrained"
-    assert model.complete("Please find att").phrase.startswith("ached")
+    assert offered(model, "Please find att")[0] == "attached" and model.complete("Happy birthd").phrase[:2] == "ay"
     assert "help" in offered(model, "Thanks for your h") and offered(model, "We flew to New Y")[0] == "York"
     assert model.complete("She moved to the United St").phrase.startswith("ates")
     assert model.score("The cat sat on the mat.").perplexity < model.score("Mat the on sat cat the.").perplexity / 10

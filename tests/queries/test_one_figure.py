@@ -44,7 +44,7 @@ def test_a_sentence_has_one_figure_wherever_the_cursor_is(context, text):
 
 def test_ranking_figures_follow_the_context_too():
     figures = [neural("mix").evaluate("Tonight our border grew. " * 9, each) for each in ("sentence", "document")]
-    assert figures[0].top3 < figures[1].top3
+    assert figures[0].keystroke_savings < figures[1].keystroke_savings
 
 
 @pytest.mark.parametrize(

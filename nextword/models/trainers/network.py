@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib import import_module
 
 from nextword.corpus.corpus import Corpus
-from nextword.corpus.split import SMALLEST, Split
+from nextword.corpus.split import Split
 from nextword.interface.messages import message
 from nextword.models import kinds
 from nextword.models.base import Model
@@ -18,6 +18,7 @@ from nextword.models.progress import Monitor
 from nextword.models.trainers.base import Trainer
 from nextword.models.trainers.ngram import train_table
 
+_LSTM_CORPUS = 4_500  # tokens. On a classroom's toy text, `tuned` finds a distant cue in far fewer steps.
 _LSTM_FROM = 1_000_000  # tokens of training; with fewer, the LSTM is ahead only if they are a whole pass
 _MIXED_RECURRENCE = 2  # a check reads sentences side by side. A gate reads a document too, and each twice.
 _RANKING = 4_000  # tokens that could be scored in the time that ranking the test sample takes
@@ -49,7 +50,7 @@ class NetworkTrainer(Trainer):
         if self.options.architecture != "auto":
             return self.options.architecture
         train = self.parts.train
-        enough = len(train) >= SMALLEST and work_of(train, self.options) >= min(len(train), _LSTM_FROM)
+        enough = len(train) >= _LSTM_CORPUS and work_of(train, self.options) >= min(len(train), _LSTM_FROM)
         return "lstm" if enough else "tuned"
 
     @cached_property

@@ -52,7 +52,7 @@ def test_in_a_long_draft_a_word_costs_about_one_step(monkeypatch):
 def test_the_default_is_the_lstm_unless_the_text_is_tiny_or_the_run_short():
     chosen = [
         trained(text, "word", kind="nnlm", **budget).describe().network.architecture
-        for text, budget in ((english(12_000), {"epochs": 1}), (A, {"epochs": 1}), (english(100_000), {"seconds": 0.5}))
+        for text, budget in ((english(40_000), {"epochs": 1}), (A, {"epochs": 1}), (english(100_000), {"seconds": 0.5}))
     ]
     assert chosen == ["lstm", "tuned", "tuned"]
 

@@ -43,7 +43,7 @@ def test_training_contexts_stop_before_their_target():
     assert present.tolist() == [[1, 0, 0, 0], [1, 1, 1, 0], [1] * 4]
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", ["tuned", "bengio"])  # test_lstm.py has the recurrent one
 def test_torch_and_numpy_compute_the_same(architecture, monkeypatch):
     """One batch holds all of one sentence, and its loss in torch is what the served network gives it."""
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
@@ -116,7 +116,9 @@ def test_stop_and_keep_gives_a_usable_model():
         TrainingOptions("nnlm", seconds=600),
         Monitor(reports.append, lambda: len(reports) > 2),
     )
-    assert result.training.run.stopped_early and result.model.distribution([]).sum() == approx(1, abs=1e-5)
+    assert result.training.run.stopped_early and result.model.distribution(result.model.start()).sum() == approx(
+        1, abs=1e-5
+    )
     assert all(
         getattr(reports[-1], name) for name in ("curve", "baseline", "samples", "tokens_per_second", "seconds_left")
     )
