@@ -12,6 +12,7 @@ from nextword.results import Weights
 from nextword.transformer.contract import Spellings, Transformer, away
 
 SOCKET = "NEXTWORD_PRETRAINED_SOCKET"  # a supervisor sets it for its children
+_SPELT = 10_000  # texts in one request, so that the other process's memory stays level
 _GLANCE, _PATIENCE = 0.5, 30.0  # seconds to wait for a status, and for an answer
 
 
@@ -77,7 +78,8 @@ class Remote(Transformer):
         return np.frombuffer(self._ask(Request("openings")), np.uint8)
 
     def spell(self, texts: list[str]) -> Spellings:
-        return Spellings(*np.frombuffer(self._ask(Request("spell", texts)), np.int32).reshape(2, -1))
+        answers = (self._ask(Request("spell", texts[at : at + _SPELT])) for at in range(0, len(texts), _SPELT))
+        return Spellings(*np.concatenate([np.frombuffer(each, np.int32).reshape(2, -1) for each in answers], 1))
 
     def after(self, texts: list[str]) -> np.ndarray:
         return np.frombuffer(self._ask(Request("after", texts)), np.float32).reshape(len(texts), -1)

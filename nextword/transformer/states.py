@@ -5,7 +5,7 @@ from os.path import commonprefix
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-_MOST_BYTES = 100_000_000  # twenty typists' windows, for SmolLM2-135M
+_MOST_BYTES = 90_000_000  # nearly twenty typists' windows, for SmolLM2-135M
 _FEWEST_KEPT = 4  # texts, even of a model whose states are so large that fewer would fit
 _ROOM = 16  # subwords by which a state grows
 _MOST_REWOUND = 24  # subwords: about the longest ghost text
