@@ -89,7 +89,7 @@ _CERTAIN = [
 # What a file is by its start, if its name says nothing.
 _LIKELY = [
     (r"From \S+ .*\d\d:\d\d.*\n[\w-]+: ", MBOX),
-    (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:.*\S.*\n)+?Message-ID: )", EML),
+    (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:(?=.*\S).*\n)+?Message-ID: )", EML),
     (rf"{_CHAT_TIME}(?:.*\n{_CHAT_TIME})?[^:\n]{{1,60}}: ", WHATSAPP),
     (r"WEBVTT\b", VTT),
     (r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b", HTML),

@@ -249,3 +249,8 @@ def test_an_arpa_file_that_kenlm_reads_is_read_compressed_or_not(tmp_path, extra
     content = B.encode().replace(b"1=4", b"1=5").replace(b"<unk>\n", b"<unk>\n" + extra + b"\n")
     (tmp_path / "a.arpa.xz").write_bytes(lzma.compress(content))
     assert nextword.load(tmp_path / "a.arpa.xz").score("a").log10 == approx(-0.2 - 0.2 - 0.6)
+
+
+def test_a_text_that_only_starts_as_mail_does_is_plain_text():
+    text = "Date: Monday\n" + "We met and talked for a long time.\n" * 60
+    assert read("notes.txt", text).files[0].format == "text"
