@@ -12,7 +12,7 @@ from email.utils import parseaddr
 from typing import IO, Any, NamedTuple
 
 from nextword.interface.messages import Problem, excerpt, message
-from nextword.text.document import Document
+from nextword.text.document import Document, alternatives
 from nextword.text.markup import html_prose
 
 # From here on, a mail is a signature or someone else's.
@@ -51,7 +51,7 @@ def _chosen(document: Document, letters: Iterable[Letter]) -> str:
     senders = [sender for sender, _count in Counter(letter.sender for letter in letters).most_common()]
     document.columns = [excerpt(sender, 200) for sender in senders[:100]]
     if asked := document.options.column:
-        names = {name.strip().casefold() for name in (asked, *asked.split(","))}
+        names = set(alternatives(asked))
         wanted = {sender for sender in senders if names & {part.casefold() for part in (sender, *parseaddr(sender))}}
         if not wanted:
             raise Problem(

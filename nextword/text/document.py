@@ -79,3 +79,8 @@ class Document:
             )
             text = text.replace(UNDECODED, "")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def alternatives(asked: str | None) -> list[str]:
+    """The columns or senders that an option names, with commas between. Each file takes what it has of them."""
+    return [name.strip().casefold() for name in (asked, *asked.split(","))] if asked else []

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Callable
-from importlib.metadata import distribution
-from pathlib import Path
 
 from babel import Locale, UnknownLocaleError
+
+from nextword.system.files import packaged
 
 _ENDINGS = ("s", "es", "'s", "in", "in'")
 _SHORTEST_STEM = 4  # letters: “as” is not the plural of a listed “a”
@@ -19,8 +19,8 @@ def _listed(language: str) -> set[str]:
         name = str(Locale(code).english_name).lower()
     except UnknownLocaleError:
         name = code
-    plain = Path(str(distribution("badwords-py").locate_file(f"badwords/resource/words/{code}.txt")))
-    other = Path(str(distribution("glin-profanity").locate_file(f"glin_profanity/data/dictionaries/{name}.json")))
+    plain = packaged("badwords-py", f"badwords/resource/words/{code}.txt")
+    other = packaged("glin-profanity", f"glin_profanity/data/dictionaries/{name}.json")
     words = plain.read_text("utf-8").splitlines() if plain.exists() else []
     words += json.loads(other.read_bytes())["words"] if other.exists() else []
     return {word.strip().casefold() for word in words}

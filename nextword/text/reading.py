@@ -101,7 +101,7 @@ class _Reader:
     def add_file(self, file: File) -> None:
         self.add_stream(file.name, io.BytesIO(file.data) if isinstance(file.data, bytes) else file.data)
 
-    def add_stream(self, name: str, stream: IO[bytes], size: int = 0, depth: int = 0) -> None:
+    def add_stream(self, name: str, stream: IO[bytes], size: int = 0) -> None:
         """`size` is checked before the content is in memory. Of a mailbox, only the text ever is."""
         if format_of(name) is MBOX and stream.seekable() and not opener_for(head := stream.read(HEAD_BYTES)):
             stream.seek(0)
@@ -110,7 +110,7 @@ class _Reader:
         if stream.seekable():
             stream.seek(0)
         self._check(name, size=size)
-        self.add(name, stream.read(), depth)
+        self.add(name, stream.read())
 
     def add(self, name: str, data: bytes, depth: int = 0) -> None:
         if name.lower().endswith(".zip") or data.startswith(ZIP):

@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any
 
 from nextword.interface.messages import Problem, excerpt, message
-from nextword.text.document import Document
+from nextword.text.document import Document, alternatives
 from nextword.text.scripts import HAN
 
 Columns = list[tuple[str, list[str]]]  # (name, cells)
@@ -160,7 +160,7 @@ def chosen_column(document: Document, columns: Columns, asked: str | None) -> in
     if not asked:
         return max(range(len(columns)), key=lambda at: (_prose_score(columns[at][1]), _has_text(columns[at][1])))
     names, matches = [name.casefold() for name, _cells in columns], []
-    for wanted in _alternatives(asked):
+    for wanted in alternatives(asked):
         matches += [at for at, name in enumerate(names) if name == wanted]
         matches += [at for at, name in enumerate(names) if name.endswith("." + wanted)]
         matches += [at for at in range(len(names)) if str(at + 1) == wanted]
@@ -179,11 +179,6 @@ def _has_text(cells: list[str]) -> bool:
     return any(re.search(r"[^\d\s.,:/%$+-]", cell) for cell in cells[: 20 * _SAMPLE])
 
 
-def _alternatives(asked: str | None) -> list[str]:
-    """Of several names with commas between, each file takes the first that it has."""
-    return [name.strip().casefold() for name in (asked, *asked.split(","))] if asked else []
-
-
 def heading(document: Document, rows: list[list[str]], *asked: str | None) -> tuple[int, list[str]]:
     """How many of a table's first rows are titles and a header, and the header's cells if there is one."""
     filled = [(at, cells) for at, row in enumerate(rows) if any(cells := [cell.strip() for cell in row])]
@@ -197,7 +192,7 @@ def heading(document: Document, rows: list[list[str]], *asked: str | None) -> tu
     if titles:
         document.left_out.append(message("rows above the header: %(count)s", count=titles))
     first, top = filled[titles]
-    named = {name for each in asked for name in _alternatives(each) if not name.isdigit()} & {
+    named = {name for each in asked for name in alternatives(each) if not name.isdigit()} & {
         cell.casefold() for cell in top
     }
     if named or _has_header([list(cells) for cells in zip_longest(*(row for _, row in filled[titles:]), fillvalue="")]):

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from nextword.system.files import packaged
 from nextword.text.scripts import is_han
 
 _KNOWN = {"zh": 100_000}  # Chinese makes words of words, so it takes more of them to cover a text
@@ -50,9 +51,7 @@ def _commonest(language: str, count: int) -> dict[str, float]:
 @cache
 def _data() -> Path:
     """Without importing the package, which takes a tenth of a second."""
-    from importlib.metadata import distribution
-
-    return Path(str(distribution("wordfreq").locate_file("wordfreq/data")))
+    return packaged("wordfreq", "wordfreq/data")
 
 
 @cache
