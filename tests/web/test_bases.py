@@ -108,7 +108,7 @@ def test_when_the_transformer_dies_typing_goes_on_a_score_fails_and_it_returns(t
 
 @contextmanager
 def hub(folder, port, may_finish):
-    """Serves `folder` as the hub would. The weights stop half-way until `may_finish` is set."""
+    """Serves `folder` as the hub would. The weights trickle, too fast for a time-out, until `may_finish` is set."""
     commit, asked = "a" * 40, []
     files = {path.name: path.read_bytes() for path in folder.iterdir()} | {"pytorch_model.bin": b"", "own.py": b""}
 
@@ -127,18 +127,21 @@ def hub(folder, port, may_finish):
 
         def do_GET(self):
             self.do_HEAD()
-            self.wfile.write(self.body[:100])
-            if self.path.endswith(".safetensors"):
-                may_finish.wait(60)
-            self.wfile.write(self.body[100:])
+            sent = 0
+            while self.path.endswith(".safetensors") and not may_finish.wait(0.5):
+                sent += self.wfile.write(self.body[sent : sent + 1])
+            self.wfile.write(self.body[sent:])
 
         def log_message(self, *_):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield asked
-        server.shutdown()
+        try:
+            yield asked
+        finally:
+            may_finish.set()
+            server.shutdown()
 
 
 @pytest.mark.parametrize("online", [True, False])
