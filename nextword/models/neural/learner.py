@@ -15,7 +15,7 @@ from nextword.models.neural.optimiser import Optimiser
 from nextword.models.neural.recipe import NEGATIVES, Batch, Recipe, Regularisation
 
 _BANK = 1 << 21  # places at which a dropout mask can start
-_AVERAGED_EVERY, _AVERAGED_FROM = 4, 80  # steps: together they average over about the last twentieth of the run
+_AVERAGED_EVERY = 4  # steps
 _PADDING = 64  # candidates: each new size of a matrix product is compiled afresh, so there are few sizes
 
 
@@ -67,6 +67,7 @@ class Learner:
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         self.optimiser = Optimiser(self.weights, recipe.groups(), 0.98 if self.quick else 0.999, self.real)
         self.steps, self.decay = 0, 0.0
+        self.averaged_from = _AVERAGED_EVERY / recipe.averaged_share  # steps
         self.masks: dict[str, torch.Tensor] = {}
         self.operations = Operations(
             embed=_embed,
@@ -128,7 +129,7 @@ class Learner:
             self.steps += 1
             if self.quick and self.steps % _AVERAGED_EVERY == 0:
                 for name, weight in self.weights.items():
-                    self.average[name].lerp_(weight.detach(), min(_AVERAGED_FROM / self.steps, 1))
+                    self.average[name].lerp_(weight.detach(), min(self.averaged_from / self.steps, 1))
         return loss.item()
 
     def _loss(self, outputs: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
@@ -156,5 +157,5 @@ class Learner:
         return F.cross_entropy(y, right)
 
     def snapshot(self) -> Network:
-        source = self.average if self.quick and self.steps > _AVERAGED_FROM else self.weights
+        source = self.average if self.quick and self.steps > self.averaged_from else self.weights
         return self.recipe.built({name: weight.detach().cpu().numpy().copy() for name, weight in source.items()})

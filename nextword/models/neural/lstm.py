@@ -22,8 +22,10 @@ _LOOKED_BACK = 16  # tokens, for a state that is kept already: more than the lon
 _EXPLAINED = 12  # context words
 _STEPS = 32  # tokens that a gradient flows back through
 _PIECES = 8  # of so many steps are read on end. Then a stream starts afresh, so that a lone sentence is learned too.
+_FALLING = 0.15  # the share of the run in which the learning rate falls
+_DROPOUT = {"input": 1.0, "hidden": 0.7, "output": 0.6, "word": 0.15}  # at each place, beside the others
 # Up to this many tokens of training: embedding size, hidden units, streams.
-_SIZES = ((2e5, 96, 192, 8), (4e5, 128, 256, 16), (9e5, 160, 320, 32), (4e6, 192, 384, 64), (math.inf, 320, 640, 64))
+_SIZES = ((2e5, 96, 192, 8), (4e5, 128, 256, 16), (9e5, 160, 320, 32), (4e6, 192, 320, 64), (math.inf, 256, 512, 64))
 
 
 class Step(NamedTuple):
@@ -168,13 +170,14 @@ class Lstm(Network):
 
 class LstmRecipe(Recipe):
     network = Lstm
+    averaged_share = 0.13  # with a rate that stays high, this does more against overfitting than dropout
     _carried: tuple[Tensor, Tensor] | None = None
 
     def design(self, classes: int) -> Design:
         _, embedding, hidden, streams = next(size for size in _SIZES if self.work < size[0])
         embedding = embedding // 2 if self.vocabulary.is_alphabet else embedding
         shape = Shape("lstm", classes, self.options.embedding or embedding, self.options.hidden or hidden, 1, _LONGEST)
-        return Design(shape, streams * _STEPS, 1e-2 if self.work < 4e6 else 7e-3)
+        return Design(shape, streams * _STEPS, 8e-3)
 
     def initial(self) -> Arrays:
         D, H = self.shape.embedding, self.shape.hidden
@@ -213,17 +216,19 @@ class LstmRecipe(Recipe):
         x = _embedded(w, ops, rows) * ops.mask((steps, streams, 1), "word") * ops.mask((streams, D), "input")
         earlier = self._carried or (goes_on.expand(streams, H),) * 2
         hidden, self._carried = ops.lstm(x, [part * goes_on for part in earlier], w["W"], w["R"], w["d"])
-        return _projected(w, ops, hidden * ops.mask((streams, H), "output"), x).reshape(-1, D)
+        z = _projected(w, ops, hidden * ops.mask((streams, H), "hidden"), x)
+        return (z * ops.mask((streams, D), "output")).reshape(-1, D)
 
     def groups(self) -> list[Group]:
-        return [Group(["C"], 1.5), Group(["W", "R", "U"], orthogonal=True), Group(["gain", "d", "b"], decays=False)]
+        matrices = [Group(["C"], 2, rotated=True), Group(["W", "R", "U"], rotated=True)]
+        return [*matrices, Group(["gain", "d", "b"], 1.5, decays=False)]
 
     def regularisation(self, steps: float) -> Regularisation:
         repeats = self.repeats(steps)
-        dropout = min(0.075 * repeats + 0.016 * repeats**2, 0.55) * min(self.shape.hidden / 640, 1) ** 0.5
-        decay = 0.6 / max(self.steps_a_pass, 150)
-        return Regularisation({"input": dropout, "output": 0.7 * dropout, "word": dropout / 4}, decay)
+        dropout = 0.035 * repeats + 0.009 * repeats**2
+        rates = {place: share * dropout for place, share in _DROPOUT.items()}
+        return Regularisation(rates, 0.25 / max(self.steps_a_pass, 150))
 
     def rate(self, step: int, done: float) -> float:
-        """Flat for a third of the run, then falling to 0."""
-        return min(self.warming_up(step), 1, 1.5 * (1 - done))
+        """Flat, then falling to 0 at the very end."""
+        return min(self.warming_up(step), 1, (1 - done) / _FALLING)

@@ -1,7 +1,7 @@
-"""AdamW through torch's fused function, and Muon.
+"""AdamW, and for matrices AdamW in the eigenbasis of their gradients: SOAP (Vyas et al., 2024), on one side only.
 
-torch's optimiser classes import its compiler, which takes over a second, and its Muon always computes in bfloat16,
-which most processors do slowly.
+It learns a little more in a step than Muon, at a fifth of Muon's arithmetic. Both go through torch's fused function,
+since torch's optimiser classes import its compiler, which takes over a second.
 """
 
 import torch
@@ -9,55 +9,81 @@ from torch.optim.adamw import adamw
 
 from nextword.models.neural.recipe import Group
 
-_MOMENTUM = 0.9
-_QUINTIC, _ITERATIONS = (3.4445, -4.775, 2.0315), 5  # of Jordan et al., 2024: it drives each singular value to about 1
-_ADAMW_SIZE = 0.2  # the root mean square of AdamW's updates, which Muon's are scaled to, so that one rate serves both
+_MOMENTUM, _ROTATED_MOMENTUM = 0.9, 0.8
+_WIDEST = 1_024  # columns: the eigenvectors of more would take longer than the steps between them
+_GRAM_EVERY, _GRAM_SHARE = 4, 0.1  # steps between samples of GᵀG, and the newest sample's weight
+_BASIS_EVERY = 20  # steps
+_EARLY = (2, 5, 10)  # steps that get a new basis too, since the first gradients change fast
 
 
-def _orthogonal(matrix: torch.Tensor) -> torch.Tensor:
-    """By Newton-Schulz iteration."""
-    tall, (a, b, c) = matrix.shape[0] > matrix.shape[1], _QUINTIC
-    x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-7)
-    for _ in range(_ITERATIONS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.T if tall else x
+class _Moments:
+    """Adam's state for one weight."""
+
+    def __init__(self, weight: torch.Tensor) -> None:
+        self.mean, self.square = torch.zeros_like(weight), torch.zeros_like(weight)
+        self.steps = torch.zeros((), device=weight.device)
+
+
+class _Basis:
+    """The eigenvectors of a running mean of GᵀG, for the gradients G of one matrix."""
+
+    def __init__(self, weight: torch.Tensor, real: torch.dtype) -> None:
+        identity = torch.eye(weight.shape[1], device=weight.device)
+        self.gram, self.vectors, self.steps = torch.zeros_like(identity), identity.to(real), 0
+        self.change = torch.zeros_like(weight)  # of the weight in a step, in this basis
+
+    def observe(self, gradient: torch.Tensor, moments: _Moments) -> None:
+        """When the basis turns, the moments turn with it."""
+        if self.steps % _GRAM_EVERY == 0 or self.steps < _BASIS_EVERY:
+            self.gram.lerp_((gradient.T @ gradient).float(), max(_GRAM_SHARE, 1 / (self.steps + 1)))
+        if self.steps % _BASIS_EVERY == 0 or self.steps in _EARLY:
+            scaled = (self.gram / self.gram.trace()).nan_to_num(0, 0, 0)  # the loop reports a run that has diverged
+            scaled.diagonal().add_(1e-9)
+            vectors = torch.linalg.eigh(scaled).eigenvectors.to(gradient.dtype).contiguous()
+            turn, self.vectors = self.vectors.T @ vectors, vectors
+            moments.mean.copy_(moments.mean.to(turn.dtype) @ turn)
+            moments.square.copy_(moments.square.to(turn.dtype) @ (turn * turn))
+        self.steps += 1
 
 
 class Optimiser:
     def __init__(self, weights: dict[str, torch.Tensor], groups: list[Group], beta2: float, real: torch.dtype) -> None:
         self.weights, self.groups, self.beta2, self.real = weights, groups, beta2, real
-        self.state = {
-            name: (torch.zeros_like(weight), torch.zeros_like(weight), torch.zeros((), device=weight.device))
-            for name, weight in weights.items()
-        }
+        self.moments = {name: _Moments(weight) for name, weight in weights.items()}
+        rotated = [name for group in groups if group.rotated for name in group.names]
+        self.bases = {name: _Basis(weights[name], real) for name in rotated if weights[name].shape[1] <= _WIDEST}
 
     def step(self, loss: torch.Tensor, rate: float, decay: float) -> None:
         gradients = dict(zip(self.weights, torch.autograd.grad(loss, list(self.weights.values())), strict=True))
         with torch.no_grad():
             for group in self.groups:
-                update = self._muon if group.orthogonal else self._adamw
-                update(group.names, gradients, rate * group.rate, decay if group.decays else 0.0)
+                own_rate, own_decay = rate * group.rate, decay if group.decays else 0.0
+                for name in group.names:
+                    if name in self.bases:
+                        self._rotated(name, gradients[name].to(self.real), own_rate, own_decay)
+                    else:
+                        self._adamw(name, self.weights[name], gradients[name], _MOMENTUM, own_rate, own_decay)
 
-    def _muon(self, names: list[str], gradients: dict[str, torch.Tensor], rate: float, decay: float) -> None:
-        for name in names:
-            weight, momentum = self.weights[name], self.state[name][0].lerp_(gradients[name], 1 - _MOMENTUM)
-            direction = _orthogonal(gradients[name].lerp(momentum, _MOMENTUM).to(self.real))  # Nesterov's
-            weight.mul_(1 - rate * decay).sub_(direction, alpha=rate * _ADAMW_SIZE * max(weight.shape) ** 0.5)
+    def _rotated(self, name: str, gradient: torch.Tensor, rate: float, decay: float) -> None:
+        basis = self.bases[name]
+        basis.observe(gradient, self.moments[name])
+        self._adamw(name, basis.change.zero_(), (gradient @ basis.vectors).float(), _ROTATED_MOMENTUM, rate, 0.0)
+        self.weights[name].mul_(1 - rate * decay).add_(basis.change.to(self.real) @ basis.vectors.T)
 
-    def _adamw(self, names: list[str], gradients: dict[str, torch.Tensor], rate: float, decay: float) -> None:
-        first, second, steps = map(list, zip(*(self.state[name] for name in names), strict=True))
+    def _adamw(
+        self, name: str, changed: torch.Tensor, gradient: torch.Tensor, momentum: float, rate: float, decay: float
+    ) -> None:
+        moments = self.moments[name]
         adamw(
-            [self.weights[name] for name in names],
-            [gradients[name].contiguous() for name in names],
-            first,
-            second,
+            [changed],
+            [gradient.contiguous()],
+            [moments.mean],
+            [moments.square],
             [],
-            steps,
+            [moments.steps],
             fused=True,
             amsgrad=False,
-            beta1=0.9,
+            beta1=momentum,
             beta2=self.beta2,
             lr=rate,
             weight_decay=decay,

@@ -41,7 +41,7 @@ class Group(NamedTuple):
     names: list[str]
     rate: float = 1.0  # times the learning rate
     decays: bool = True
-    orthogonal: bool = False  # by Muon, and not by AdamW
+    rotated: bool = False  # matrices, whose steps are taken in the eigenbasis of their gradients
 
 
 class Regularisation(NamedTuple):
@@ -59,6 +59,7 @@ class Recipe(ABC):
     # The textbook's way is the full softmax in float32, with no class of rare words and no average of the weights.
     # Otherwise `outputs` gives a vector z, and the scores are b + Cz.
     by_the_textbook = False
+    averaged_share = 0.05  # of the run: the weights that are kept are a mean over about so much of its end
 
     def __init__(self, vocabulary: Vocabulary, train: np.ndarray, options: TrainingOptions) -> None:
         self.vocabulary, self.train, self.options = vocabulary, train, options
@@ -119,11 +120,11 @@ class Recipe(ABC):
         return {name: self.random.standard_normal(size, np.float32) * spreads.get(name, 0) for name, size in sizes}
 
     def bytes_needed(self) -> int:
-        """Weights, gradients, two moments, the average and the best checkpoint; then a batch's activations."""
+        """Weights, gradients, two moments, a step, the average and the best checkpoint; then a batch's activations."""
         shape, weights = self.shape, sum(map(math.prod, self.network.sizes(self.shape).values()))
         outputs = shape.classes if self.by_the_textbook else min(shape.classes, self.batch + NEGATIVES)
         activations = self.batch * (outputs + 3 * shape.hidden + min(shape.span, 32) * shape.embedding)
-        return 5 * (7 * weights + 4 * activations)  # 4 bytes each, and room for torch itself
+        return 5 * (8 * weights + 4 * activations)  # 4 bytes each, and room for torch itself
 
     def _shortlist(self) -> int | None:
         if self.by_the_textbook or len(self.vocabulary) <= _SMALL_VOCABULARY:
