@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 
 from nextword.models.neural.network import Network
-from nextword.models.neural.operations import Operations
+from nextword.models.neural.operations import Operations, Weights
 from nextword.models.neural.optimiser import Optimiser
 from nextword.models.neural.recipe import NEGATIVES, Batch, Recipe, Regularisation
 
@@ -78,8 +78,10 @@ class Learner:
             relu=torch.relu,
             layer_norm=lambda x, gain: F.layer_norm(x.to(self.real), gain.shape, gain.to(self.real)),
             mask=self._mask,
+            bag=lambda table, ids: F.embedding_bag(ids, table, mode="sum", padding_idx=0),
             lstm=_lstm,
         )
+        self.constants = list(map(self.tensor, recipe.constants()))
         frequency = recipe.frequency
         noise = frequency**0.75 / (frequency**0.75).sum()
         self.cumulative_noise, self.sampled = noise.cumsum(), self.quick and len(frequency) > 2 * NEGATIVES
@@ -122,8 +124,9 @@ class Learner:
         recipe = self.recipe
         with _flushing_denormals():
             with torch.autocast("cpu", torch.bfloat16, enabled=self.halves):
-                outputs = recipe.outputs(self.weights, self.operations, *map(self.tensor, batch.inputs))
-                loss = self._loss(outputs, batch.targets.astype(np.int64))
+                w = recipe.composed(self.weights, self.operations, *self.constants)
+                outputs = recipe.outputs(w, self.operations, *map(self.tensor, batch.inputs))
+                loss = self._loss(w, outputs, batch.targets.astype(np.int64))
             rate = recipe.rate(self.steps, done) * recipe.learning_rate
             self.optimiser.step(loss, rate, self.decay / recipe.learning_rate)
             self.steps += 1
@@ -132,13 +135,13 @@ class Learner:
                     self.average[name].lerp_(weight.detach(), min(self.averaged_from / self.steps, 1))
         return loss.item()
 
-    def _loss(self, outputs: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
+    def _loss(self, w: Weights, outputs: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
         if self.sampled:
-            return self._sampled_loss(outputs, targets)
-        scores = outputs @ self.weights["C"][:-1].T + self.weights["b"] if self.quick else outputs
+            return self._sampled_loss(w, outputs, targets)
+        scores = outputs @ w["C"][:-1].T + w["b"] if self.quick else outputs
         return F.cross_entropy(scores, self.tensor(targets))
 
-    def _sampled_loss(self, z: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
+    def _sampled_loss(self, w: Weights, z: torch.Tensor, targets: np.ndarray) -> torch.Tensor:
         """The softmax runs over the batch's targets and some drawn words.
 
         Dividing each term but the target's by its chance of being there makes the sum an unbiased estimate.
@@ -150,7 +153,7 @@ class Learner:
         chosen = self.tensor(np.resize(candidates, -(-len(candidates) // _PADDING) * _PADDING))
         right, correction = self.tensor(place[: len(targets)]), self.log_inclusion[chosen]
         correction[len(candidates) :] = 1e4
-        biases, vectors = self.weights["b"].index_select(0, chosen), F.embedding(chosen, self.weights["C"])
+        biases, vectors = w["b"].index_select(0, chosen), F.embedding(chosen, w["C"])
         y = torch.addmm(biases - correction, z, vectors.T)  # [B, candidates]
         with torch.no_grad():
             y[torch.arange(len(right)), right] += correction[right].to(y.dtype)
@@ -158,4 +161,5 @@ class Learner:
 
     def snapshot(self) -> Network:
         source = self.average if self.quick and self.steps > self.averaged_from else self.weights
-        return self.recipe.built({name: weight.detach().cpu().numpy().copy() for name, weight in source.items()})
+        w = self.recipe.composed(source, self.operations, *self.constants)
+        return self.recipe.built({name: weight.detach().cpu().numpy().copy() for name, weight in w.items()})

@@ -12,6 +12,7 @@ from nextword.models.base import Passage, State
 from nextword.models.neural.network import CELLS, Network, Shape, Sizes, softmax
 from nextword.models.neural.operations import NUMPY, Operations, Tensor, Weights
 from nextword.models.neural.recipe import Batch, Design, Group, Recipe, Regularisation
+from nextword.models.neural.spelling import shared_pieces
 from nextword.results import ContextWord, NetworkWorking, Working
 from nextword.system.container import Arrays
 from nextword.system.recent import Recent
@@ -25,7 +26,7 @@ _PIECES = 8  # of so many steps are read on end. Then a stream starts afresh, so
 _FALLING = 0.15  # the share of the run in which the learning rate falls
 _DROPOUT = {"input": 1.0, "hidden": 0.7, "output": 0.6, "word": 0.15}  # at each place, beside the others
 # Up to this many tokens of training: embedding size, hidden units, streams.
-_SIZES = ((2e5, 96, 192, 8), (4e5, 128, 256, 16), (9e5, 160, 320, 32), (4e6, 192, 320, 64), (math.inf, 256, 512, 64))
+_SIZES = ((2e5, 96, 160, 16), (4e5, 128, 224, 32), (9e5, 128, 256, 48), (4e6, 192, 320, 64), (math.inf, 256, 512, 64))
 
 
 class Step(NamedTuple):
@@ -186,7 +187,23 @@ class LstmRecipe(Recipe):
         )
         weights["b"] += np.log(self.frequency / self.frequency.sum())
         weights["gain"] += 1
-        return weights
+        return weights | {"S": np.zeros((self._pieces.max() + 1, D), np.float32)}
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """Of each row of C. The rare words' class has none."""
+        forms = np.full(self.shape.classes + 1, "", object)
+        own = (self.shares == 1) & self.vocabulary.offered
+        forms[self.classes[own]] = np.array(self.vocabulary.forms, object)[own]
+        return shared_pieces(forms.tolist())
+
+    def constants(self) -> tuple[np.ndarray, ...]:
+        return (self._pieces,)
+
+    def composed(self, learned: Weights, ops: Operations, *constants: Tensor) -> Weights:
+        """A word's vector is its own part, plus one in S for each piece of its spelling."""
+        whole = {name: learned[name] for name in Lstm.sizes(self.shape)}
+        return whole | {"C": learned["C"] + ops.bag(learned["S"], *constants)}
 
     def _starts(self) -> Iterator[int]:
         """Of stretches that cover the text once in each pass, in a new order. Each starts where a sentence does."""
@@ -220,7 +237,11 @@ class LstmRecipe(Recipe):
         return (z * ops.mask((streams, D), "output")).reshape(-1, D)
 
     def groups(self) -> list[Group]:
-        matrices = [Group(["C"], 2, rotated=True), Group(["W", "R", "U"], rotated=True)]
+        matrices = [
+            Group(["C"], 2, rotated=True),
+            Group(["S"], 0.7, rotated=True),
+            Group(["W", "R", "U"], rotated=True),
+        ]
         return [*matrices, Group(["gain", "d", "b"], 1.5, decays=False)]
 
     def regularisation(self, steps: float) -> Regularisation:

@@ -19,6 +19,7 @@ class Operations(NamedTuple):
     layer_norm: Callable[[Tensor, Tensor], Tensor]
     # Only training has these.
     mask: Callable[[tuple[int, ...], str], Tensor] = lambda _shape, _place: 1  # of dropout, for a named place
+    bag: Any = None  # sums of rows, in which row 0 counts for nothing: [R, D], [B, P] → [B, D]
     lstm: Any = None  # [T, B, D], (hidden, cell), W, R, d → [T, B, H], (hidden, cell)
 
     def dropout(self, x: Tensor, place: str) -> Tensor:

@@ -89,6 +89,14 @@ class Recipe(ABC):
     def outputs(self, w: Weights, ops: Operations, *inputs: Tensor) -> Tensor:
         """[B, D]; or by the textbook, the scores [B, V]."""
 
+    def constants(self) -> tuple[np.ndarray, ...]:
+        """What `composed` is given, as tensors."""
+        return ()
+
+    def composed(self, learned: Weights, ops: Operations, *constants: Tensor) -> Weights:
+        """The network's weights, if what is learned are parts of them."""
+        return learned
+
     @abstractmethod
     def groups(self) -> list[Group]: ...
 

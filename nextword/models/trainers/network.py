@@ -19,7 +19,7 @@ from nextword.models.trainers.base import Trainer
 from nextword.models.trainers.ngram import train_table
 
 _LSTM_CORPUS = 4_500  # tokens. On a classroom's toy text, `tuned` finds a distant cue in far fewer steps.
-_LSTM_FROM = 1_000_000  # tokens of training; with fewer, the LSTM is ahead only if they are a whole pass
+_LSTM_FROM = 300_000  # tokens of training; with fewer, the LSTM is ahead only if they are half a pass
 _MIXED_RECURRENCE = 2  # a check reads sentences side by side. A gate reads a document too, and each twice.
 _RANKING = 4_000  # tokens that could be scored in the time that ranking the test sample takes
 
@@ -50,7 +50,7 @@ class NetworkTrainer(Trainer):
         if self.options.architecture != "auto":
             return self.options.architecture
         train = self.parts.train
-        enough = len(train) >= _LSTM_CORPUS and work_of(train, self.options) >= min(len(train), _LSTM_FROM)
+        enough = len(train) >= _LSTM_CORPUS and work_of(train, self.options) >= min(len(train) / 2, _LSTM_FROM)
         return "lstm" if enough else "tuned"
 
     @cached_property
