@@ -22,13 +22,29 @@ def _command_line(text: Path, other: Path, prompt: str) -> Iterator[tuple[str, l
     for kind in ("nnlm", "mix"):
         yield f"train {kind}, one pass", ["train", text, "--kind", kind, "--epochs=1", "-o", model]
     yield "score, mix", ["score", model, other]
+    yield "train on words", ["train", text, "--base=words", "-o", model]
+    yield "complete, on words", ["complete", model, prompt]
     yield "train ngram", ["train", text, "-o", model]
+    yield "rows", ["score", model, other, "--rows", "--json"]
     for query in ("predict", "complete", "generate", "explain"):
         yield query, [query, model, prompt]
     for query in ("score", "evaluate"):
         yield query, [query, model, other]
     yield "export", ["export", model, "-o", arpa]
     yield "import", ["export", arpa, "-o", WORK / "imported.nextword"]
+
+
+def _python(text: Path, other: Path, prompt: str) -> Iterator[tuple[str, str]]:
+    """Whole scripts, on the model that the commands made last."""
+    corpus, held, model = (f"Path({str(path)!r})" for path in (text, other, WORK / "every.nextword"))
+    yield "read", f"nextword.read({corpus}).tokenised()"
+    yield "train ngram", f"nextword.train({corpus})"
+    yield "train on words", f"nextword.train({corpus}, base='words')"
+    for query in ("predict", "complete", "generate", "explain"):
+        yield query, f"print(nextword.load({model}).{query}({prompt!r}))"
+    for query in ("score", "evaluate"):
+        yield query, f"print(nextword.load({model}).{query}({held}).to_json())"
+    yield "rows", f"for row in nextword.load({model}).score_rows({held}): print(row.to_json())"
 
 
 def _served(client: Client, text: Path, other: Path, prompt: str) -> Iterator[tuple[str, str, float]]:
@@ -44,8 +60,9 @@ def _served(client: Client, text: Path, other: Path, prompt: str) -> Iterator[tu
     corpus = made[-1]
     for kind in ("nnlm", "mix"):
         yield f"train {kind}, one pass", "API", job(partial(client.train, corpus, kind=kind, epochs=1))
+    yield "train on words", "API", job(lambda: client.train(corpus, base="words"))
     yield "train ngram", "API", job(lambda: client.train(corpus))
-    mix, model = made[-2:]
+    mix, _on_words, model = made[-3:]
     for query in ("predict", "complete", "generate", "explain"):
         yield (
             query,
@@ -54,6 +71,7 @@ def _served(client: Client, text: Path, other: Path, prompt: str) -> Iterator[tu
         )
     for query in ("score", "evaluate"):
         yield query, "API", request("POST", f"{model}/{query}", json={"text": other.read_text()})
+    yield "rows", "API", request("POST", f"{model}/score", json={"texts": other.read_text().splitlines()})
     yield "export", "API", request("GET", f"{model}/export.arpa")
     yield (
         "import",
@@ -94,11 +112,13 @@ def _measure(client: Client, whole: str, share: int, prompt: str) -> Timings:
     timings: Timings = {
         (name, "command"): process(NEXTWORD, *words) for name, words in _command_line(text, other, prompt)
     }
+    for name, script in _python(text, other, prompt):
+        timings[name, "Python"] = process(sys.executable, "-c", f"from pathlib import Path\nimport nextword\n{script}")
     return timings | {(name, way): (time, None) for name, way, time in _served(client, text, other, prompt)}
 
 
 def features(data: Path) -> None:
-    """The floor of a command is importing numpy; that of a request is /healthz."""
+    """The floor of a command or a script is importing numpy; that of a request is /healthz."""
     english = "\n".join(
         text_of(data / f"books/{name}.txt") for name in ("huckleberry-finn", "tale-of-two-cities", "great-expectations")
     )
@@ -114,7 +134,7 @@ def features(data: Path) -> None:
             small, large = (_measure(client, whole, share, prompt) for share in (10, 1))
             for (name, way), (time, memory) in large.items():
                 before, less = small[name, way]
-                floor = command if way == "command" else request
+                floor = command if way in ("command", "Python") else request
                 rows.append(
                     (
                         name,

@@ -3,16 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress
 from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from nextword.system.container import Arrays, require
+from nextword.text.numbering import Index
 from nextword.text.scripts import is_word
 from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
 _LAST = "\U0010ffff"
+_MANY = 500  # different tokens: fewer are not worth building the index for
 
 
 class Description(TypedDict):
@@ -78,7 +80,7 @@ class Vocabulary:
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         """The words of both. Where they spell one differently, this one's way stands."""
-        if len(other) <= len(self) and all(map(self._index.__contains__, other.words)):
+        if len(other) <= len(self) and np.count_nonzero(self.ids_of(other) == self.unk) == 1:
             return self
         forms = dict(zip(other.words, other.forms, strict=True)) | dict(zip(self.words, self.forms, strict=True))
         words = sorted(forms)
@@ -86,7 +88,7 @@ class Vocabulary:
 
     def ids_of(self, other: "Vocabulary") -> np.ndarray:
         """For each id of `other`, this one's: `<unk>` where it lacks the word."""
-        ids = np.fromiter(map(self._index.get, other.words, repeat(self.unk)), np.int32, len(other))
+        ids = self._find_all(other.arrays["words"].tobytes())
         ids[other.bos] = self.bos
         return ids
 
@@ -113,14 +115,22 @@ class Vocabulary:
 
     def encode(self, text: TokenizedText) -> np.ndarray:
         """A stream: the id of every token, with `</s>` after each sentence."""
-        if len(text.types) < 500:
+        if len(text.types) < _MANY:
             return np.array(self.lookup(text.types), np.int32)[text.ids]
-        types = map(self.tokenizer.normalise, text.types) if self.tokenizer.mode == "word" else text.types
-        return np.fromiter(map(self._index.get, types, repeat(self.unk)), np.int32, len(text.types)).take(text.ids)
+        return self._find_all(self.tokenizer.normalise("\n".join(text.types)).encode()).take(text.ids)
+
+    def _find_all(self, lines: bytes) -> np.ndarray:
+        """`find` for each line."""
+        ids, unsure = self._index.find(lines, self.unk)
+        if unsure:
+            words = lines.split(b"\n")
+            ids[unsure] = [self.find(words[at].decode()) for at in unsure]
+        ids[ids == self.bos] = self.unk
+        return ids
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return {**dict(zip(self.words, range(len(self)), strict=True)), BOS: self.unk}
+    def _index(self) -> Index:
+        return Index(self.arrays["words"].tobytes())
 
     def starting_with(self, prefix: str) -> tuple[int, int]:
         words = self.words

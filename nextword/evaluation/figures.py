@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from nextword.models.base import Model, Passage
-from nextword.results import Figures, Zero
+from nextword.results import Figures, Row, Zero
 from nextword.text.tokenizer import BOS, EOS, UNK
 
 _LARGEST_EXPONENT = 300  # of 10, that a float holds
@@ -43,13 +43,15 @@ class Sums:
     def __init__(self, probabilities: np.ndarray, known: np.ndarray, starts: np.ndarray, normalised: bool) -> None:
         self.starts, self.normalised = starts, normalised
         self.tokens, logs = np.diff(starts, append=len(known)), log10(probabilities)
-        self.total, self.known_total, self.known = map(
-            self.of, (logs, np.where(known, logs, 0), known.astype(np.int64))
-        )
+        unknown = np.flatnonzero(~known)
+        self.known = self.tokens - np.diff(unknown.searchsorted(starts), append=len(unknown))
+        self.total = self.of(logs)
+        logs[unknown] = 0
+        self.known_total = self.of(logs)
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """The sum of one value for each token. A stretch may be empty."""
-        sums, filled = np.zeros(len(self.starts), values.dtype), self.tokens > 0
+        sums, filled = np.zeros(len(self.starts), np.float64), self.tokens > 0
         sums[filled] = np.add.reduceat(values, self.starts[filled])
         return sums
 
@@ -70,6 +72,18 @@ def pooled(probabilities: np.ndarray, known: np.ndarray, normalised: bool) -> Fi
     figures = Figures(*first)
     figures.measure = "probability" if normalised else "score"
     return figures
+
+
+def combined(parts: Sequence[Figures | Row], normalised: bool) -> Figures:
+    """Of several texts as one."""
+    tokens, unknown = sum(part.token_count for part in parts), sum(part.unknown_count for part in parts)
+    total = sum(-math.inf if part.log10 is None else part.log10 for part in parts)
+    known = [(part.token_count - part.unknown_count, part.perplexity_known or math.inf) for part in parts]
+    known_total = -sum(times * math.log10(perplexity) for times, perplexity in known if times)
+    both = perplexities(np.array([total, known_total]), np.array([tokens, tokens - unknown]), normalised)
+    perplexity, perplexity_known, log_sum = listed(np.append(both, total))
+    measure = "probability" if normalised else "score"
+    return Figures(perplexity, perplexity_known, log_sum, tokens, unknown, measure=measure)
 
 
 def context_words(length: int, before: Sequence[str]) -> list[str]:

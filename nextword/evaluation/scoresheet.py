@@ -1,7 +1,7 @@
 """A text's scores as columns, so that a page of a long text costs no more than a page of a short one."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise, repeat
@@ -61,9 +61,12 @@ class Scoresheet:
     def json(self, which: Sequence[int] | None = None) -> Iterator[bytes]:
         """What `score` answers, in pieces."""
         yield msgspec.json.encode(self.about.figures).removesuffix(b"}") + b',"sentences":['
-        for at, batch in enumerate(self._batches(which, ALL)):
-            yield (b"," if at else b"") + msgspec.json.encode(batch)[1:-1]
+        yield from with_commas(self.sentences_as_json(which))
         yield b"]}"
+
+    def sentences_as_json(self, which: Sequence[int] | None = None) -> Iterator[bytes]:
+        """Runs of a list's members."""
+        return (msgspec.json.encode(batch)[1:-1] for batch in self._batches(which, ALL))
 
     def _batches(self, which: Sequence[int] | None, most_tokens: int) -> Iterator[list[SentenceScore]]:
         places = np.arange(len(self.texts)) if which is None else np.asarray(which, np.intp)
@@ -110,6 +113,10 @@ class Scoresheet:
         packed = {name: np.frombuffer("\n".join(getattr(self, name)).encode(), np.uint8) for name in ("texts", "types")}
         arrays = {"ids": self.ids, "probabilities": self.probabilities, "known": self.known.view(np.uint8)}
         container.write(path, "scores", self.about, packed | arrays)
+
+
+def with_commas(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    return chain.from_iterable((b",", piece) if at else (piece,) for at, piece in enumerate(pieces))
 
 
 def load_scoresheet(path: Path, name: str) -> Scoresheet:

@@ -1,16 +1,22 @@
 """The figures of finished text."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
-from nextword.evaluation.figures import pooled, zero_in
+from nextword.evaluation.figures import combined, pooled, zero_in
 from nextword.evaluation.scoresheet import About, Scoresheet
+from nextword.interface.messages import Problem
 from nextword.models.base import Passage
 from nextword.queries.predictor import Predictor
+from nextword.results import Figures, Zero
 from nextword.system import memory
 from nextword.text.reading import Text
 from nextword.text.tokenizer import BOS, EOS
 
 _BYTES_A_TOKEN = 80
+_PART = 1 << 21  # characters
 
 
 def scored(predictor: Predictor, text: Text, context: str) -> tuple[Scoresheet, Passage]:
@@ -27,3 +33,29 @@ def scored(predictor: Predictor, text: Text, context: str) -> tuple[Scoresheet, 
     figures.zero, figures.joined_lines = zero_in(probabilities, ids, types, model.context_length), text.joined_lines
     about = About(predictor.measure, model.context_length, figures, text.files, text.skipped)
     return Scoresheet(about, texts, types, ids, probabilities, known), passage
+
+
+def in_parts(predictor: Predictor, text: Text, context: str) -> Iterator[Scoresheet]:
+    """A long text a part at a time, unless earlier sentences count. Only the text itself is ever held whole."""
+    prose, model, start = text.prose, predictor.model, 0
+    size = len(prose) if context == "document" and model.reach > model.context_length else _PART
+    while True:
+        end = prose.find("\n", start + size) + 1 or len(prose)
+        try:
+            yield scored(predictor, replace(text, prose=prose[start:end]), context)[0]
+        except Problem as problem:
+            if line := problem.message["values"].get("line"):
+                problem.message["values"]["line"] = str(int(line) + prose.count("\n", 0, start))
+            raise Problem.restore(problem.stored()) from None
+        if (start := end) == len(prose):
+            return
+
+
+def of_all(parts: list[Figures]) -> Figures:
+    """The figures of the text that `in_parts` gave these of."""
+    if len(parts) == 1:
+        return parts[0]
+    whole, zeros = combined(parts, parts[0].measure != "score"), [part.zero for part in parts if part.zero]
+    whole.zero = Zero(sum(zero.count for zero in zeros), zeros[0].ngram) if zeros else None
+    whole.joined_lines = parts[0].joined_lines
+    return whole

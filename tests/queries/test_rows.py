@@ -12,6 +12,7 @@ import pytest
 from pytest import approx
 
 import nextword
+from nextword.queries import scoring
 from nextword.text import lines
 from tests.running import NEXTWORD
 from tests.samples import A, english
@@ -154,3 +155,22 @@ def test_punctuation_is_dropped_in_training_and_in_every_query(tmp_path):
     model = nextword.load(tmp_path / "m.arpa")
     assert model.score("Don't, go... she said!").log10 == model.score("don't go she said").log10
     assert model.complete("“Don't go,” sh").suggestions[0].word == "she"
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "mle", "stupid-backoff"])
+def test_a_text_scored_in_parts_has_the_figures_of_the_whole(monkeypatch, smoothing):
+    monkeypatch.setattr(scoring, "_PART", 300)
+    model = nextword.train(english()[:20_000], smoothing=smoothing)
+    text = model.read(english()[15_000:25_000])
+    parts, whole = list(scoring.in_parts(model.predictor, text, "sentence")), model.score(text)
+    assert len(parts) > 3 and [each for part in parts for each in part.sentences()] == whole.sentences
+    together = scoring.of_all([part.about.figures for part in parts])
+    assert (together.zero, together.token_count) == (whole.zero, whole.token_count)
+    assert (together.perplexity, together.perplexity_known) == pytest.approx((whole.perplexity, whole.perplexity_known))
+
+
+def test_a_bad_line_in_a_later_part_is_named_by_its_number_in_the_text(monkeypatch):
+    monkeypatch.setattr(scoring, "_PART", 20)
+    model = nextword.train("a b", tokens="space")
+    with pytest.raises(nextword.Problem, match="Line 31 "):
+        list(scoring.in_parts(model.predictor, model.read("a b\n" * 30 + "a <s> b"), "sentence"))

@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem
 from nextword.text.spacing import join
-from nextword.text.tokenizer import Tokenizer
+from nextword.text.tokenizer import TokenizedText, Tokenizer
 
 
 def lines(text, mode="word"):
@@ -55,3 +57,11 @@ def test_the_fast_path_equals_splitting_line_by_line(text, mode):
 @pytest.mark.parametrize("text", ['He said, "It\'s $5 (or so)."', "“Well,” she said; “no!”", "他说：“我用Python。”"])
 def test_joined_tokens_are_spaced_as_they_were_typed(text):
     assert join(Tokenizer(), Tokenizer().split_line(text)) == text
+
+
+@given(st.lists(st.text("abé中<>s/", min_size=1, max_size=20), min_size=2, max_size=40, unique=True))
+def test_finding_many_words_at_once_equals_finding_each(words):
+    alike = [f"the-first-15-byt{ending}" for ending in ("", "e", "es", "ez")]
+    listed = sorted({*words[::2], *alike[:3], "<s>", "</s>", "<unk>"})
+    vocabulary, wanted = Vocabulary.of(Tokenizer("space"), listed), [*words, *alike, "<s>", *map(str, range(500))]
+    assert vocabulary.encode(TokenizedText(wanted, np.arange(len(wanted)))).tolist() == vocabulary.lookup(wanted)

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -185,12 +184,8 @@ def score(file: str, rows: bool, **given: Any) -> None:
         scoring.write_rows(model, batches, query, given["as_json"])
         return
     multiply_on_all_cores()
-    sheet = model.scoresheet(_told(model.read(_sources([file]), **picked(FileOptions, given))), query.context)
-    if given["as_json"] and not query.summary:
-        sys.stdout.buffer.writelines(chain(sheet.json(), [b"\n"]))
-        return
-    sys.stdout.writelines(() if query.summary else scoring.sentence_lines(sheet))
-    _show(sheet.score(summary=True), given, plain.figures)
+    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
+    scoring.write_sentences(model, text, query, given["as_json"])
 
 
 @cli.command()

@@ -5,16 +5,18 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import repeat
+from itertools import chain, repeat
 
 import msgspec
 
 from nextword import LanguageModel
-from nextword.evaluation.scoresheet import Scoresheet
-from nextword.queries.options import MeasureQuery
+from nextword.evaluation.scoresheet import Scoresheet, with_commas
+from nextword.queries.options import MeasureQuery, ScoreQuery
 from nextword.queries.rows import rows_of
-from nextword.results import Row
+from nextword.queries.scoring import in_parts, of_all
+from nextword.results import Figures, Row
 from nextword.text.batch import Records
+from nextword.text.reading import Text
 from webapp.cli import plain
 
 _MOST_THREADS = 3  # much of the work holds Python's lock, and each batch in hand takes memory
@@ -55,9 +57,29 @@ def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQ
             last.result()
 
 
-def sentence_lines(sheet: Scoresheet) -> Iterator[str]:
+def write_sentences(model: LanguageModel, text: Text, query: ScoreQuery, as_json: bool) -> None:
+    """Each part is written once it is scored, and the figures of the whole come last."""
+    figures: list[Figures] = []
+
+    def written(shown: Callable[[Scoresheet], Iterable[bytes]]) -> Iterator[bytes]:
+        for sheet in in_parts(model.predictor, text, query.context):
+            figures.append(sheet.about.figures)
+            yield from () if query.summary else shown(sheet)
+
+    out = sys.stdout.buffer
+    if not as_json:
+        out.writelines(written(_sentence_lines))
+        out.writelines(f"{line}\n".encode() for line in plain.figures(of_all(figures)))
+        return
+    opening, closing = (b"{", b"") if query.summary else (b'{"sentences":[', b"],")
+    pieces = with_commas(written(Scoresheet.sentences_as_json))
+    out.writelines(chain([opening + next(pieces, b"")], pieces))  # nothing is written before the first part is scored
+    out.write(closing + msgspec.json.encode(of_all(figures)).removeprefix(b"{") + b"\n")
+
+
+def _sentence_lines(sheet: Scoresheet) -> Iterator[bytes]:
     for start in range(0, len(sheet.texts), _AT_A_TIME):
         some = slice(start, start + _AT_A_TIME)
         perplexity, _known, _log10, tokens, unknown = sheet.sums.columns(some)
         numbers = map(plain.number, perplexity) if None in perplexity else map(format, perplexity, repeat(".7g"))
-        yield "".join(map("{}\t{}/{} unknown\t{}\n".format, numbers, unknown, tokens, sheet.texts[some]))
+        yield "".join(map("{}\t{}/{} unknown\t{}\n".format, numbers, unknown, tokens, sheet.texts[some])).encode()

@@ -67,10 +67,8 @@ def _one_of(orderings: tuple[str, ...], by: str | None) -> str:
 
 def _rows_json(rows: Iterator[tuple[Row, str]]) -> Iterator[bytes]:
     yield b'{"rows":['
-    separator = b""
-    while some := [row for row, _ in islice(rows, 5_000)]:
-        yield separator + msgspec.json.encode(some)[1:-1]
-        separator = b","
+    batches = iter(lambda: [row for row, _ in islice(rows, 5_000)], [])
+    yield from scoresheet.with_commas(msgspec.json.encode(some)[1:-1] for some in batches)
     yield b"]}"
 
 

@@ -20,7 +20,7 @@ MOST_PASSES = 30  # a time budget ends early here, where more passes only overfi
 FEWEST_STEPS = 1_000  # …unless the text is so short that they are fewer steps than this
 NEGATIVES = 1_024  # words drawn for the sampled softmax
 _SMALL_VOCABULARY = 1_000  # has no class of rare words
-_LONG_RUN = 2e6  # tokens of training, from which a longer list of words can be learned
+_SHORTLISTS = ((4e5, 10_000), (2e6, 16_000), (math.inf, 20_000))  # up to this many tokens of training, so many words
 _WARM_UP = 30  # steps
 
 
@@ -137,7 +137,7 @@ class Recipe(ABC):
     def _shortlist(self) -> int | None:
         if self.by_the_textbook or len(self.vocabulary) <= _SMALL_VOCABULARY:
             return None
-        return 20_000 if self.work > _LONG_RUN else 10_000
+        return next(words for tokens, words in _SHORTLISTS if self.work < tokens)
 
 
 def _classes(vocabulary: Vocabulary, train: np.ndarray, shortlist: int | None) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ from nextword.models.trainers.network import NetworkTrainer
 from nextword.models.trainers.ngram import notes_on, train_table
 
 _GATE_SECONDS = 0.3
-_GATE_TOKENS_A_SECOND = 200  # of the budget: scoring them takes a twentieth
+_GATE_TOKENS_A_SECOND = 350  # of the budget: scoring them takes a twentieth
 _FEWEST_FOR_GATE, _MOST_FOR_GATE = 500, 60_000
 
 
