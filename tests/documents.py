@@ -172,6 +172,11 @@ def ass(lines):
     ).encode()
 
 
+def timed_text(lines):
+    cues = "".join(f'<p begin="1s" end="2s">{html.escape(line)}</p>' for line in lines)
+    return f'<tt xmlns="http://www.w3.org/ns/ttml"><body><div>{cues}</div></body></tt>'.encode()
+
+
 def plain(lines):
     return "\n\n".join(lines).encode()
 
@@ -194,6 +199,8 @@ WRITERS = {
     ).encode(),
     "result.json": telegram,
     "a.ass": ass,
+    "a.ttml": timed_text,
+    "a.sbv": lambda lines: "".join(f"0:00:01.000,0:00:02.000\n{line}\n\n" for line in lines).encode(),
     "a.tar.xz": lambda lines: tar({"./1.txt": plain(lines[:2]), "./2.odt": open_document(lines[2:])}, "w:xz"),
     "a.txt.bz2": lambda lines: bz2.compress(plain(lines)),
     "a.epub": epub,
@@ -209,3 +216,20 @@ WRITERS = {
         {"1.txt": plain(lines[:2]), "2.html": web_page(lines[2:]), "__MACOSX/._1.txt": b"\0"}
     ),
 }
+
+
+def chinese_pdf(lines):
+    """One page, in a font that every reader of PDF knows, so that none is embedded."""
+    shown = "".join(f"<{line.encode('utf-16-be').hex()}> Tj T* " for line in lines)
+    drawing = f"BT /F 12 Tf 16 TL 50 780 Td {shown}ET"
+    system = "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>"
+    glyphs = f"<</Type/Font/Subtype/CIDFontType0/BaseFont/STSong-Light{system}>>"
+    font = f"<</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[{glyphs}]>>"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<</F {font}>>>>>>",
+        f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream",
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()

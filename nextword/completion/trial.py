@@ -16,7 +16,7 @@ from nextword.results import Evaluation, Tab
 from nextword.text.reading import Text
 from nextword.text.scripts import is_unspaced
 
-_TYPED, _TYPED_IF_SLOW = 12_000, 3_000  # characters: enough for some hundred offers, in a few seconds
+_TYPED, _TYPED_IF_SLOW = 12_000, 3_000  # bytes of UTF-8, as a measure of words: enough for some hundred offers
 _SENT = 2_000  # characters before the cursor, as the widget sends
 _REPORTED_EVERY = 200
 _GOES_ON = re.compile(r"['’]?[^\W_]")
@@ -40,7 +40,7 @@ def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Moni
     """Before each key the typist reads the ghost text, and takes it if the text goes on so and a word ends there."""
     most = _TYPED_IF_SLOW if predictor.model.is_slow else _TYPED
     text = " ".join(prose[: 2 * most].split())
-    length, at, shown, taken, saved = min(len(text), most), 0, 0, 0, 0
+    length, at, shown, taken, saved = len(text.encode()[:most].decode(errors="ignore")), 0, 0, 0, 0
     while at < length:
         if monitor and at % _REPORTED_EVERY == 0:
             monitor.report(message("Typing the text"), at / length)

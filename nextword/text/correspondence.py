@@ -4,6 +4,7 @@ import email
 import email.policy
 import io
 import json
+import quopri
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from nextword.interface.messages import Problem, excerpt, message
 from nextword.text.document import Document, alternatives
+from nextword.text.formats import CHAT_TIME, SENDER
 from nextword.text.markup import html_prose
 
 # From here on, a mail is a signature or someone else's.
@@ -28,13 +30,10 @@ _ATTRIBUTION = re.compile(
     r"(?:wrote|writes|schrieb.{0,80}|a écrit|escribió|写道|寫道) ?[:：]\s*(?=^>|\Z)",
     re.MULTILINE,
 )
+_TRANSFER = "content-transfer-encoding"
 _QUOTED = re.compile(r"^ ?>.*\n?", re.MULTILINE)
 _HTML_QUOTES = "blockquote[type=cite], .gmail_quote, .gmail_signature, .moz-cite-prefix, .moz-signature, .yahoo_quoted"
-WHATSAPP = re.compile(
-    r"^\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},? (?:[上下]午|晚上|凌晨|中午|清晨)? ?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
-    r"(?:\s?[APap]\.?\s?[Mm]\.?)?(?:\] | [-–] )(?:(?P<sender>[^:\n]{1,60}): )?",
-    re.MULTILINE,
-)
+_WHATSAPP = re.compile(f"^{CHAT_TIME}(?:{SENDER})?", re.MULTILINE)
 # WhatsApp sets what it writes itself in angle brackets on Android, and after a left-to-right mark on iOS.
 _NOT_WRITTEN = re.compile(
     r"\u200e.*|<[^<>\n]{1,40}>\s*$|^(?:null|(?:This message was|You) deleted.*|.* \(file attached\))$", re.MULTILINE
@@ -84,7 +83,13 @@ def _letter(document: Document, raw: bytes) -> Letter:
 
 def _text_of(document: Document, body: Message) -> str:
     """A part that names no charset, or one that Python lacks, is a text file like any other."""
+    # Gateways may pad any line with spaces (RFC 2045), which Python's decoders do not allow for.
+    transfer = str(body.get(_TRANSFER, "")).strip().lower()
+    del body[_TRANSFER]
+    body[_TRANSFER] = "8bit" if transfer in ("", "quoted-printable") else transfer
     data: Any = body.get_payload(decode=True)
+    if transfer == "quoted-printable":
+        data = quopri.decodestring(re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data))
     try:
         charset = (body.get_content_charset() or "?").replace("gb2312", "gb18030")  # as mail programs mean it
         return data.decode(charset, "ignore").replace("\r\n", "\n")
@@ -129,7 +134,7 @@ def read_eml(document: Document) -> str:
 
 def read_whatsapp(document: Document) -> str:
     document.left_out.append(message("dates, senders and the app’s own notices"))
-    _before, *fields = WHATSAPP.split(document.decode())
+    _before, *fields = _WHATSAPP.split(document.decode())
     pairs = zip(fields[::2], fields[1::2], strict=True)
     return _chosen(
         document,
@@ -155,4 +160,4 @@ def read_telegram(document: Document) -> str:
         for each in chat["messages"]
         if each["type"] == "message" and "forwarded_from" not in each
     )
-    return _chosen(document, (Letter(each.get("from") or "", text_of(each.get("text", ""))) for each in own))
+    return _chosen(document, (Letter(each.get("from") or "", text_of(each.get("text") or "")) for each in own))

@@ -70,27 +70,31 @@ FORMATS = [
     Format("SRT", ".srt", _from("subtitles", "read_srt")),
     VTT,
     Format("ASS", ".ass .ssa", _from("subtitles", "read_ass")),
+    Format("TTML", ".ttml .dfxp", _from("subtitles", "read_ass")),
+    Format("SBV", ".sbv", _from("subtitles", "read_sbv")),
     CSV,
     EXCEL,
     JSON,
 ]
 HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
 _JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
-_CHAT_TIME = r"\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},? \D{0,3}\d{1,2}[:.]\d\d[^\n\]]{0,9}?(?:\] | [-–] )"
+CHAT_TIME = (  # as WhatsApp starts a message
+    r"\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},?\s(?:[上下]午|晚上|凌晨|中午|清晨)?\s?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
+    r"(?:\s?[APap]\.?\s?[Mm]\.?)?(?:\]|\s[-–])[^\S\n]"
+)
+SENDER = r"([^:\n]{1,60}):[^\S\n]"
+_TELEGRAM = r"""(?=.*"(?:messages|chats)":)(?=.*"type":\s*"(?:message|service)")(?=.*"(?:from|actor)":)"""
 # What a file is by its start, whatever it is called.
 _CERTAIN = [
     (r"%PDF-", PDF),
     (r"\{\\rtf", RTF),
-    (
-        r"""(?s)\s*\{.*(?:"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"(?:message|service)"|"about":\s*".{0,200}Telegram)""",
-        TELEGRAM,
-    ),
+    (rf"""(?s)\s*\{{(?!.*\}}\s*\n\{{)(?:{_TELEGRAM}|.*"about":\s*".{{0,200}}Telegram)""", TELEGRAM),  # not JSON Lines
 ]
 # What a file is by its start, if its name says nothing.
 _LIKELY = [
     (r"From \S+ .*\d\d:\d\d.*\n[\w-]+: ", MBOX),
     (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:(?=.*\S).*\n)+?Message-ID: )", EML),
-    (rf"{_CHAT_TIME}(?:.*\n{_CHAT_TIME})?[^:\n]{{1,60}}: ", WHATSAPP),
+    (rf"{CHAT_TIME}{SENDER}|(?:.*\n){{0,3}}{CHAT_TIME}.*\n{CHAT_TIME}{SENDER}", WHATSAPP),
     (r"WEBVTT\b", VTT),
     (r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b", HTML),
 ]

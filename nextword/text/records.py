@@ -18,6 +18,7 @@ from nextword.text.batch import Records
 from nextword.text.compression import inner_name
 from nextword.text.document import UNDECODED, Document
 from nextword.text.options import ReadingOptions, RowOptions
+from nextword.text.refusals import damage
 
 _SAMPLE = 500  # records by which a column is chosen
 _AT_A_TIME = 20_000  # records of a file that cannot be streamed
@@ -34,7 +35,7 @@ def records(source: os.PathLike[str] | IO[bytes], options: RowOptions, name: str
             yield from records(stream, options, name or str(source))
         return
     name = name or str(getattr(source, "name", "input"))
-    with reading.damage(excerpt(name, 200), "text"):
+    with damage(excerpt(name, 200), "text"):
         yield from map(_without_undecoded, _by_format(lines.unpacked(source), options, name))
 
 

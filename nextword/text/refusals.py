@@ -1,6 +1,8 @@
-"""Formats that are known and not read. Each is refused by name, so that its markup is never learned as prose."""
+"""Files that are not read: damaged ones, and known formats, refused by name so that no markup is learned as prose."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -22,7 +24,11 @@ _UNREAD = [
         "LaTeX", ".tex .latex .bib", rb"(?:\s*%.*)*\s*\\documentclass", _("Add the PDF, or convert it with pandoc.")
     ),
     _Unread("Jupyter", ".ipynb", None, _("Export it as Markdown.")),
-    _Unread("XML", ".xml .tei .svg .fb2 .tmx .xliff .fodt .opml .rss", rb"(?:\xef\xbb\xbf)?\s*<\?xml"),
+    _Unread(
+        "XML",
+        ".xml .tei .svg .fb2 .tmx .xliff .fodt .opml .rss",
+        rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml|<[\w:]+ [^<>]*xmlns)",
+    ),
     _Unread(
         "CoNLL-U",
         ".conllu .conll",
@@ -37,6 +43,7 @@ _UNREAD = [
         "7z, RAR, Zstandard", ".7z .rar .zst", rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd", _("Unpack it, or pack it as zip.")
     ),
     _Unread("MHTML", ".mht .mhtml", None, _("Save the page as HTML.")),
+    _Unread("MicroDVD, SAMI, LRC", ".sub .smi .sami .lrc", None, _("Convert it to SRT.")),
     _Unread("Kindle", ".mobi .azw .azw3", None, _("Convert it to EPUB.")),
 ]
 
@@ -60,3 +67,16 @@ def refuse_unread(shown: str, name: str, head: bytes, tokens: str = "word") -> N
     )
     if found := next(named, None) or next(begun, None):
         raise unread(shown, found.name, found.advice)
+
+
+@contextmanager
+def damage(name: str, kind: str) -> Iterator[None]:
+    """Parsers report damage with exceptions of every type."""
+    try:
+        yield
+    except (Problem, MemoryError, ImportError, BrokenPipeError):
+        raise
+    except Exception as error:
+        raise Problem(
+            "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind=kind
+        ) from error

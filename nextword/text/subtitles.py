@@ -1,6 +1,7 @@
-"""SRT, WebVTT and ASS."""
+"""Subtitles and captions."""
 
 import html
+import io
 import re
 
 from nextword.interface.messages import message
@@ -19,6 +20,7 @@ def read_srt(document: Document) -> str:
 
 
 def read_ass(document: Document) -> str:
+    """Or TTML: the library tells them apart."""
     import pysubs2
 
     cues = pysubs2.SSAFile.from_string(document.decode())
@@ -31,6 +33,13 @@ def read_vtt(document: Document) -> str:
     text = re.sub(r"(?m)^[ \t]+\n", "", document.decode())  # YouTube's blank first line would end its cue
     cues = webvtt.from_string(re.sub(r"(?m)^(?=[\d:.]+ --> )", "\n", text) if "<c>" in text else text).captions
     return html.unescape(_prose(document, [cue.raw_text for cue in cues]))
+
+
+def read_sbv(document: Document) -> str:
+    import webvtt
+
+    cues = webvtt.from_buffer(io.StringIO(document.decode()), format="sbv").captions
+    return _prose(document, [cue.raw_text for cue in cues])
 
 
 def _prose(document: Document, cues: list[str]) -> str:

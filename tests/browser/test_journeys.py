@@ -59,6 +59,22 @@ def test_a_file_dropped_on_the_playground_is_ready_to_type_with_and_grey_text_fo
         assert reply.value.json()["phrase"] == shown
 
 
+def test_a_dropped_folder_is_read_file_by_file_and_what_cannot_be_is_named(page, tmp_path):
+    (inner := tmp_path / "letters" / "2026").mkdir(parents=True)
+    files = {"a.txt": "Dear Ann.", "2026/b.md": "# Dear Bo", "2026/c.tex": "\\documentclass", ".hidden": "Secret."}
+    for name, text in files.items():
+        (inner.parent / name).write_text(text)
+    page.goto("/corpora")
+    box, mouse = page.locator(".drop").bounding_box(), page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(inner.parent)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": box["x"] + 9, "y": box["y"] + 9, "data": dragged})
+    page.wait_for_function("() => document.querySelector('[name=file]').files.length === 3")
+    page.get_by_role("button", name="Read the text").click()
+    expect(page.locator(".preview li")).to_have_text(["dearbo", "dearann."])
+    expect(page.locator("p.problem")).to_contain_text("c.tex is in a format that is not read: LaTeX")
+
+
 def test_a_refused_upload_keeps_the_chosen_file(page):
     page.goto("/corpora")
     page.set_input_files("[name=file]", {"name": "a.txt", "mimeType": "text/plain", "buffer": b"i like dog"})

@@ -1,5 +1,8 @@
 """Files that are easily read as the wrong text."""
 
+# ruff: noqa: E501
+
+import base64
 import io
 import lzma
 import textwrap
@@ -254,3 +257,30 @@ def test_an_arpa_file_that_kenlm_reads_is_read_compressed_or_not(tmp_path, extra
 def test_a_text_that_only_starts_as_mail_does_is_plain_text():
     text = "Date: Monday\n" + "We met and talked for a long time.\n" * 60
     assert read("notes.txt", text).files[0].format == "text"
+
+
+def test_a_chinese_pdfs_lines_are_joined_even_within_a_word():
+    paragraph = "今天早上我们一起去图书馆看书，下午又到公园里散步，晚上回家以后给远方的朋友写了一封很长的信。"
+    lines = ["日记", *(paragraph[at : at + 22] for at in range(0, len(paragraph), 22))]
+    assert read("a.pdf", documents.chinese_pdf(lines)).prose.strip() == f"日记\n{paragraph}"
+
+
+def mail(transfer, body):
+    return (
+        f"From: a@b.example\nContent-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: {transfer}  \n\n{body}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.eml", mail("quoted-printable", "See you at the caf=C3=A9 tomor=  \nrow")),
+        ("a.eml", mail("base64", base64.b64encode("See you at the café tomorrow".encode()).decode() + "  \n")),
+        ("a.json", '{"messages": [{"from": "A", "text": ["See you at the ", {"text": "café tomorrow"}], "type": "message"}]}'),
+        ("a.txt", "My chat\n\n3/14/24,\xa09:02\u202fAM - Ann: <Media omitted>\n3/14/24, 9:03 AM - Bo: See you at the café tomorrow"),
+        ("a.sbv", "0:00:01.000,0:00:02.000\nSee you at the\n\n0:00:02.000,0:00:03.000\ncafé tomorrow\n"),
+        ("a.ttml", '<tt xmlns="http://www.w3.org/ns/ttml"><body><div><p begin="1s" end="2s">See you at the café tomorrow</p></div></body></tt>'),
+    ],
+)  # fmt: skip
+def test_mail_chats_and_captions_as_other_programs_save_them(name, content):
+    assert read(name, content).prose.strip() == "See you at the café tomorrow"

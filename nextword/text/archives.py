@@ -1,0 +1,76 @@
+"""The files within a zip, a tar or a folder."""
+
+import tarfile
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import NamedTuple
+
+from nextword.interface.messages import Problem, excerpt
+from nextword.interface.options import storable
+from nextword.text.document import Document
+from nextword.text.options import ReadingOptions
+
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip's member
+
+
+class Member(NamedTuple):
+    name: str  # after the archive's
+    size: int
+    content: Callable[[], bytes]
+
+
+def in_folder(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.rglob("*") if each.is_file() and not _hidden(each.relative_to(folder)))
+
+
+def in_tar(name: str, archive: tarfile.TarFile) -> list[Member]:
+    def content(member: tarfile.TarInfo) -> bytes:
+        stream = archive.extractfile(member)
+        assert stream
+        return stream.read()
+
+    files = (each for each in archive if each.isfile() and not _hidden(PurePosixPath(each.name)))
+    members = [Member(storable(f"{name}/{each.name}"), each.size, partial(content, each)) for each in files]
+    return sorted(members, key=lambda member: member.name)
+
+
+def in_zip(name: str, archive: zipfile.ZipFile) -> list[Member]:
+    def content(member: zipfile.ZipInfo, shown: str) -> bytes:
+        try:
+            with archive.open(member) as stream:
+                return stream.read(member.file_size)  # a member that understates its size stops here
+        except NotImplementedError:
+            raise Problem(
+                "damaged",
+                "%(name)s is packed by a method that is not read. Pack it again as a plain zip.",
+                name=excerpt(shown, 200),
+            ) from None
+
+    files = [each for each in archive.infolist() if not each.is_dir() and not _litter(each.filename)]
+    if any(each.flag_bits & _ENCRYPTED for each in files):
+        raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=excerpt(name, 200))
+    named = zip(files, (f"{name}/{own}" for own in _names_of(files)), strict=True)
+    members = [Member(shown, each.file_size, partial(content, each, shown)) for each, shown in named]
+    return sorted(members, key=lambda member: member.name)
+
+
+def _names_of(members: list[zipfile.ZipInfo]) -> list[str]:
+    """Windows writes them in its own code page, and Python reads them as if that were 437."""
+    raw = [b"" if each.flag_bits & _UTF8_NAME else each.orig_filename.encode("cp437") for each in members]
+    try:
+        encoding = Document("", b"\n".join(raw), ReadingOptions()).find_encoding()
+    except Problem:
+        encoding = "cp437"
+    return [name.decode(encoding, "replace") or member.filename for name, member in zip(raw, members, strict=True)]
+
+
+def _hidden(path: PurePath) -> bool:
+    return any(part.startswith(".") for part in path.parts) or _litter(path.as_posix())
+
+
+def _litter(path: str) -> bool:
+    """What operating systems add to an archive."""
+    base = path.rpartition("/")[2]
+    return path.startswith("__MACOSX/") or base.startswith("._") or base in (".DS_Store", "Thumbs.db", "desktop.ini")
