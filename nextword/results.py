@@ -57,6 +57,7 @@ class Completion(Result):
     phrase: str  # the ghost text
     tokens: str  # how the model cuts text
     confidence: float | None = None  # how likely the phrase is to be right
+    respelt: str | None = None  # what replaces as many code points before the phrase, if their capitals change
     degraded: bool = False  # the transformer was away, so only the other parts spoke
 
 
@@ -162,6 +163,16 @@ class Neighbours(Result):
     neighbours: list[Neighbour]
 
 
+class Bigrams(Result):
+    """In each table, a row is the first word and a column the second."""
+
+    words: list[str]
+    totals: list[int]  # C: how often each word was followed by anything
+    counts: list[list[int]]
+    probabilities: list[list[float]]
+    reconstituted: list[list[float]]  # probability × C
+
+
 class Equation(Result):
     """name = formula = numbers = value"""
 
@@ -205,10 +216,48 @@ class ContextWord(Result):
     probability_without: float
 
 
+class SoftmaxTerm(Result):
+    token: str | None  # None for the class of rare words
+    score: float
+    term: float  # exp(score − the largest score)
+
+
+class Softmax(Result):
+    """The token's term, the rivals' and `others_sum` add up to `total`."""
+
+    own: SoftmaxTerm
+    rivals: list[SoftmaxTerm]  # the largest
+    others: int
+    others_sum: float
+    total: float
+    values: dict[str, float]
+    equations: list[Equation]
+
+
 class NetworkWorking(NetworkSizes, kw_only=True):
     inputs: int
     context: list[ContextWord]
     rare_share: float
+    rare_words: int  # in the token's class
+    softmax: Softmax
+    probability: float
+
+
+class Term(Result):
+    """One term of a sum: the product of its factors."""
+
+    label: str
+    factors: list[float]
+
+
+class PartWorking(Result):
+    """Of a cache, or of a base that is no model of a person's own."""
+
+    part: str
+    context: list[str]
+    values: dict[str, int | float]
+    terms: list[Term]
+    equations: list[Equation]
     probability: float
 
 
@@ -218,6 +267,8 @@ class Working(Result, kw_only=True):
     parts: list[Part] | None = None
     ngram: NgramWorking | None = None
     nnlm: NetworkWorking | None = None
+    phrases: NgramWorking | None = None
+    steps: list[PartWorking] | None = None
     own_parts: list[Part] | None = None  # of the part “own”, if that is a mixture too
     base: "Working | None" = None
 
@@ -240,6 +291,14 @@ class OrderFacts(Result):
     ngrams: int
     bytes: int
     fitted: Fitted
+
+
+class WordClass(Result):
+    """Words that share Jelinek-Mercer's λ as the last of a context."""
+
+    words: list[str]  # the commonest
+    size: int
+    lambdas: list[float]  # from order 2 up
 
 
 class NetworkFacts(NetworkSizes, kw_only=True):
@@ -276,6 +335,8 @@ class Facts(Result):
     orders: list[OrderFacts] | None = None
     network: NetworkFacts | None = None
     base: BaseFacts | None = None
+    classes: list[WordClass] | None = None
+    no_end: bool = False
 
 
 class CurvePoint(Result):

@@ -59,6 +59,56 @@ const nextword = (() => {
   };
   if (document.querySelector("[data-forgets-draft]")) draft.forget();
 
+  // A choice that the server starts the next page with, until the browser closes.
+  const remember = (name, value) => { document.cookie = `${name}=${encodeURIComponent(value)}; path=/; samesite=strict`; };
+  on("change", "[data-remembers] select", ({ name, value }) => remember(name, value));
+
+  // A second click, while the answer to the first is on its way, sends nothing. A page that is still here after a while
+  // was stopped, and may try again.
+  let sent = -Infinity;
+  const isSending = () => performance.now() - sent < 5000;
+  addEventListener("submit", (event) => {
+    if (event.defaultPrevented || event.target.method !== "post") return;
+    if (isSending()) event.preventDefault(); else sent = performance.now();
+  });
+  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => { if (detail.xhr.getResponseHeader("HX-Redirect")) sent = performance.now(); });
+  on("htmx:beforeRequest", "form[data-largest]", (_form, event) => isSending() && event.preventDefault());
+  addEventListener("pageshow", () => { sent = -Infinity; });
+
+  // When a job ends, its page is drawn again. What was being typed there stays.
+  let edited = [];
+  const twinOf = (field) => [...document.forms].filter((form) => form.getAttribute("action") === field.form?.getAttribute("action"))
+    .map((form) => form.elements[field.name]).find(Boolean);
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id !== "main") return;
+    const fields = [...detail.target.querySelectorAll("textarea, input")].filter((field) => field.selectionStart !== null);
+    edited = fields.filter((field) => field.value !== field.defaultValue || field === document.activeElement)
+      .map((field) => [field, field === document.activeElement, field.selectionStart, field.selectionEnd]);
+  });
+  document.addEventListener("htmx:afterSwap", () => {
+    for (const [field, focused, start, end] of edited.splice(0)) {
+      const twin = twinOf(field);
+      if (!twin) continue;
+      twin.value = field.value;
+      if (focused) twin.focus();
+      twin.setSelectionRange(start, end);
+    }
+  });
+
+  // A form that runs by itself keeps its input in the history, so that Back shows the result of what the fields hold.
+  const restoring = document.querySelector("form[data-restores]");
+  restoring?.addEventListener("htmx:beforeRequest", () => history.replaceState([...new FormData(restoring)], ""));
+  addEventListener("pageshow", ({ persisted }) => restoring && !persisted && setTimeout(() => {
+    for (const field of Array.isArray(history.state) ? restoring.elements : []) {
+      const values = history.state.filter(([name]) => name === field.name).map(([, value]) => value);
+      if (field.type === "checkbox") field.checked = values.includes(field.value);
+      else if (values.length && field.type !== "hidden") field.value = values[0];
+    }
+    htmx.trigger(restoring, "restored");
+  }));
+
+  for (const time of document.querySelectorAll("time")) time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang === "en" ? undefined : "zh-CN");
+
   // Uploads
   on("htmx:xhr:progress", "form[data-largest]", (form, { detail }) => {
     Object.assign(form.querySelector("progress"), { hidden: false, value: detail.loaded / (detail.total || 1) });
@@ -139,5 +189,5 @@ const nextword = (() => {
   for (const type of ["click", "input"]) document.addEventListener(type, () => point(null));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && point(null));
 
-  return { tell, post, draft };
+  return { tell, post, draft, remember };
 })();

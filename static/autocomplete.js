@@ -1,6 +1,7 @@
 // Autocomplete for any <input> or <textarea> that has data-nextword="MODEL". The editor and the widget both use it.
 // data-nextword-list="ID" puts the suggestions in that element, in place of a pop-up at the cursor.
-// The field fires nextword:accept (detail.saved), nextword:error (detail.message) and nextword:reply.
+// The field fires nextword:accept (detail.saved), nextword:error (detail.message), nextword:reply, and
+// nextword:converting (detail: whether an input method is at work).
 (() => {
   "use strict";
   const api = new URL("../api/models/", document.currentScript.src);
@@ -8,24 +9,36 @@
   const COPIED = `direction font-family font-size font-style font-weight font-kerning font-variant font-feature-settings
     line-height letter-spacing word-spacing text-align text-indent text-transform tab-size color
     padding-top padding-right padding-bottom padding-left`.split(/\s+/);
-  const REST_OF_WORD = /^(?:['’]?[[\p{L}\p{N}\p{M}]--[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]])*/v;
+  const ASKED = 10, SHOWN = 5; // suggestions: the spare ones fill the list as it narrows, until the next reply comes
+  const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
+  const REST_OF_WORD = new RegExp(`^(?:['’]?(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])*`, "u");
+  const CONVERTED = new RegExp(`[${UNSPACED}\\p{sc=Hangul}]`, "u"); // what an input method makes of Latin letters
+  const CONTROLS = "a[href], button, input, select, textarea, summary, [role=button], [contenteditable=true]";
+  const touch = matchMedia("(pointer: coarse)");
   const attached = new WeakSet();
   let count = 0;
 
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(`
+  const STYLE = `
     .nextword-mirror { position: absolute; box-sizing: border-box; overflow: hidden; pointer-events: none;
       overflow-wrap: break-word; visibility: hidden; margin: 0; border: 0; z-index: 2147483646 }
     .nextword-ghost { visibility: visible; opacity: .5; pointer-events: auto; cursor: pointer }
     .nextword-popup { position: absolute; z-index: 2147483647; min-width: 8em; padding: 4px; border-radius: 8px;
       background: Canvas; color: CanvasText; border: 1px solid #8886; box-shadow: 0 4px 16px #0003;
       font: 15px/1.4 system-ui, sans-serif }
-    .nextword-popup:empty { display: none }
+    .nextword-popup.nextword-popup:empty { display: none }
     .nextword-popup > * { padding: 5px 10px; border-radius: 5px; cursor: pointer; white-space: pre }
-    .nextword-popup > :hover, .nextword-popup > [aria-selected=true] { background: #2f56c4; color: #fff }`);
-  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
-
+    .nextword-popup > :hover, .nextword-popup > [aria-selected=true] { background: #2f56c4; color: #fff }
+    @media (pointer: coarse) { .nextword-popup { display: flex; min-width: 0; max-width: 96vw; overflow-x: auto } }`;
   const make = (tag, className) => Object.assign(document.createElement(tag), { className });
+  if (document.adoptedStyleSheets) { // which no security policy forbids
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(STYLE);
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+  } else document.head.append(Object.assign(make("style", ""), { textContent: STYLE }));
+
+  const fold = (text) => text.toLowerCase().replaceAll("’", "'");
+  const units = (text, points) => (points ? [...text.slice(-2 * points)].slice(-points).join("").length : 0);
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
   // Checked again before each request, since a page may take the attribute away or turn the field into a password's.
   const wanted = (field) => field.matches?.("textarea[data-nextword], input[data-nextword]") && field.dataset.nextword
@@ -33,7 +46,7 @@
 
   async function complete(model, text, confidence) {
     try {
-      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text, confidence });
+      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text, confidence, k: ASKED });
       const response = await fetch(new URL(`${encodeURIComponent(model)}/complete`, api), { method: "POST", headers, body });
       return await response.json();
     } catch {
@@ -64,7 +77,13 @@
     const mirror = make("div", "nextword-mirror");
     const ghost = make("span", "nextword-ghost");
     let offer = null; // the latest reply, with the text that it answers
-    let asked = 0, active = -1, composing = false, typed = false, addedSpace = null, lastAsked = null;
+    let listed = []; // the suggestions on show
+    let asked = 0, answered = 0, lastAsked = null, active = -1;
+    let typed = false; // the cursor got here by typing
+    let converting = false, composing = false, lastKey = null; // by an input method; by any keyboard
+    let pressing = false, emptying, watching, seen = field.value;
+    let addedSpace = null, tookSpace = null; // the text before the cursor, just after either happened
+    const cursors = new Map(); // the field's recent values → where the cursor was when a suggestion changed them
 
     list.id ||= `nextword-${++count}`;
     if (!strip) list.setAttribute("aria-label", field.labels?.[0]?.textContent || "Nextword");
@@ -77,48 +96,70 @@
     const before = () => field.value.slice(0, field.selectionStart);
     const after = () => field.value.slice(field.selectionEnd);
     const collapsed = () => field.selectionStart === field.selectionEnd;
-    const current = () => offer && offer.text === before() && collapsed();
     const fire = (name, detail) => field.dispatchEvent(new CustomEvent(`nextword:${name}`, { detail, bubbles: true }));
 
     // What is left of the ghost text. It stays while the keys typed agree with it, so it never flickers.
     function phrase() {
       const text = before();
-      if (!offer || !typed || !collapsed() || /^[^\n]/.test(after()) || !text.trim()) return "";
-      const whole = offer.text + offer.phrase;
-      return text.startsWith(offer.text) && whole.startsWith(text) ? whole.slice(text.length) : "";
+      if (!offer || !typed || !collapsed() || /^[^\n]/.test(after()) || !text.trim() || !text.startsWith(offer.text)) return "";
+      const since = text.slice(offer.text.length);
+      return fold(offer.phrase).startsWith(fold(since)) ? offer.phrase.slice(since.length) : "";
+    }
+
+    // The last reply's suggestions that still fit, each with the place where it would start.
+    function fitting() {
+      const text = before();
+      if (!offer || !collapsed() || !(strip || document.activeElement === field)) return [];
+      const placed = offer.suggestions.map((each) => ({ ...each, start: offer.text.length - units(offer.text, each.replace) }));
+      if (text === offer.text) return text.trim() || strip ? placed : [];
+      return placed.flatMap((each) => {
+        const begun = text.slice(each.start), fits = fold(each.insert).startsWith(fold(begun)) && (each.space || begun !== each.insert);
+        if (!fits || !text.startsWith(offer.text.slice(0, each.start)) || !(strip || text.trim())) return [];
+        return { ...each, insert: [...each.insert].map((letter, at) => (/\p{Lu}/u.test(begun[at] ?? "") ? begun[at] : letter)).join("") };
+      });
     }
 
     async function ask() {
-      if (composing || field.readOnly) return;
+      if (converting || field.readOnly) return;
       if (!collapsed() || !wanted(field)) return dismiss();
       const text = before(), model = field.dataset.nextword, number = ++asked;
       lastAsked = text;
       const reply = await suggest(model, text.slice(-LONGEST), field.dataset.nextwordConfidence, () => number === asked);
-      if (number !== asked) return; // a later key has been pressed
+      if (number <= answered) return; // a later one has come
+      answered = number;
       offer = reply.suggestions ? { ...reply, text } : null;
       fire(offer ? "reply" : "error", reply.error);
       show();
     }
 
     function dismiss() {
-      asked++;
+      answered = asked;
       offer = null;
       show();
     }
 
     function show() {
-      const open = offer && (strip || document.activeElement === field);
-      list.replaceChildren(...(open ? offer.suggestions : []).map((suggestion, at) => {
+      const fresh = fitting().slice(0, SHOWN);
+      clearTimeout(emptying);
+      if (fresh.length || answered === asked) fill(fresh);
+      else emptying = setTimeout(() => { fill([]); place(); }, 60); // a quick reply comes first, and nothing blinks
+      place();
+    }
+
+    function fill(fresh) {
+      if (pressing) return; // or the click would land on another word
+      const chosen = listed[active]?.word;
+      listed = fresh;
+      list.replaceChildren(...listed.map((suggestion, at) => {
         const option = make("div", suggestion.match);
         option.id = `${list.id}-${at}`;
         option.setAttribute("role", "option");
         option.textContent = suggestion.replace || !suggestion.word.endsWith(suggestion.insert) ? suggestion.insert.trim() : suggestion.word;
-        option.addEventListener("click", () => accept(at));
+        option.addEventListener("click", () => accept(suggestion));
         return option;
       }));
-      field.setAttribute("aria-expanded", list.children.length > 0);
-      select(-1);
-      place();
+      field.setAttribute("aria-expanded", listed.length > 0);
+      select(listed.findIndex((each) => each.word === chosen));
     }
 
     function select(at) {
@@ -142,11 +183,25 @@
       // The break lets the ghost text wrap without taking the half-typed word along.
       mirror.replaceChildren(before(), document.createElement("wbr"), ghost, "\u200b" + after());
       mirror.scrollTo(field.scrollLeft, field.scrollTop);
-      if (strip) return;
-      const cursor = ghost.getClientRects()[0] ?? box;
-      const left = Math.max(Math.min(cursor.left, document.documentElement.clientWidth - list.offsetWidth - 4), 0);
-      const below = Math.min(cursor.bottom, box.bottom) + 4, fits = below + list.offsetHeight < innerHeight;
-      moveTo(list, left, fits ? below : Math.max(cursor.top - list.offsetHeight - 4, 0));
+      // Tab takes the ghost text, so words that would be out of sight are left off.
+      const frame = mirror.getBoundingClientRect();
+      const isSeen = (part) => part.right <= frame.right + 1 && part.bottom <= frame.bottom + 1 && part.top >= frame.top - 1;
+      while (ghost.textContent && ![...ghost.getClientRects()].every(isSeen)) ghost.textContent = ghost.textContent.replace(/\s*\S*$/, "");
+      if (!strip) placePopup(ghost.getClientRects()[0] ?? box, box);
+    }
+
+    // Beside the cursor or the field, wherever it hides none of the page's controls. On a phone, else nowhere.
+    function placePopup(cursor, box) {
+      list.style.visibility = "";
+      const width = list.offsetWidth, height = list.offsetHeight;
+      const left = Math.max(Math.min(cursor.left, document.documentElement.clientWidth - width - 4), 0);
+      const tops = [Math.min(cursor.bottom, box.bottom) + 4, cursor.top - height - 4, box.top - height - 4, box.bottom + 4];
+      const bottom = window.visualViewport ? visualViewport.offsetTop + visualViewport.height : innerHeight;
+      const onScreen = tops.filter((top) => top >= 0 && top + height <= bottom);
+      const controls = [...document.querySelectorAll(CONTROLS)].filter((each) => !each.contains(field)).map((each) => each.getBoundingClientRect());
+      const free = onScreen.find((top) => !controls.some((each) => overlap(each, { left, top, right: left + width, bottom: top + height })));
+      if (free === undefined && touch.matches) list.style.visibility = "hidden";
+      moveTo(list, left, free ?? onScreen[0] ?? 0);
     }
 
     function moveTo(element, left, top) {
@@ -157,49 +212,62 @@
 
     // execCommand is the only edit that the browser's undo knows of.
     function write(text, back = 0, ahead = 0) {
+      if (composing) field.blur(); // which is how a page ends a composition
       field.focus();
+      cursors.set(field.value, field.selectionStart);
+      if (cursors.size > 20) cursors.delete(cursors.keys().next().value);
       field.setSelectionRange(field.selectionStart - back, field.selectionEnd + ahead);
       document.execCommand(text ? "insertText" : "delete", false, text);
     }
 
-    function accept(at) {
-      if (!current()) return;
-      const { word, replace, insert, space } = offer.suggestions[at];
-      const back = replace ? [...offer.text.slice(-2 * replace)].slice(-replace).join("").length : 0;
+    function accept({ word, insert, space, start }) {
+      const begun = before().slice(start);
+      pressing = false;
+      if (!offer || !collapsed() || field.selectionStart < start || /\S\s/.test(begun)) return show();
       // Inside a word, what follows the cursor goes only if the suggestion ends with it, or the cursor was moved there.
-      const ending = insert.slice(back), letters = after().match(REST_OF_WORD)[0], begun = replace > 0 || word.length > insert.length;
+      const ending = insert.slice(begun.length), letters = after().match(REST_OF_WORD)[0];
       const agrees = space ? letters === ending : after().startsWith(ending);
-      const rest = !begun ? 0 : agrees ? ending.length : space && replace && !typed ? letters.length : 0;
+      const rest = !begun && word.length <= insert.length ? 0 : agrees ? ending.length : space && begun && !typed ? letters.length : 0;
       const next = after()[rest] ?? "\n", spaces = space && (next === " " || /[\n\p{L}\p{N}]/u.test(next));
       const tokenised = offer.tokens === "space";
-      write(insert + (spaces ? " " : ""), back, rest + (spaces && next === " "));
+      write(insert + (spaces ? " " : ""), begun.length, rest + (spaces && next === " "));
       addedSpace = spaces && next === "\n" && !tokenised ? before() : null;
-      fire("accept", { saved: Math.max([...insert].length + spaces - replace - 1, 0) });
+      fire("accept", { saved: Math.max([...insert].length + spaces - [...begun].length - 1, 0) });
     }
 
+    function firstWordOf(text) {
+      if (!Intl.Segmenter) return text.match(/^\s*\S*/)[0];
+      const start = before().slice(-20);
+      const words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(start + text)];
+      const word = words.find((each) => each.index + each.segment.length > start.length && each.segment.trim());
+      return word ? text.slice(0, word.index + word.segment.length - start.length) : text;
+    }
+
+    // The letters that were typed get the word's own capitals, as they would from the list.
     function takeGhost(oneWord) {
-      let text = phrase();
-      if (oneWord) {
-        const start = before().slice(-20);
-        const words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(start + text)];
-        const word = words.find((each) => each.index + each.segment.length > start.length && each.segment.trim());
-        if (word) text = text.slice(0, word.index + word.segment.length - start.length);
-      }
-      write(text);
+      const text = oneWord ? firstWordOf(ghost.textContent) : ghost.textContent;
+      const since = before().slice(offer.text.length), respelt = offer.respelt ?? "";
+      const cased = [...offer.phrase.slice(0, since.length)].map((letter, at) => (/\p{Lu}/u.test(letter) ? letter : since[at] ?? letter)).join("");
+      if (respelt || cased !== since) write(respelt + cased + text, units(offer.text, [...respelt].length) + since.length);
+      else write(text);
       fire("accept", { saved: [...text].length - 1 });
     }
 
     field.addEventListener("keydown", (event) => {
-      if (composing || event.isComposing || event.keyCode === 229) return;
-      const { key } = event, size = list.children.length, modified = event.ctrlKey || event.altKey || event.metaKey;
+      lastKey = event;
+      if (converting || event.isComposing || event.keyCode === 229) return;
+      if (field.value !== seen) changedByPage();
+      const { key } = event, size = listed.length, modified = event.ctrlKey || event.altKey || event.metaKey;
+      if (key === "Enter" && active < 0 && addedSpace === before()) write("", 1);
       if (event.shiftKey) return;
-      if (key === "ArrowRight" && modified && phrase()) takeGhost(true);
+      if (key === "ArrowRight" && modified && ghost.textContent) takeGhost(true);
+      else if (key === "ArrowDown" && event.altKey && size) select(0);
       else if (modified) return;
-      else if ((key === "Enter" || key === "Tab") && active >= 0) accept(active);
-      else if (key === "Tab" && phrase()) takeGhost(false);
-      else if (key === "Escape" && (size || phrase())) dismiss();
-      // After the cursor was moved into the text, Down goes on moving it.
-      else if (key === "ArrowDown" && size && (typed || active >= 0 || !after())) select((active + 1) % size);
+      else if ((key === "Enter" || key === "Tab") && active >= 0) accept(listed[active]);
+      else if (key === "Tab" && ghost.textContent) takeGhost(false);
+      else if (key === "Escape" && (size || ghost.textContent)) dismiss();
+      // Where there is text to move down into, Down does that.
+      else if (key === "ArrowDown" && size && (active >= 0 || /^ *$/.test(after()) || field.tagName === "INPUT")) select((active + 1) % size);
       else if (key === "ArrowRight" && active >= 0) select((active + 1) % size);
       else if ((key === "ArrowUp" || key === "ArrowLeft") && active >= 0) select(active - 1);
       else return;
@@ -207,40 +275,88 @@
     });
 
     // As on a phone: punctuation takes the place of the space that a suggestion added, and a second space is dropped.
+    // The space comes back if a hyphen turns out to be a dash, or an apostrophe to open a quotation.
     field.addEventListener("beforeinput", (event) => {
-      const follows = addedSpace === before() && collapsed() && event.inputType === "insertText";
-      addedSpace = null;
-      const closesQuote = event.data === '"' && before().split('"').length % 2 === 0;
-      if (!follows || !(closesQuote || /^[ .,;:!?)\]”]$/.test(event.data))) return;
+      const text = before(), follows = addedSpace === text, undecided = tookSpace === text;
+      const key = { insertText: event.data ?? "\n", insertLineBreak: "\n" }[event.inputType];
+      addedSpace = tookSpace = null;
+      if (!key || !collapsed()) return;
+      const closesQuote = key === '"' && text.split('"').length % 2 === 0;
+      if (undecided && /^(- |['’][^stdmrvl\s.,;:!?])$/i.test(text.at(-1) + key)) write(` ${text.at(-1)}${key}`, 1);
+      else if (!follows || !(closesQuote || /^[ \n.,;:!?…)\]”'’/-]$/.test(key))) return;
+      else if (key !== " ") write(key, 1);
+      if (follows && /['’-]/.test(key)) tookSpace = before();
       event.preventDefault();
-      if (event.data !== " ") write(event.data, 1);
+    });
+
+    // Android's keyboards compose every word, and name no key. Letters from real keys, or within Chinese, are for an
+    // input method to convert.
+    function isSpelling(data) {
+      const onScreen = lastKey ? lastKey.key === "Unidentified" : /Android/.test(navigator.userAgent) || touch.matches;
+      const around = before().slice(-20) + data + (offer?.suggestions[0]?.word ?? "");
+      return onScreen && !CONVERTED.test(around);
+    }
+    function compose({ data }) {
+      composing = true;
+      if (converting || isSpelling(data ?? "")) return;
+      converting = true;
+      fire("converting", true);
+      dismiss();
+    }
+    for (const type of ["compositionstart", "compositionupdate"]) field.addEventListener(type, compose);
+    field.addEventListener("compositionend", () => {
+      if (converting) fire("converting", false);
+      composing = converting = false;
+      typed = true;
+      seen = field.value;
+      ask();
     });
 
     field.addEventListener("input", (event) => {
-      if (composing || event.isComposing) return;
+      seen = field.value;
+      if (converting) return;
+      // Undo selects what a suggestion replaced, and the next key would wipe that.
+      if (event.inputType === "historyUndo" && cursors.has(seen) && !collapsed()) field.setSelectionRange(cursors.get(seen), cursors.get(seen));
       typed = true;
       select(-1);
-      place();
       if (lastAsked !== before() || event.inputType !== "insertCompositionText") ask();
+      show();
     });
-    field.addEventListener("compositionstart", () => { composing = true; dismiss(); });
-    field.addEventListener("compositionend", () => { composing = false; typed = true; ask(); });
 
     function moved() {
       if (document.activeElement !== field || composing || (collapsed() && lastAsked === before())) return;
       typed = false;
       ask();
+      show();
     }
-    document.addEventListener("selectionchange", moved);
-    field.addEventListener("focus", () => { lastAsked = null; moved(); });
-    field.addEventListener("blur", () => { typed = false; strip ? place() : dismiss(); });
+
+    // A script that sets the value, as a chat does after sending, fires no event.
+    function changedByPage() {
+      seen = field.value;
+      addedSpace = null;
+      dismiss();
+      lastAsked = null;
+      moved();
+    }
+    function watch() {
+      clearInterval(watching);
+      watching = setInterval(() => field.value !== seen && changedByPage(), 100);
+    }
+
+    for (const target of [document, field]) target.addEventListener("selectionchange", moved);
+    field.addEventListener("focus", () => { lastAsked = null; seen = field.value; watch(); moved(); });
+    field.addEventListener("blur", () => { typed = false; clearInterval(watching); strip ? place() : dismiss(); });
+    list.addEventListener("pointerdown", () => { pressing = true; });
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => pressing && setTimeout(() => { pressing = false; show(); }, 100));
     field.addEventListener("nextword:refresh", ask);
     for (const element of [list, ghost]) element.addEventListener("mousedown", (event) => event.preventDefault());
     ghost.addEventListener("click", () => takeGhost(false));
     addEventListener("scroll", (event) => event.target !== mirror && event.target !== list && place(), true);
     addEventListener("resize", place);
     show();
-    if (document.activeElement === field) ask();
+    if (document.activeElement !== field) return;
+    watch();
+    ask();
   }
 
   document.addEventListener("focusin", (event) => attach(event.target)); // also fields that are added later

@@ -37,14 +37,14 @@
 
   field.addEventListener("input", () => { nextword.draft.save(field.value); changed(); });
   document.getElementById("measuring").addEventListener("change", () => refresh(0));
-  field.addEventListener("compositionstart", () => { composing = true; });
-  field.addEventListener("compositionend", () => { composing = false; shown = null; changed(); });
-  document.addEventListener("selectionchange", () => document.activeElement === field && changed());
+  field.addEventListener("nextword:converting", ({ detail }) => { composing = detail; shown = null; changed(); });
+  for (const target of [document, field]) target.addEventListener("selectionchange", () => document.activeElement === field && changed());
   field.addEventListener("nextword:accept", ({ detail }) => { document.getElementById("saved").textContent = saved += detail.saved; });
   field.addEventListener("nextword:error", ({ detail }) => detail?.code !== "not_ready" && nextword.tell(detail?.message));
 
   model.addEventListener("change", () => {
     field.dataset.nextword = model.value;
+    nextword.remember("model", model.value);
     history.replaceState(null, "", `?model=${encodeURIComponent(model.value)}`);
     field.dispatchEvent(new Event("nextword:refresh"));
     refresh(0);
@@ -73,10 +73,12 @@
     if (!reply || text !== field.value.slice(0, field.selectionEnd)) return;
     field.focus();
     field.selectionStart = field.selectionEnd;
-    if (reply.continuation) document.execCommand("insertText", false, reply.continuation);
+    const runsInto = /[^\s\u2e80-\uffef]$/u.test(reply.continuation) && /^(?![\u2e80-\uffef])[\p{L}\p{N}“(]/u.test(field.value.slice(field.selectionEnd));
+    if (reply.continuation) document.execCommand("insertText", false, reply.continuation + (runsInto ? " " : ""));
     document.getElementById("stopped").textContent = form.getAttribute(`data-stopped-${reply.stopped}`);
   });
 
+  if (new URLSearchParams(location.search).has("model")) nextword.remember("model", model.value);
   field.value ||= nextword.draft.load();
   field.dataset.nextword = model.value; // a browser may have restored the choice
   field.selectionStart = field.value.length;

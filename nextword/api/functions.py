@@ -55,8 +55,9 @@ def train(
     from nextword.text.reading import Text
     from nextword.training import fitting
 
-    if isinstance(lambdas := options.get("lambdas"), list | tuple):
-        options["lambdas"] = ",".join(map(str, lambdas))
+    for name in ("lambdas", "flat_lambdas"):
+        if isinstance(lambdas := options.get(name), list | tuple):
+            options[name] = ",".join(map(str, lambdas))
     how_read = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
     reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
     other_model = base if base and not (isinstance(base, str) and base in BASES) else None

@@ -121,7 +121,7 @@ class LanguageModel:
         seed: int | None = None,
     ) -> results.Generation:
         """Continue `text` to the end of a sentence. A `temperature` of 0 always takes the likeliest token."""
-        from nextword.queries.generation import generate
+        from nextword.completion.generating import generate
 
         return generate(self.predictor, options.GenerateQuery(text, temperature, top_k, top_p, max_tokens, seed))
 
@@ -143,6 +143,12 @@ class LanguageModel:
 
         query = options.PredictQuery(text, k)
         return results.Neighbours(Vectors(self.engine).neighbours(query.text, query.k))
+
+    def bigrams(self, text: str = "") -> results.Bigrams:
+        """A bigram model's counts, probabilities and reconstituted counts, for each pair of the words in `text`."""
+        from nextword.queries.bigrams import bigrams
+
+        return bigrams(self.predictor, options.TextQuery(text).text)
 
     def describe(self) -> results.Facts:
         """Its kind, its sizes and what it fitted."""

@@ -25,6 +25,7 @@ _EACH_LETTER, _MOST_LETTERS = 0.72, 5
 class Ghost(NamedTuple):
     phrase: str = ""
     confidence: float | None = None
+    respelt: str | None = None  # the typed letters, if the word has other capitals
 
 
 def _new_word(predictor: Predictor, letters: int) -> float:
@@ -58,12 +59,13 @@ def ghost(predictor: Predictor, best: Candidate, insert: str, chance: float, con
     normalise = predictor.tokenizer.normalise
     if best.match == "typo" or chance < confidence or normalise(insert[: len(typed)]) != normalise(typed):
         return Ghost()
-    history = History((*tokens, best.token), before + typed + insert[len(typed) :])
+    history = History((*tokens, best.token), before + insert)
     if best.match == "exact":
         history, chance = continued(predictor, history, chance, confidence, _LONGEST_PHRASE - 1)
     phrase = history.text[len(before + typed) :]
     saves_a_key = len(phrase) > 1 or (phrase and is_unspaced(phrase))
-    return Ghost(phrase, chance) if saves_a_key else Ghost()
+    begun = insert[: len(typed)]
+    return Ghost(phrase, chance, begun if begun != typed else None) if saves_a_key else Ghost()
 
 
 def continued(

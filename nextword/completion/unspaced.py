@@ -7,7 +7,8 @@ from nextword.completion.candidates import LONGEST_WORD, Cut
 from nextword.queries.predictor import A_NAME, History, Predictor
 from nextword.text.scripts import is_unspaced
 
-_LONGEST_TYPED = 4  # characters
+_LONGEST_TYPED, _NEARBY = 4, 20  # characters
+_SELDOM = 1e-9  # so that words which the letters could start come first
 
 
 def ends_unspaced(predictor: Predictor, text: str) -> bool:
@@ -33,6 +34,19 @@ def cuts(predictor: Predictor, text: str) -> list[Cut]:
     shared = len(commonprefix([cut.history.tokens for cut in found]))
     shared = max(shared, len(found[0].history.tokens) - 2 * _LONGEST_TYPED)
     return [cut._replace(likelihood=_likelihood(predictor, cut.history, shared)) for cut in found]
+
+
+def after_foreign(predictor: Predictor, text: str, begun: Cut) -> list[Cut]:
+    """No space says that a number or a Latin word within Chinese is finished, so it may be."""
+    typed, vocabulary = begun.typed, predictor.vocabulary
+    if predictor.tokenizer.mode != "word" or not typed or is_unspaced(typed[-1]):
+        return []
+    if not any(map(is_unspaced, begun.history.text[-_NEARBY:])):
+        return []
+    [token], (start, end) = vocabulary.lookup([typed]), vocabulary.starting_with(predictor.tokenizer.normalise(typed))
+    is_only_begun = token == vocabulary.unk and end > start
+    likelihood = _SELDOM if is_only_begun else float(predictor.distribution(begun.history)[token]) or _SELDOM
+    return [Cut(predictor.history(text, A_NAME), "", likelihood)]
 
 
 def _history(predictor: Predictor, before: str) -> History:

@@ -1,7 +1,9 @@
 """Suggestions from a model of words."""
 
+import re
+
 from nextword.completion import spaced, unspaced
-from nextword.completion.candidates import Candidate, exact, fitting
+from nextword.completion.candidates import Candidate, Cut, exact, fitting
 from nextword.completion.earlier import typed_earlier
 from nextword.completion.ghost import Ghost, chance_of, ghost
 from nextword.completion.typos import one_slip_away
@@ -12,6 +14,7 @@ from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
 
 _SURELY_CAPITAL = 0.95
+_CAPITALS = re.compile(r"\b([A-ZÀ-ÞА-Я]{2,})(?:[,;:]? +[AI])?[,;:]? +$")  # the last word that has more than one letter
 # Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
 _BEGUN = 30  # so after the best suggestion, the rest of a begun word counts this many times
 
@@ -19,6 +22,7 @@ _BEGUN = 30  # so after the best suggestion, the rest of a begun word counts thi
 def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
     text = predictor.tail(query.text)
     cuts = (unspaced if unspaced.ends_unspaced(predictor, text) else spaced).cuts(predictor, text)
+    cuts += unspaced.after_foreign(predictor, text, cuts[0])
     fits, from_draft = [fitting(predictor, cut) for cut in cuts], typed_earlier(predictor, cuts[0], query.text)
     candidates = [candidate for words in fits for candidate in exact(predictor, words, query.k and query.k + 1)]
     candidates = _ranked(candidates + from_draft, len(cuts) > 1)
@@ -26,15 +30,34 @@ def complete_word(predictor: Predictor, query: CompleteQuery) -> Completion:
         candidates[1:] = sorted(candidates[1:], key=lambda each: -each.strength * (_BEGUN if each.cut.typed else 1))
     if len(candidates) < query.k:
         candidates += one_slip_away(predictor, cuts[0], query.k - len(candidates))
-    suggestions = [_suggestion(predictor, each, query.text) for each in candidates[: query.k + 1 if query.k else None]]
+    shouting = _is_shouting(predictor, cuts[0])
+    suggestions = [
+        _suggestion(predictor, each, query.text, shouting) for each in candidates[: query.k + 1 if query.k else None]
+    ]
     offer = Ghost()
     if candidates:
         chance = chance_of(predictor, candidates[0], fits, sum(candidate.strength for candidate in from_draft))
         offer = ghost(predictor, candidates[0], suggestions[0].insert, chance, query.confidence)
+        offer = offer._replace(phrase=offer.phrase.upper()) if shouting else offer
     if predictor.model.knows_language and len(suggestions) > query.k > 1:
         # In a whole language nearly any few letters are a word. Taking it saves no key, so another gets its place.
         suggestions = [each for each in suggestions if not (each.replace and each.insert == cuts[0].typed)]
-    return Completion(suggestions[: query.k or None], offer.phrase, predictor.tokenizer.mode, offer.confidence)
+    return Completion(
+        suggestions[: query.k or None], offer.phrase, predictor.tokenizer.mode, offer.confidence, offer.respelt
+    )
+
+
+def _is_shouting(predictor: Predictor, cut: Cut) -> bool:
+    """Whether the text is in capitals here, and not only a word such as NASA that always is."""
+    vocabulary, typed = predictor.vocabulary, cut.typed
+    if (
+        not predictor.tokenizer.folds_case
+        or typed != typed.upper()
+        or not (last := _CAPITALS.search(cut.history.text[-60:]))
+    ):
+        return False
+    [token] = vocabulary.lookup([last[1]])
+    return token != vocabulary.unk and not vocabulary.forms[token].isupper()
 
 
 def _ranked(candidates: list[Candidate], may_repeat: bool) -> list[Candidate]:
@@ -46,9 +69,10 @@ def _ranked(candidates: list[Candidate], may_repeat: bool) -> list[Candidate]:
     return [candidate for candidate in candidates if strongest[candidate.word] is candidate]
 
 
-def _suggestion(predictor: Predictor, candidate: Candidate, raw: str) -> Suggestion:
+def _suggestion(predictor: Predictor, candidate: Candidate, raw: str, shouting: bool) -> Suggestion:
     history, typed = candidate.cut.history, candidate.cut.typed
     insert = _as_begun(predictor, _spelling(predictor, candidate), typed)
+    insert = insert.upper() if shouting else insert
     return Suggestion(
         word=candidate.word,
         replace=_code_points(predictor, raw, typed),

@@ -25,6 +25,7 @@ class Description(TypedDict):
     eos: int
     unk: int
     drop_punctuation: NotRequired[bool]
+    ends: NotRequired[bool]
 
 
 class Vocabulary:
@@ -41,7 +42,8 @@ class Vocabulary:
         self.unk: int = description["unk"]
         self.capitalises: bool = description["capitalises"]  # whether the corpus starts sentences with a capital
         self.offered = arrays["offered"].view(bool)  # words, as against punctuation and markers
-        self.size = len(self.offered) - 1
+        self.ends = description.get("ends", True)  # if not, `</s>` only parts the sentences, and is never predicted
+        self.size = len(self.offered) - (1 if self.ends else 2)
         self._letters: dict[str, list[str]] = {}
 
     @classmethod
@@ -76,7 +78,15 @@ class Vocabulary:
     def keeping(self, kept: np.ndarray) -> "Vocabulary":
         """The words that `kept` marks, which must include the markers."""
         words, forms = (list(compress(spellings, kept.tolist())) for spellings in (self.words, self.forms))
-        return Vocabulary.of(self.tokenizer, words, forms, self.capitalises, self.offered[kept])
+        fewer = Vocabulary.of(self.tokenizer, words, forms, self.capitalises, self.offered[kept])
+        return fewer if self.ends else fewer.without_end()
+
+    def without_end(self) -> "Vocabulary":
+        return Vocabulary({**self.description, "ends": False}, self.arrays)
+
+    def uncounted(self, stream: np.ndarray) -> np.ndarray | None:
+        """Which places hold no token to be predicted, if any can."""
+        return None if self.ends else stream == self.eos
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         """The words of both. Where they spell one differently, this one's way stands."""
@@ -93,7 +103,7 @@ class Vocabulary:
         return ids
 
     def __len__(self) -> int:
-        return self.size + 1
+        return len(self.offered)
 
     @cached_property
     def words(self) -> list[str]:

@@ -40,9 +40,19 @@ def spelling_bits(tokens: Sequence[str]) -> np.ndarray:
 class Sums:
     """Of each of some stretches of a text, which start at `starts` and follow one another."""
 
-    def __init__(self, probabilities: np.ndarray, known: np.ndarray, starts: np.ndarray, normalised: bool) -> None:
+    def __init__(
+        self,
+        probabilities: np.ndarray,
+        known: np.ndarray,
+        starts: np.ndarray,
+        normalised: bool,
+        uncounted: np.ndarray | None = None,
+    ) -> None:
         self.starts, self.normalised = starts, normalised
         self.tokens, logs = np.diff(starts, append=len(known)), log10(probabilities)
+        self._filled, self._comparable = self.tokens > 0, normalised and uncounted is None
+        if uncounted is not None:
+            self.tokens -= self.of(uncounted.astype(np.int64)).astype(np.int64)
         unknown = np.flatnonzero(~known)
         self.known = self.tokens - np.diff(unknown.searchsorted(starts), append=len(unknown))
         self.total = self.of(logs)
@@ -51,7 +61,7 @@ class Sums:
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """The sum of one value for each token. A stretch may be empty."""
-        sums, filled = np.zeros(len(self.starts), np.float64), self.tokens > 0
+        sums, filled = np.zeros(len(self.starts), np.float64), self._filled
         sums[filled] = np.add.reduceat(values, self.starts[filled])
         return sums
 
@@ -64,11 +74,11 @@ class Sums:
 
     def bits(self, spelling: np.ndarray) -> np.ndarray:
         """What each stretch costs to write down: its tokens' surprise, and `spelling` for each token."""
-        return np.where(self.normalised, self.of(spelling) - self.total * math.log2(10), np.nan)
+        return np.where(self._comparable, self.of(spelling) - self.total * math.log2(10), np.nan)
 
 
-def pooled(probabilities: np.ndarray, known: np.ndarray, normalised: bool) -> Figures:
-    [first] = zip(*Sums(probabilities, known, np.zeros(1, np.intp), normalised).columns(), strict=True)
+def pooled(probabilities: np.ndarray, known: np.ndarray, normalised: bool, uncounted: np.ndarray | None) -> Figures:
+    [first] = zip(*Sums(probabilities, known, np.zeros(1, np.intp), normalised, uncounted).columns(), strict=True)
     figures = Figures(*first)
     figures.measure = "probability" if normalised else "score"
     return figures
@@ -103,6 +113,8 @@ def zero_in(probabilities: np.ndarray, ids: np.ndarray, words: Sequence[str], co
 
 def perplexity_of(model: Model, stream: np.ndarray) -> Figures:
     probabilities = model.probabilities(Passage(stream))
-    figures = pooled(probabilities, stream != model.vocabulary.unk, model.normalised)
+    figures = pooled(
+        probabilities, stream != model.vocabulary.unk, model.normalised, model.vocabulary.uncounted(stream)
+    )
     figures.zero = zero_in(probabilities, stream, model.vocabulary.words, model.context_length)
     return figures

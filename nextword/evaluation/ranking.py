@@ -55,6 +55,8 @@ def ranking_figures(
             saved += max(plain - typed - 1, 0)
     if by_character:
         saved = _saved_by_character(vocabulary, tokens, ranks)
+    if not vocabulary.ends:
+        ranks = [rank for rank, token in zip(ranks, tokens, strict=True) if token != vocabulary.eos]
     ordered = sorted(ranks)
     top1, top3, top5 = (bisect_right(ordered, k - 1) / len(ranks) for k in (1, 3, 5))
     return Ranking(top1, top3, top5, saved / max(keys, 1))

@@ -27,6 +27,7 @@ class About(msgspec.Struct):
     figures: Figures  # of the whole text
     files: list[FileRead] = []
     skipped: list[Message] = []
+    ends: bool = True  # whether the end of a sentence counts as a token
 
 
 @dataclass
@@ -41,7 +42,10 @@ class Scoresheet:
     @cached_property
     def sums(self) -> Sums:
         starts = np.append(0, np.flatnonzero(self.ids == 0) + 1)[:-1]
-        return Sums(self.probabilities, self.known, starts, self.about.measure != "score")
+        return Sums(self.probabilities, self.known, starts, self.about.measure != "score", self._uncounted(slice(None)))
+
+    def _uncounted(self, part: slice) -> np.ndarray | None:
+        return None if self.about.ends else self.ids[part] == 0
 
     def ordered(self, by: str, descending: bool) -> np.ndarray:
         sums = self.sums
@@ -93,15 +97,23 @@ class Scoresheet:
     def figures(self, start: int = 0, end: int = ALL) -> Figures:
         """Pooled over whole sentences, from token `start`. A zero is named as it was written."""
         part = slice(start, end)
-        figures = pooled(self.probabilities[part], self.known[part], self.about.measure != "score")
+        figures = pooled(
+            self.probabilities[part], self.known[part], self.about.measure != "score", self._uncounted(part)
+        )
         figures.zero = zero_in(self.probabilities[part], self.ids[part], self.types, self.about.context_length)
         return figures
 
+    def spelling_bits(self) -> np.ndarray:
+        """For each token, what it costs beside its surprise."""
+        return np.where(self.known, 0, spelling_bits(self.types)[self.ids])
+
+    def characters(self) -> np.ndarray:
+        """Of each sentence. Each run of spaces is one character, and so is the end of a sentence."""
+        return np.array([len(" ".join(text.split())) + 1 for text in self.texts])
+
     def bits_per_character(self) -> float | None:
-        # Each run of spaces is one character, and so is the end of a sentence.
-        characters = sum(len(" ".join(text.split())) + 1 for text in self.texts)
-        bits = self.sums.bits(np.where(self.known, 0, spelling_bits(self.types)[self.ids]))
-        return listed(bits.sum(keepdims=True) / characters)[0]
+        with np.errstate(invalid="ignore"):  # an empty text has no characters
+            return listed(self.sums.bits(self.spelling_bits()).sum(keepdims=True) / self.characters().sum())[0]
 
     def earlier(self, place: int) -> str:
         """The sentences before one, as far back as any model looks."""

@@ -1,12 +1,13 @@
 """Errors, notes and progress as data, so that they can be stored and translated when shown."""
 
 from collections.abc import Callable
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 
 class Message(TypedDict):
     template: str
     values: dict[str, Any]  # numbers, text, or messages
+    name: NotRequired[str]  # if `template` is an option's label: what a program calls that option
 
 
 class StoredProblem(Message):
@@ -22,12 +23,21 @@ def message(template: str, /, **values: Any) -> Message:
     return {"template": template, "values": values}
 
 
-def render(source: Message, translate: Callable[[str], str] = str) -> str:
+def field(name: str, label: str) -> Message:
+    """An option within a message: a page shows its label, and everything else its name."""
+    return {"template": label or name, "values": {}, "name": name}
+
+
+def render(source: Message, translate: Callable[[str], str] = str, *, by_label: bool = False) -> str:
     def show(value: Any) -> str:
         if isinstance(value, dict):
-            return render(cast(Message, value), translate)
+            return render(cast(Message, value), translate, by_label=by_label)
+        if isinstance(value, list):
+            return translate(translatable(", ")).join(map(show, value))
         return f"{value:,}" if type(value) is int else str(value)
 
+    if "name" in source:
+        return f"“{translate(source['template'])}”" if by_label else source["name"]
     return translate(source["template"]) % {name: show(value) for name, value in source["values"].items()}
 
 

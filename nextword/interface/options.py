@@ -1,12 +1,13 @@
 """Options, declared once for Python, the forms, the API and the command line. They cannot be made with a bad value."""
 
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 
-from nextword.interface.messages import Problem, excerpt
+from nextword.interface.messages import Message, Problem, excerpt, field
 
 Value = bool | int | float | str | list[str] | None
 T = TypeVar("T", bound="Options")
@@ -21,18 +22,23 @@ def about(
     high: float | None = None,
     *,
     choices: Mapping[str, str] | None = None,
+    aliases: Mapping[str, str] | None = None,
     longest: int | None = None,
     verbatim: bool = False,
 ) -> msgspec.Meta:
-    """For `Annotated`. `choices` maps each value to its label; in `verbatim` text, spaces at the ends matter."""
+    """For `Annotated`.
+
+    `choices` maps each value to its label, and `aliases` other names to values. In `verbatim` text, spaces at the ends
+    matter.
+    """
     return msgspec.Meta(  # type: ignore[call-overload]  # an option has bounds or a length, never both
         title=label,
         description=told,
         ge=low,
         le=high,
         max_length=longest,
-        extra={"choices": choices, "verbatim": verbatim},
-        extra_json_schema={"enum": list(choices)} if choices else None,
+        extra={"choices": choices, "aliases": aliases or {}, "verbatim": verbatim},
+        extra_json_schema={"enum": [*choices, *(aliases or ())]} if choices else None,
     )
 
 
@@ -48,6 +54,7 @@ class Option(NamedTuple):
     high: float | None
     longest: int | None
     choices: Mapping[str, str] | None
+    aliases: Mapping[str, str]
     verbatim: bool
 
 
@@ -63,6 +70,11 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
     def check(self) -> None:
         """Raise a Problem if values that are each valid do not go together."""
 
+    @classmethod
+    def field(cls, name: str) -> Message:
+        """One of its options, for a message."""
+        return field(name, options_of(cls)[name].label)
+
     def chosen(self) -> dict[str, Value]:
         """The values that differ from their defaults."""
         specs = options_of(type(self))
@@ -71,7 +83,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @cache
 def options_of(cls: type[Options]) -> dict[str, Option]:
-    return {field.name: _option(field.type, field.default) for field in msgspec.structs.fields(cls)}
+    return {each.name: _option(each.type, each.default) for each in msgspec.structs.fields(cls)}
 
 
 def _option(annotation: Any, default: Value) -> Option:
@@ -106,16 +118,16 @@ def checked(name: str, spec: Option, value: object) -> Value:
         return list(dict.fromkeys(filter(None, map(str.strip, _text(name, spec, entries).splitlines()))))
     if spec.type is bool:
         if str(value).lower() not in _SWITCH:
-            raise Problem("bad_option", "%(name)s must be true or false.", name=name)
+            raise Problem("bad_option", "%(name)s must be true or false.", name=field(name, spec.label))
         return _SWITCH[str(value).lower()]
     return _number(name, spec, value)
 
 
 def _number(name: str, spec: Option, value: object) -> float:
     try:
-        return msgspec.convert(float(str(value)), spec.annotation, strict=False)
+        return msgspec.convert(float(narrow(str(value))), spec.annotation, strict=False)
     except (ValueError, msgspec.ValidationError):
-        told = {"name": name, "low": spec.low, "high": spec.high, "value": excerpt(value)}
+        told = {"name": field(name, spec.label), "low": spec.low, "high": spec.high, "value": excerpt(value)}
     if spec.type is int:
         raise Problem(
             "bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **told
@@ -125,19 +137,27 @@ def _number(name: str, spec: Option, value: object) -> float:
 
 def _text(name: str, spec: Option, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str if spec.verbatim else str | int | float):
-        raise Problem("bad_option", "%(name)s must be text.", name=name)
+        raise Problem("bad_option", "%(name)s must be text.", name=field(name, spec.label))
     text = storable(str(value)) if spec.verbatim else storable(str(value)).strip()
+    text = spec.aliases.get(text, text)
     if spec.choices and text not in spec.choices:
         raise Problem(
             "bad_option",
             "%(name)s must be one of %(choices)s, not “%(value)s”.",
-            name=name,
+            name=field(name, spec.label),
             choices=", ".join(spec.choices),
             value=excerpt(text),
         )
     if spec.longest and len(text) > spec.longest:
-        raise Problem("too_large", "%(name)s is longer than %(high)s characters.", name=name, high=spec.longest)
+        raise Problem(
+            "too_large", "%(name)s is longer than %(high)s characters.", name=field(name, spec.label), high=spec.longest
+        )
     return text
+
+
+def narrow(text: str) -> str:
+    """With the digits and marks that a Chinese keyboard types as their ASCII ones."""
+    return unicodedata.normalize("NFKC", text).replace("、", ",").replace("。", ".")
 
 
 def storable(text: str) -> str:

@@ -149,6 +149,10 @@ class Model(ABC):
     def word_vectors(self) -> WordVectors:
         raise no_vectors()
 
+    def counts_after(self, word: int) -> np.ndarray:
+        """How often each token followed `word`, for a model that is made of just those counts."""
+        raise Problem("not_available", "Only a bigram model with its counts has these tables. Train one of order 2.")
+
     def arpa_text(self) -> Iterable[bytes]:
         raise no_arpa()
 
@@ -180,7 +184,11 @@ def no_arpa() -> Problem:
     return Problem("not_available", "Only an n-gram model, alone or on another n-gram model, can be written as ARPA.")
 
 
+def no_end_in_arpa() -> Problem:
+    return Problem("not_available", "ARPA always has </s>, so a model with no end mark cannot be written as ARPA.")
+
+
 def facts_of(model: Model) -> Facts:
-    facts = Facts(model.kind, model.vocabulary.tokenizer.mode, model.vocabulary.size)
+    facts = Facts(model.kind, model.vocabulary.tokenizer.mode, model.vocabulary.size, no_end=not model.vocabulary.ends)
     model.describe(facts)
     return facts

@@ -1,6 +1,7 @@
 """A memory of the text so far: what followed the last few tokens when they came before."""
 
-from typing import Self
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -8,10 +9,21 @@ import numpy as np
 from nextword.corpus.split import places_in_sentence
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.formula import part_working
+from nextword.results import Term, Working
 from nextword.system.container import require
 
 REACH = 500  # tokens
+_LISTED = 8  # places, in an explanation
 _RECENCY = 1 / (1 + np.arange(REACH) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
+
+
+class Places(NamedTuple):
+    """The earlier places that count."""
+
+    back: np.ndarray  # tokens; 1 is the last
+    tokens: np.ndarray
+    weights: np.ndarray
 
 
 class _Description(msgspec.Struct):
@@ -19,7 +31,33 @@ class _Description(msgspec.Struct):
     counts_unknown: bool
 
 
-class Cache(Model):
+class Recalling(Model):
+    """Gives each earlier place of the text a share, and so to the token that stands there."""
+
+    def distribution(self, state: State) -> np.ndarray:
+        opinion = self.opinion(state)
+        assert opinion.words is not None
+        return np.bincount(opinion.words, opinion.probabilities, len(self.vocabulary))
+
+    def places_before(self, passage: Passage) -> np.ndarray:
+        """How many each token may look back on."""
+        stream = passage.stream
+        return np.arange(len(stream)) if passage.document else places_in_sentence(stream, self.vocabulary.eos)
+
+    def working(self, part: str, context: Sequence[int], places: Places, word: int) -> Working:
+        back, weights = places.back[places.tokens == word], places.weights[places.tokens == word]
+        values = {
+            "matches": len(back),
+            "places": len(places.back),
+            "own": float(weights.sum()),
+            "mass": float(places.weights.sum()),
+        }
+        terms = [Term(str(back[at]), [float(weights[at])]) for at in np.argsort(-weights, kind="stable")[:_LISTED]]
+        words = [self.vocabulary.words[token] for token in context]
+        return Working(steps=[part_working(part, "own / mass if mass else 0", values, words, terms)])
+
+
+class Cache(Recalling):
     """Counts an earlier token if the `order` − 1 tokens before it are the last ones. With none, it is silent."""
 
     kind = "cache"
@@ -36,27 +74,27 @@ class Cache(Model):
     def _signals(self, mass: np.ndarray, available: np.ndarray) -> np.ndarray:
         return np.stack([np.log1p(mass), np.log1p(available) / 3 - 1 if self.order == 1 else mass > 0], -1)
 
-    def opinion(self, state: State) -> Opinion:
+    def _places(self, state: State) -> Places:
         back = np.array(state[::-1], np.intp)
         count = max(len(back) - self.order + 1, 0)
         matches = self._counted(back[:count])
         for offset in range(1, self.order if count else 0):
             matches &= back[offset : offset + count] == back[offset - 1]
-        weights = _RECENCY[:count][matches]
-        mass = weights.sum()
-        return Opinion(
-            weights / (mass or 1), self._signals(mass, np.array(len(back))), bool(mass), back[:count][matches]
-        )
+        at = np.flatnonzero(matches)
+        return Places(at + 1, back[at], _RECENCY[at])
 
-    def distribution(self, state: State) -> np.ndarray:
-        opinion = self.opinion(state)
-        assert opinion.words is not None
-        return np.bincount(opinion.words, opinion.probabilities, len(self.vocabulary))
+    def opinion(self, state: State) -> Opinion:
+        _, tokens, weights = self._places(state)
+        mass = weights.sum()
+        return Opinion(weights / (mass or 1), self._signals(mass, np.array(len(state))), bool(mass), tokens)
+
+    def explain(self, state: State, word: int) -> Working:
+        context = state[max(len(state) - self.order + 1, 0) :]
+        return self.working(f"cache-{self.order}", context, self._places(state), word)
 
     def opinions(self, passage: Passage) -> Opinion:
         stream = passage.stream
-        places = np.arange(len(stream)) if passage.document else places_in_sentence(stream, self.vocabulary.eos)
-        available = np.minimum(places, REACH)
+        available = np.minimum(self.places_before(passage), REACH)
         contexts = np.zeros(len(stream), np.int64)
         for offset in range(1, self.order):
             contexts = _numbered(contexts * len(self.vocabulary) + np.roll(stream, offset))

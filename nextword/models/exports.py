@@ -22,9 +22,9 @@ def suffix_of(name: str) -> str | None:
     return next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), None)
 
 
-def suffixes_for(kind: str, on_other_kind: bool = False) -> tuple[str, ...]:
-    """`on_other_kind` is whether it has a base that is no n-gram model."""
-    return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (on_other_kind and ".arpa" in suffix))
+def suffixes_for(kind: str, beyond_arpa: bool = False) -> tuple[str, ...]:
+    """`beyond_arpa` is whether it has a base that is no n-gram model, or no end mark."""
+    return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (beyond_arpa and ".arpa" in suffix))
 
 
 def check_exportable(path: Path, kind: str, on_other_kind: bool) -> None:

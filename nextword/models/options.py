@@ -1,15 +1,18 @@
 """What a person can ask of training."""
 
+import math
 from typing import Annotated
 
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
-from nextword.interface.options import Options, about
+from nextword.interface.options import Options, about, narrow
 from nextword.models.kinds import ARCHITECTURES, KINDS
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.models.ngram.table import MAX_ORDER
 
-TYINGS = {"bucket": _("By the context’s count"), "order": _("By order")}
+TYINGS = {"bucket": _("By the context’s count"), "order": _("By order"), "class": _("By the class of the word before")}
+_OTHER_NAMES = {"laplace": "add-one", "add-k": "add-delta"}
+_ROUNDING = 0.011  # so that 0.33, 0.33, 0.33 sums to 1
 BUDGETS = {20: _("Quick"), 60: _("Standard"), 600: _("Thorough")}
 STANDARD_SECONDS = 60
 GROUPS = {
@@ -54,10 +57,18 @@ class TrainingOptions(Options, frozen=True):
         | None
     ) = None
     smoothing: Annotated[
-        str, about(_("Smoothing"), _("How unseen n-grams get their probability."), choices=_labels(SMOOTHERS))
+        str,
+        about(
+            _("Smoothing"),
+            _("How unseen n-grams get their probability."),
+            choices=_labels(SMOOTHERS),
+            aliases=_OTHER_NAMES,
+        ),
     ] = "modified-kneser-ney"
     delta: (
-        Annotated[float, about(_("δ"), _("Added to every count. By default fitted on held-out text."), 1e-9, 1000)]
+        Annotated[
+            float, about(_("δ"), _("Added to every count: add-k’s k. By default fitted on held-out text."), 1e-9, 1000)
+        ]
         | None
     ) = None
     discount: (
@@ -70,8 +81,22 @@ class TrainingOptions(Options, frozen=True):
         Annotated[
             str,
             about(
-                _("λ for each order"),
-                _("Such as 0.9,0.6,0.3, from unigrams up. By default learned on held-out text."),
+                _("Recursive λ"),
+                _(
+                    "Each order takes its λ, and leaves 1 − λ to those below. Such as 0.9,0.6,0.3, from unigrams up. "
+                    "By default learned on held-out text."
+                ),
+                longest=200,
+            ),
+        ]
+        | None
+    ) = None
+    flat_lambdas: (
+        Annotated[
+            str,
+            about(
+                _("Flat λ"),
+                _("Instead: one weight for each order, with λ₁ + λ₂ + λ₃ = 1. Such as 0.1,0.3,0.6, from unigrams up."),
                 longest=200,
             ),
         ]
@@ -84,6 +109,9 @@ class TrainingOptions(Options, frozen=True):
         ]
         | None
     ) = None
+    no_end: Annotated[
+        bool, about(_("No end mark"), _("Never count or predict </s>, as in some exercises. Sentences then never end."))
+    ] = False
     min_count: Annotated[int, about(_("Minimum count"), _("A rarer word counts as unknown."), 1, 10**9)] = 1
     architecture: Annotated[
         str,
@@ -119,16 +147,31 @@ class TrainingOptions(Options, frozen=True):
                 raise Problem(
                     "bad_option",
                     "%(name)s does not apply to this model, whose options are: %(names)s.",
-                    name=name,
-                    names=", ".join(sorted(names)),
+                    name=self.field(name),
+                    names=list(map(self.field, sorted(names))),
                 )
         if len(groups) > 1 or self.has_base:
             require_mixable(self.smoothing)
         if self.base_weight is not None and not self.has_base:
-            raise Problem("bad_option", "base_weight needs a base.")
+            raise Problem("bad_option", "%(name)s needs a base.", name=self.field("base_weight"))
+        for other in ("base", "prune") if self.no_end else ():
+            self._not_with("no_end", other)
+        for other in ("lambdas", "tying") if self.flat_lambdas else ():
+            self._not_with("flat_lambdas", other)
         if "network" in groups and self.architecture in WITH_ORDER and self.order == 1:
-            raise Problem("bad_option", "The network needs at least one context word: set order to 2 or more.")
+            raise Problem(
+                "bad_option",
+                "The network needs at least one context word: set %(name)s to 2 or more.",
+                name=self.field("order"),
+            )
         self.given_lambdas()
+        self.given_flat_lambdas()
+
+    def _not_with(self, name: str, other: str) -> None:
+        if other in self.chosen():
+            raise Problem(
+                "bad_option", "%(name)s cannot go with %(other)s.", name=self.field(name), other=self.field(other)
+            )
 
     @property
     def has_base(self) -> bool:
@@ -149,45 +192,54 @@ class TrainingOptions(Options, frozen=True):
             return None
         return self.seconds or (None if self.epochs else STANDARD_SECONDS)
 
-    @property
-    def label(self) -> str:
-        """A few words for a model's name."""
-        if self.chosen() == {"base": "best"}:
-            return "autocomplete"
-        own = self._own_label
-        return f"{own} + {self.base if self.base in BASES else 'model'}" if self.has_base else own
-
-    @property
-    def _own_label(self) -> str:
-        groups = KINDS[self.kind].option_groups
-        if groups == ("counts",):
-            return f"{self.effective_order}-gram {self.chosen().get('smoothing', '')}".strip()
-        return str(self.chosen().get("architecture", self.kind)) if groups == ("network",) else self.kind
-
     def given_lambdas(self) -> tuple[tuple[float, ...], ...]:
         if not self.lambdas:
             return ()
-        try:
-            values = [float(part) for part in self.lambdas.replace(",", " ").split()]
-        except ValueError:
-            values = []
+        values = _numbers(self.lambdas)
         if len(values) == 1:
             values *= self.effective_order
         if len(values) != self.effective_order or not all(0 <= value <= 1 for value in values):
             raise Problem(
                 "bad_option",
-                "lambdas must be one number from 0 to 1, or one for each of the %(order)s orders, not “%(value)s”.",
+                "%(name)s must be one number from 0 to 1, or one for each of the %(order)s orders, not “%(value)s”.",
+                name=self.field("lambdas"),
                 order=self.effective_order,
                 value=excerpt(self.lambdas),
             )
         return tuple((value,) for value in values)
 
+    def given_flat_lambdas(self) -> tuple[float, ...]:
+        if not self.flat_lambdas:
+            return ()
+        values = _numbers(self.flat_lambdas)
+        if len(values) != self.effective_order or abs(sum(values) - 1) > _ROUNDING or min(values) < 0 or not values[0]:
+            raise Problem(
+                "bad_option",
+                "%(name)s must be %(order)s numbers that sum to 1, the first above 0, not “%(value)s”.",
+                name=self.field("flat_lambdas"),
+                order=self.effective_order,
+                value=excerpt(self.flat_lambdas),
+            )
+        return tuple(value / math.fsum(values) for value in values)
+
+
+def _numbers(listed: str) -> list[float]:
+    """Decimals or fractions, such as 1/3. None of them, if any is neither."""
+    parts = (part.partition("/") for part in narrow(listed).replace(",", " ").split())
+    try:
+        values = [float(above) / float(below if slash else 1) for above, slash, below in parts]
+    except (ValueError, ZeroDivisionError):
+        return []
+    return values if all(map(math.isfinite, values)) else []
+
 
 def require_mixable(smoothing: str) -> None:
     if SMOOTHERS[smoothing].floor == 0:
-        raise Problem("bad_option", "mle predicts nothing after an unseen context, so it cannot be mixed.")
+        raise Problem(
+            "bad_option", "Maximum likelihood (mle) predicts nothing after an unseen context, so it cannot be mixed."
+        )
     if SMOOTHERS[smoothing].unseen_context != 1:
-        raise Problem("bad_option", "stupid-backoff gives scores, not probabilities, so it cannot be mixed.")
+        raise Problem("bad_option", "Stupid backoff gives scores, not probabilities, so it cannot be mixed.")
 
 
 def applicable(kind: str, smoothing: str, architecture: str) -> set[str]:
@@ -196,6 +248,8 @@ def applicable(kind: str, smoothing: str, architecture: str) -> set[str]:
     names = _FOR_ALL.union(*(GROUPS[group] for group in groups))
     if "counts" in groups:
         names |= set(SMOOTHERS[smoothing].options)
+    if groups == ("counts",):
+        names.add("no_end")
     if "network" in groups and architecture in WITH_ORDER:
         names.add("order")
     return names

@@ -4,18 +4,9 @@ import numpy as np
 
 from nextword.models.ranking import top
 from nextword.queries.options import GenerateQuery
-from nextword.queries.predictor import A_NAME, History, Predictor
-from nextword.results import Generation
+from nextword.queries.predictor import History, Predictor
 
 MOST_CHARACTERS = 50_000  # a token may be of any length
-
-
-def generate(predictor: Predictor, query: GenerateQuery) -> Generation:
-    """Finish the current sentence or, after a finished one, write the next."""
-    history = predictor.history(query.text, A_NAME)
-    longer, stopped = sampled(predictor, history, query, np.random.default_rng(query.seed))
-    continuation = longer.text[len(history.text) :]
-    return Generation(query.text + continuation, continuation, stopped)
 
 
 def sampled(
@@ -31,14 +22,14 @@ def sampled(
         scores[vocabulary.unk] = 0
         if vocabulary.starts_sentence(history.tokens):
             scores[vocabulary.eos] = 0  # no sentence is empty
-        token = _draw(scores, query, random) if scores.any() else vocabulary.eos
+        token = draw(scores, query, random) if scores.any() else vocabulary.eos
         if token == vocabulary.eos:
             return history, "end"
         history = predictor.after(history, token)
     return history, "length"
 
 
-def _draw(scores: np.ndarray, query: GenerateQuery, random: np.random.Generator) -> int:
+def draw(scores: np.ndarray, query: GenerateQuery, random: np.random.Generator) -> int:
     if query.temperature < 1e-6:
         return int(scores.argmax())
     candidates = np.array(top(scores, query.top_k)) if query.top_k or query.top_p < 1 else scores.nonzero()[0]

@@ -10,7 +10,7 @@ from nextword.models.ranking import ahead_of, top
 from nextword.queries.options import ExplainQuery, PredictQuery
 from nextword.queries.predictor import Predictor
 from nextword.results import Explanation, Prediction, Predictions
-from nextword.text.tokenizer import BOS
+from nextword.text.tokenizer import BOS, EOS
 from nextword.text.wrapping import unwrap
 
 _MOST_WITH_PARTS = 100  # predictions
@@ -61,7 +61,7 @@ def explain(predictor: Predictor, query: ExplainQuery) -> Explanation:
 
 def _after_text(predictor: Predictor, query: ExplainQuery) -> tuple[State, str | None]:
     written = predictor.tokenizer.normalise(predictor.tokenizer.clean(query.token)) if query.token else None
-    if written and (written == BOS or len(written.split()) > 1):
+    if written and (written == BOS or (written == EOS and not predictor.vocabulary.ends) or len(written.split()) > 1):
         raise Problem("bad_option", "“%(token)s” is not a token that can be predicted.", token=excerpt(written))
     return predictor.state(predictor.history(query.text)), written
 
@@ -71,9 +71,10 @@ def _within_text(predictor: Predictor, query: ExplainQuery, position: int) -> tu
     tokenizer = predictor.tokenizer
     sentences = predictor.sentences(unwrap(tokenizer.clean(query.text), query.lines, tokenizer.mode).text)
     (types, ids), passage = sentences.tokens, predictor.passage(sentences, query.context == "document")
-    if not -len(ids) <= position < len(ids):
-        raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(ids))
-    at = position % len(ids)
+    places = np.arange(len(ids)) if predictor.vocabulary.ends else np.flatnonzero(ids)
+    if not -len(places) <= position < len(places):
+        raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(places))
+    at = int(places[position])
     start = 0 if passage.document else int(np.flatnonzero(np.append(0, ids[:at]) == 0)[-1])
     before = Passage(passage.stream[start : at + 1], True, passage.written and passage.written[start : at + 1])
     return predictor.model.last_state(before), tokenizer.normalise(types[ids[at]])

@@ -89,7 +89,10 @@ def row_columns(predictor: Predictor, texts: list[str], context: str, lines: str
     else:
         probabilities = model.probabilities(Passage(stream))
     known = stream != model.vocabulary.unk
-    sums, spelling = Sums(probabilities, known, starts, model.normalised), np.zeros(len(tokens.types), np.int32)
+    sums, spelling = (
+        Sums(probabilities, known, starts, model.normalised, model.vocabulary.uncounted(stream)),
+        np.zeros(len(tokens.types), np.int32),
+    )
     unknown = np.flatnonzero(np.bincount(tokens.ids[~known]))
     written = "\n".join(map(tokens.types.__getitem__, unknown.tolist()))
     spelling[unknown] = spelling_bits(tokenizer.normalise(written).split())

@@ -28,10 +28,10 @@ def scored(predictor: Predictor, text: Text, context: str) -> tuple[Scoresheet, 
     texts = list(filter(None, map(str.strip, sentences.lines.split("\n"))))
     if len(texts) != np.count_nonzero(ids == 0):  # some lines hold only marks
         texts = [line for line in texts if not set(line.split()) <= {BOS, EOS}]
-    figures = pooled(probabilities, known, model.normalised)
+    figures = pooled(probabilities, known, model.normalised, model.vocabulary.uncounted(passage.stream))
     types = list(map(tokenizer.normalise, types)) if tokenizer.mode == "word" else types
     figures.zero, figures.joined_lines = zero_in(probabilities, ids, types, model.context_length), text.joined_lines
-    about = About(predictor.measure, model.context_length, figures, text.files, text.skipped)
+    about = About(predictor.measure, model.context_length, figures, text.files, text.skipped, model.vocabulary.ends)
     return Scoresheet(about, texts, types, ids, probabilities, known), passage
 
 

@@ -1,6 +1,7 @@
 """One file's bytes, and what was read from them."""
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 from typing import IO
@@ -83,4 +84,4 @@ class Document:
 
 def alternatives(asked: str | None) -> list[str]:
     """The columns or senders that an option names, with commas between. Each file takes what it has of them."""
-    return [name.strip().casefold() for name in (asked, *asked.split(","))] if asked else []
+    return [name.strip().casefold() for name in (asked, *re.split("[,，、]", asked))] if asked else []

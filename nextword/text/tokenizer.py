@@ -26,7 +26,8 @@ _INVISIBLE = "\ufeff\u00ad\u200b\u2060\u200e\u200f"
 _RADICAL = re.compile("[\u2e80-\u2fdf]")  # PDFs give these for the characters that look the same
 _WHITESPACE = re.compile(r"\s")
 _EMPHASIS = re.compile(r"_(?<!\w_)([^\W_][^_\n]{0,500}+)_(?!\w)")
-_MARKED_LINE = re.compile(r"^[^\S\n]*<s>.*", re.MULTILINE)  # as textbooks write sentences; elsewhere <s> is just text
+_MARKED_LINE = re.compile(r"^[^\S\n]*<s>.*|^(?!.*<s>).*</s>[^\S\n]*$", re.MULTILINE)  # elsewhere <s> is just text
+_BETWEEN_SENTENCES = re.compile(r"(?<=\s</s>)[^\S\n]+(?=<s>\s)")
 _OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _BYTES_A_CHARACTER = {"space": 3, "word": 8, "char": 16}  # at the peak of tokenising English
 _PIECE = 1 << 17  # characters split at a time: the arrays of one piece stay in the processor's cache
@@ -72,9 +73,11 @@ class Tokenizer(NamedTuple):
         """`text`, cleaned, with one sentence a line, and without the underscores that stand for _italics_."""
         text = self.clean(text)
         if self.mode != "space":
-            if BOS in text:
+            if BOS in text or EOS in text:
                 text = _MARKED_LINE.sub(lambda line: line[0].replace(BOS, "\n").replace(EOS, "\n"), text)
             text = one_sentence_a_line(_EMPHASIS.sub(r"\1", text) if "_" in text else text)
+        elif BOS in text:
+            text = _BETWEEN_SENTENCES.sub("\n", text)
         return _words().without_punctuation(text, self.mode) if self.drop_punctuation else text
 
     def normalise(self, token: str) -> str:

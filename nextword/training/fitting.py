@@ -71,6 +71,8 @@ def train(
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
     monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
     corpus, measure = corpus if words is None else corpus.on(words), measure and not test
+    if options.no_end:
+        corpus = replace(corpus, vocabulary=corpus.vocabulary.without_end())
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
     trainer: Trainer
     if options.has_base:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from nextword.corpus.corpus import Corpus
-from nextword.corpus.split import sample, split
+from nextword.corpus.split import sample, split, unsplit
 from nextword.evaluation.figures import perplexity_of
 from nextword.interface.messages import Problem, message
 from nextword.interface.options import Value
@@ -37,8 +37,9 @@ class Point(Figures, kw_only=True):
 class Workbench:
     """The training part of a corpus, counted once. A model made here is the one that training would measure."""
 
-    def __init__(self, corpus: Corpus, order: int = ORDERS) -> None:
-        self.vocabulary, self.parts = corpus.vocabulary, split(corpus)
+    def __init__(self, corpus: Corpus, order: int = ORDERS, *, whole: bool = False) -> None:
+        """With `whole`, nothing is held out."""
+        self.vocabulary, self.parts = corpus.vocabulary, unsplit(corpus) if whole else split(corpus)
         self.orders = count(self.parts.train, self.vocabulary, order)
 
     @cached_property
@@ -49,7 +50,10 @@ class Workbench:
     def model(self, order: int, smoothing: str = "modified-kneser-ney", **options: Any) -> NgramModel:
         chosen = TrainingOptions(order=order, smoothing=smoothing, **options)
         given = parameters(
-            chosen, self.vocabulary.size, lambda: self.held_out_counts and self.held_out_counts.up_to(order)
+            chosen,
+            self.orders[:order],
+            self.vocabulary.size,
+            lambda: self.held_out_counts and self.held_out_counts.up_to(order),
         )
         return NgramModel(estimate(self.orders[:order], self.vocabulary, smoothing, given))
 

@@ -1,63 +1,143 @@
-"""Several models on one text."""
+"""Several models on one text, ranked by bits per character, which no vocabulary or tokenizer can flatter.
 
+Models cut a text differently, so a place in it is counted in letters and digits, which all of them keep.
+"""
+
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nextword.api.language_model import LanguageModel
 from nextword.completion.spaced import settled
-from nextword.evaluation.figures import log10
+from nextword.evaluation.figures import listed
+from nextword.evaluation.scoresheet import Scoresheet
 from nextword.interface.messages import Message, message
 from nextword.queries.options import MeasureQuery
+from nextword.queries.predictor import A_NAME
 from nextword.results import Figures, Predictions
+from nextword.text.spacing import join
+from nextword.text.tokenizer import EOS, Tokenizer
 
-_SHOWN, _CONTEXT = 10, 4
+_GAINS, _CONTEXT, _SENTENCES = 8, 4, 50
+_TIE = 5e-5  # bits per character: less than a page shows
 
 
 class Column(NamedTuple):
     before: str  # the text that `next` follows
     next: Predictions
     figures: Figures
+    bits_per_character: float | None  # None if it cannot be ranked
 
 
-class Disagreement(NamedTuple):
-    before: list[str]
-    token: str
-    values: list[float]
+class Sentence(NamedTuple):
+    """Or several, where the models do not end one at the same place."""
+
+    text: str
+    bits_per_character: list[float | None]
+
+
+class Gain(NamedTuple):
+    before: str
+    text: str  # a token; or the shortest stretch that both models cut out
+    winner: float  # bits
+    runner_up: float
 
 
 class Comparison(NamedTuple):
     columns: list[Column]
-    aligned: bool  # they cut the text into the same tokens
-    disagreements: list[Disagreement]
-    obstacle: Message | None  # why their perplexities cannot be ranked
+    ranking: list[int]  # of the columns that have a figure, best first
+    tied: bool  # the first two
+    sentences: list[Sentence]
+    more_sentences: bool
+    gains: list[Gain]
+    caveats: list[Message]
+
+
+class _Reading(NamedTuple):
+    """One model's tokens."""
+
+    sheet: Scoresheet
+    tokenizer: Tokenizer
+    ends: np.ndarray  # letters, up to the end of each
+    bits: np.ndarray
+
+    @classmethod
+    def of(cls, model: LanguageModel, query: MeasureQuery) -> "_Reading":
+        sheet = model.scoresheet(query.text, query.context, query.lines)
+        letters = np.array([0, *(sum(map(str.isalnum, token.casefold())) for token in sheet.types[1:])])
+        with np.errstate(divide="ignore"):
+            bits = sheet.spelling_bits() - np.log2(sheet.probabilities)
+        return cls(sheet, model.predictor.tokenizer, letters[sheet.ids].cumsum(), bits)
+
+    def text(self, start: int, end: int) -> str:
+        tokens = [self.sheet.types[each] for each in self.sheet.ids[start:end]]
+        return join(self.tokenizer, [token for token in tokens if token != EOS]).strip() or " ".join(tokens)
 
 
 def compare(models: list[LanguageModel], query: MeasureQuery) -> Comparison:
-    sheets, columns = [model.scoresheet(query.text, query.context, query.lines) for model in models], []
-    for model, sheet in zip(models, sheets, strict=True):
-        before = settled(model.predictor, query.text)
-        columns.append(Column(before, model.predict(before), sheet.about.figures))
-    first, disagreements = sheets[0], []
-    aligned = all(sheet.types == first.types and np.array_equal(sheet.ids, first.ids) for sheet in sheets)
-    if aligned:
-        values = np.stack([sheet.probabilities for sheet in sheets], 1)
-        gaps = np.ptp(log10(np.maximum(values, 1e-300)), axis=1)
-        for at in np.argsort(-gaps, kind="stable")[:_SHOWN].tolist():
-            *before_it, token = (first.types[word] for word in first.ids[max(at - _CONTEXT, 0) : at + 1])
-            disagreements.append(Disagreement(before_it, token, values[at].tolist()))
-    return Comparison(columns, aligned, disagreements, _obstacle(models))
+    readings, columns = [_Reading.of(model, query) for model in models], []
+    for model, (sheet, *_) in zip(models, readings, strict=True):
+        before = _before_next(model, query.text)
+        columns.append(Column(before, model.predict(before), sheet.about.figures, sheet.bits_per_character()))
+    figures = {at: each.bits_per_character for at, each in enumerate(columns) if each.bits_per_character is not None}
+    ranking = sorted(figures, key=figures.__getitem__)
+    tied = len(ranking) > 1 and figures[ranking[1]] - figures[ranking[0]] < _TIE
+    gains = _gains(*(readings[at] for at in ranking[:2])) if len(ranking) > 1 and not tied else []
+    sentences = _sentences(readings)
+    return Comparison(
+        columns, ranking, tied, sentences[:_SENTENCES], len(sentences) > _SENTENCES, gains, _caveats(models)
+    )
 
 
-def _obstacle(models: list[LanguageModel]) -> Message | None:
-    vocabularies = [model.engine.vocabulary for model in models]
-    if len({vocabulary.tokenizer for vocabulary in vocabularies}) > 1:
-        return message("These models cut text into different tokens, so their perplexities cannot be compared.")
-    if len({vocabulary.arrays["words"].tobytes() for vocabulary in vocabularies}) > 1:
-        return message(
-            "These models have different vocabularies, so their perplexities cannot be compared: "
-            "a model that knows fewer words has an easier task."
+def _before_next(model: LanguageModel, text: str) -> str:
+    """After a full stop, every model expects the end. The start of the next sentence says more."""
+    predictor = model.predictor
+    before = settled(predictor, text)
+    ended = predictor.history(before, A_NAME).tokens[-1:] == (predictor.vocabulary.eos,)
+    return before + "\n" if ended else before
+
+
+def _sentences(readings: list[_Reading]) -> list[Sentence]:
+    stops = [each.ends[each.sheet.ids == 0] for each in readings]
+    shared = reduce(np.intersect1d, stops)[: _SENTENCES + 1]
+    cuts = [np.append(0, own.searchsorted(shared, "right")) for own in stops]  # in each model's sentences
+    columns = []
+    for (sheet, *_), cut in zip(readings, cuts, strict=True):
+        bits, characters = sheet.sums.bits(sheet.spelling_bits()), sheet.characters()
+        columns.append(listed(np.array([bits[a:b].sum() / characters[a:b].sum() for a, b in pairwise(cut)])))
+    texts = [" ".join(readings[0].sheet.texts[a:b]) for a, b in pairwise(cuts[0])]
+    return [Sentence(text, figures) for text, *figures in zip(texts, *columns, strict=True)]
+
+
+def _gains(winner: _Reading, runner_up: _Reading) -> list[Gain]:
+    both = winner, runner_up
+    if np.array_equal(winner.ends, runner_up.ends):
+        cuts = [np.arange(len(winner.ends) + 1)] * 2
+    else:  # a mark or a space goes with the letters before it
+        shared = np.intersect1d(winner.ends, runner_up.ends)
+        cuts = [np.append(0, each.ends.searchsorted(shared, "right")) for each in both]
+    fewer, more = (np.diff(np.append(0, each.bits.cumsum())[cut]) for each, cut in zip(both, cuts, strict=True))
+    best, cut = np.argsort(fewer - more, kind="stable")[:_GAINS].tolist(), cuts[0]
+    return [
+        Gain(
+            winner.text(cut[max(at - _CONTEXT, 0)], cut[at]),
+            winner.text(cut[at], cut[at + 1]),
+            float(fewer[at]),
+            float(more[at]),
         )
-    if not all(model.engine.normalised for model in models):
-        return message("Stupid backoff gives scores, not probabilities, so it has no perplexity.")
-    return None
+        for at in best
+        if fewer[at] < more[at]
+    ]
+
+
+def _caveats(models: list[LanguageModel]) -> list[Message]:
+    tokenizers, caveats = [model.predictor.tokenizer for model in models], []
+    if len({tokenizer.folds_case for tokenizer in tokenizers}) > 1:
+        caveats.append(message("A model that ignores case is not charged for capitals, which helps it a little."))
+    if len({tokenizer.drop_punctuation for tokenizer in tokenizers}) > 1:
+        caveats.append(message("A model that drops punctuation is not charged for it, which helps it."))
+    if not all(model.engine.vocabulary.ends for model in models):
+        caveats.append(message("A model with no end mark never pays for ending a sentence, so it is not ranked."))
+    return caveats

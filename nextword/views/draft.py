@@ -37,7 +37,7 @@ def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
         next=model.predict(before),
         sentences=list(sheet.sentences(shown, _MOST_TOKENS)),
         earlier=[sheet.earlier(place) if query.context == "document" else "" for place in shown],
-        together=sheet.figures(int(sheet.sums.tokens[: len(earlier)].sum())),
+        together=sheet.figures(int(sheet.sums.starts[len(earlier)]) if earlier and shown else 0),
         joined_lines=text.joined_lines,
         partial=len(shown) < len(sentences),
     )

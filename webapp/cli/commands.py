@@ -121,13 +121,16 @@ def train(
     files: tuple[str, ...], output: str, valid: str | None, test: str | None, vocabulary: Path | None, **given: Any
 ) -> None:
     """Train a model on FILES, which may be folders."""
-    from nextword.models.exports import check_exportable
+    from nextword.models.base import no_end_in_arpa
+    from nextword.models.exports import check_exportable, suffix_of
     from nextword.training.fitting import corpus_of
 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
     _check_not_input(output, *files, valid, test)
     check_exportable(Path(output), options.kind, options.has_base and options.base in BASES)
+    if options.no_end and ".arpa" in (suffix_of(output) or ""):
+        raise no_end_in_arpa()
     if options.is_timed:
         multiply_on_all_cores()
 
@@ -229,6 +232,14 @@ def explain(**given: Any) -> None:
 def neighbours(**given: Any) -> None:
     """List the words whose vectors are nearest to WORD's."""
     _show(_model(given).neighbours(**picked(queries.PredictQuery, given)), given, plain.neighbours)
+
+
+@cli.command()
+@querying
+@click.argument("text", metavar="WORDS")
+def bigrams(**given: Any) -> None:
+    """Print a bigram model's counts, probabilities and reconstituted counts for WORDS."""
+    _show(_model(given).bigrams(given["text"]), given, plain.bigrams)
 
 
 @cli.command()

@@ -46,6 +46,13 @@ def neighbours(result: results.Neighbours) -> Iterator[str]:
     return (f"{entry.word}\t{entry.similarity:.4f}" for entry in result.neighbours)
 
 
+def bigrams(result: results.Bigrams) -> Iterator[str]:
+    for name in ("counts", "probabilities", "reconstituted"):
+        yield "\t".join([name, *result.words, "C"])
+        for word, row, total in zip(result.words, getattr(result, name), result.totals, strict=True):
+            yield "\t".join([word, *map(number, row), str(total)])
+
+
 def generated(result: results.Generation) -> Iterator[str]:
     if result.stopped == "length":
         print("Stopped at the length cap, --max-tokens.", file=sys.stderr)
@@ -75,14 +82,31 @@ def _working(working: results.Working) -> Iterator[str]:
     inner = [msgspec.structs.replace(part, part=f"own, {part.part}") for part in working.own_parts or ()]
     for part in [*(working.parts or ()), *inner]:
         yield f"{part.part}: weight {number(part.weight)} × probability {number(part.probability)}"
-    for step in working.ngram.steps if working.ngram else ():
-        yield f"order {step.order}, after “{' '.join(step.context)}”" + ("" if step.context_seen else ", never seen")
+    if working.parts:
+        yield f"total: {number(sum(part.weight * part.probability for part in working.parts))}"
+    yield from _ngram(working.ngram, "")
+    if network := working.nnlm:
+        for term in [network.softmax.own, *network.softmax.rivals]:
+            yield f"score of {term.token or 'the rare words'}: {number(term.score)}, term {number(term.term)}"
+        yield f"terms of {network.softmax.others:,} others: {number(network.softmax.others_sum)}"
+        yield from map(_equation, network.softmax.equations)
+        for word in network.context:
+            yield f"the network without “{word.token}”: {number(word.probability_without)}"
+    yield from _ngram(working.phrases, "phrases, ")
+    for step in working.steps or ():
+        yield f"{step.part}: " + ", ".join(f"{name} {number(value)}" for name, value in step.values.items())
+        yield from (f"  {term.label}: {' × '.join(map(number, term.factors))}" for term in step.terms)
         yield from map(_equation, step.equations)
-    for word in working.nnlm.context if working.nnlm else ():
-        yield f"the network without “{word.token}”: {number(word.probability_without)}"
     if working.base:
         yield "the base:"
         yield from ("  " + line for line in _working(working.base))
+
+
+def _ngram(working: results.NgramWorking | None, whose: str) -> Iterator[str]:
+    for step in working.steps if working else ():
+        unseen = "" if step.context_seen else ", never seen"
+        yield f"{whose}order {step.order}, after “{' '.join(step.context)}”{unseen}"
+        yield from map(_equation, step.equations)
 
 
 def _equation(equation: results.Equation) -> str:
@@ -94,6 +118,8 @@ def description(facts: results.Facts) -> Iterator[str]:
     for level in facts.orders or ():
         fitted = "".join(f", {name} {number(value)}" for name, value in level.fitted.items() if name != "fallback")
         yield f"order {level.order}: {level.ngrams:,} n-grams, {level.bytes:,} bytes{fitted}"
+    for each in facts.classes or ():
+        yield f"class of {each.size:,} words, lambdas {number(each.lambdas)}: {' '.join(each.words)}"
     if facts.network:
         yield ", ".join(f"{name} {value}" for name, value in msgspec.structs.asdict(facts.network).items())
     if base := facts.base:

@@ -3,16 +3,26 @@
 from nextword.corpus.corpus import Corpus
 from nextword.interface.messages import message
 from nextword.models.progress import Monitor
-from webapp.lessons import networks
-from webapp.lessons.counting import Experiment
+from webapp.lessons import counting, held_out, networks
+from webapp.lessons.contest import contest
+from webapp.lessons.experiment import Experiment
 from webapp.lessons.figures import Figure
+
+_ON_THE_WHOLE = {
+    "distribution": counting.distribution,
+    "counting": counting.counting,
+    "generation": counting.generation,
+}
+_HOLDING_OUT = {"sparsity": held_out.sparsity, "smoothing": held_out.smoothing, "perplexity": held_out.perplexity}
 
 
 def figures_of(
     lesson: str, corpus: Corpus | None, text: str, language: str, seed: int, monitor: Monitor
 ) -> list[Figure]:
-    """Each lesson has a function or a method of its name."""
     if corpus is None:
-        return getattr(networks, lesson)(text, language, seed, monitor)
+        return {"window": networks.window, "vectors": networks.vectors}[lesson](text, language, seed, monitor)
+    if lesson == "contest":
+        return contest(corpus, text, seed, monitor)
     monitor.report(message("Counting n-grams"))
-    return getattr(Experiment(corpus, text, seed), lesson)()
+    run = Experiment(corpus, text, seed, holding_out=lesson in _HOLDING_OUT)
+    return (_ON_THE_WHOLE | _HOLDING_OUT)[lesson](run) + run.what_was_counted()

@@ -1,15 +1,15 @@
 """Training, importing, querying and exporting models."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from nextword import Problem, results
+from nextword import LanguageModel, Problem, results
 from nextword.interface.messages import translatable as _
-from nextword.interface.options import parse, storable
+from nextword.interface.options import parse
 from nextword.models import exports
 from nextword.models.options import TrainingOptions
 from nextword.queries import options as queries
@@ -17,7 +17,7 @@ from nextword.queries import rows
 from nextword.text.options import Cutting
 from nextword.training import statistics
 from nextword.transformer import source
-from webapp.services import attachments, items, opened, screening, submission
+from webapp.services import attachments, items, naming, opened, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -27,8 +27,15 @@ MOST_WIDGET_SUGGESTIONS = 10
 _SLOWER = 10  # a transformer scores a text only so many times shorter within a request
 
 
-def train(home: Installation, caller: Caller, corpus: Item, name: object, values: Mapping[str, Any]) -> Item:
-    """`values` holds the options, and any of the attachments."""
+def train(
+    home: Installation,
+    caller: Caller,
+    corpus: Item,
+    name: object,
+    values: Mapping[str, Any],
+    translate: Callable[[str], str] = str,
+) -> Item:
+    """`values` holds the options, and any of the attachments. `translate` is for a name that is made up here."""
     attached = {option: values[option] for option in attachments.OPTIONS if option in values}
     values = {option: value for option, value in values.items() if option not in attached}
     options, limit = parse(TrainingOptions, values), home.limits(caller.workspace).training_seconds
@@ -39,7 +46,7 @@ def train(home: Installation, caller: Caller, corpus: Item, name: object, values
         source.required()
     if (options.budget or 0) > limit:
         chosen["seconds"] = limit
-    name = items.tidy_name(name) or f"{corpus.name[:80]} · {options.label}"
+    name = items.tidy_name(name) or naming.fresh_name(home, caller.workspace, corpus, options, translate)
     files = attachments.uploads_for(home, caller, options.base, attached)
     return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files)
 
@@ -61,8 +68,8 @@ def train_all_again(home: Installation, caller: Caller, corpus: Item) -> None:
             train_again(home, caller, model)
 
 
-def for_autocomplete(home: Installation, caller: Caller, corpus: Item, name: object = None) -> Item:
-    return train(home, caller, corpus, name, {"base": "best"})
+def for_autocomplete(home: Installation, caller: Caller, corpus: Item, translate: Callable[[str], str]) -> Item:
+    return train(home, caller, corpus, None, {"base": "best"}, translate)
 
 
 def import_file(
@@ -78,7 +85,7 @@ def import_file(
 def comparable_groups(models: list[Item]) -> list[tuple[bool, list[Item]]]:
     """Models with one vocabulary and one held-out text, best first; then, unranked, those without a perplexity."""
     groups: dict[str | None, list[Item]] = {}
-    for model in models:
+    for model in filter(lambda model: model.has_result, models):
         figures = (model.summary or {}).get("held_out") or {}
         groups.setdefault(figures["basis"] if figures.get("perplexity_known") else None, []).append(model)
     unranked = groups.pop(None, [])
@@ -95,6 +102,7 @@ class Query(NamedTuple):
     answer: type
     summary: str
     cost: int = 1  # against the rate limit
+    scores: bool = False  # whether it works on every token of the text
 
 
 QUERIES = {
@@ -102,12 +110,17 @@ QUERIES = {
     "complete": Query(
         queries.CompleteQuery, results.Completion, _("Suggest words for a text that may end in a half-typed one.")
     ),
-    "score": Query(queries.ScoreQuery, results.Score, _("Give the perplexity of a text and of each sentence."), 5),
+    "score": Query(
+        queries.ScoreQuery, results.Score, _("Give the perplexity of a text and of each sentence."), 5, True
+    ),
     "evaluate": Query(
-        queries.EvaluateQuery, results.Evaluation, _("Measure perplexity, accuracy and keystroke savings."), 50
+        queries.EvaluateQuery, results.Evaluation, _("Measure perplexity, accuracy and keystroke savings."), 50, True
     ),
     "generate": Query(queries.GenerateQuery, results.Generation, _("Continue a text to the end of a sentence."), 10),
     "explain": Query(queries.ExplainQuery, results.Explanation, _("Show where one probability comes from."), 3),
+    "bigrams": Query(
+        queries.TextQuery, results.Bigrams, _("Give a bigram model’s counts and probabilities for some words."), 5
+    ),
     "neighbours": Query(
         queries.PredictQuery, results.Neighbours, _("List the words whose vectors are nearest to a word’s."), 5
     ),
@@ -121,30 +134,31 @@ def check_length(home: Installation, workspace: str | None, text: str, divisor: 
         )
 
 
+def to_score(home: Installation, workspace: str | None, model: Item, text: str) -> LanguageModel:
+    """The model, unless `text` is too long for it to score within a request."""
+    served = opened.model(home, model)
+    check_length(home, workspace, text, _SLOWER if served.engine.is_slow else 1)
+    return served
+
+
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
     """The answer is of the class that `QUERIES` names."""
-    if name == "score" and values.get("texts") is not None:
-        return _score_texts(home, workspace, model, values)
-    query = asdict(
-        parse(QUERIES[name].options, {key: value for key, value in values.items() if (name, key) != ("score", "texts")})
-    )
+    query = asdict(parse(QUERIES[name].options, values))
     check_length(home, workspace, query["text"])
     if model.role == Role.WIDGET:
         query["k"] = min(query["k"] or MOST_WIDGET_SUGGESTIONS, MOST_WIDGET_SUGGESTIONS)
-    served = opened.model(home, model)
-    if served.engine.is_slow and name in ("score", "evaluate"):
-        check_length(home, workspace, query["text"], _SLOWER)
+    served = to_score(home, workspace, model, query["text"] if QUERIES[name].scores else "")
     return getattr(served, name)(**query)
 
 
-def _score_texts(home: Installation, workspace: str | None, model: Item, values: Mapping[str, object]) -> results.Score:
-    texts, served = values["texts"], opened.model(home, model)
-    query = parse(queries.ScoreQuery, {key: value for key, value in values.items() if key != "texts"})
+def score_texts(
+    home: Installation, workspace: str | None, model: Item, texts: object, values: Mapping[str, object]
+) -> results.Score:
+    query = parse(queries.ScoreQuery, values)
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts) or query.text:
         raise Problem("bad_option", "texts must be a list of texts, and goes without text.")
-    check_length(home, workspace, "\n".join(texts), _SLOWER if served.engine.is_slow else 1)
-    scored = served.score_rows(list(map(storable, texts)), query.context, query.lines)
-    return rows.together(list(scored), served.engine.normalised)
+    served = to_score(home, workspace, model, "\n".join(texts))
+    return rows.together(list(served.score_rows(texts, query.context, query.lines)), served.engine.normalised)
 
 
 def as_seen(home: Installation, model: Item) -> Item:

@@ -21,6 +21,7 @@ MEASURES = {
     "rows": _("Score each line or record"),
     "evaluate": _("Evaluate the model"),
 }
+_RUNS_KEPT = 5
 SWEEPS = {"smoothing": _("Orders and smoothers"), "delta": _("Values of δ")}
 
 
@@ -67,13 +68,19 @@ def sweep(home: Installation, caller: Caller, corpus: Item, values: Mapping[str,
 
 
 def experiment(
-    home: Installation, caller: Caller, lesson: str, corpus: Item | None, language: str, options: LessonOptions
+    home: Installation,
+    caller: Caller,
+    lesson: str,
+    corpus: Item | None,
+    language: str,
+    options: LessonOptions,
+    replaces: str | None,
 ) -> Item:
-    """A workspace keeps only the latest run of each lesson."""
+    """It `replaces` a run that its page was waiting for. Other pages' runs go on; of ended ones, the latest are kept."""
     table = schema.items.c
-    deletion.delete(
-        home, items.select(home, table.workspace == caller.workspace, table.task == "lesson", table.name == lesson)
-    )
+    runs = items.select(home, table.workspace == caller.workspace, table.task == "lesson")
+    ended = [run for run in runs if not run.unfinished and run.id != replaces]
+    deletion.delete(home, ended[_RUNS_KEPT:] + [run for run in runs if run.id == replaces])
     settings = {"lesson": lesson, "language": language, "seed": options.seed}
     files = [Upload("text", io.BytesIO(options.text.encode()))]
     return submission.submit(home, caller, "lesson", lesson, settings, parent=corpus, files=files)

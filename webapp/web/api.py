@@ -257,7 +257,10 @@ def finish(model: Item) -> Any:
 
 def _add_query(name: str, query: models.Query) -> None:
     def ask(model: Item) -> Any:
-        return models.ask(home(), g.workspace, model, name, _body())
+        body = _body()
+        if name == "score" and (texts := body.pop("texts", None)) is not None:
+            return models.score_texts(home(), g.workspace, model, texts, body)
+        return models.ask(home(), g.workspace, model, name, body)
 
     ask.__name__ = name
     guarded = rules(Role.WIDGET if name == "complete" else Role.GUEST, query.cost)(ask)

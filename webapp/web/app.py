@@ -73,6 +73,7 @@ def create_app(home: Installation) -> Flask:
     jinja = app.jinja_env
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters.update(number=display.number, percent=display.percent, size=display.size, shade=display.shade)
+    jinja.filters.update(exact=display.exact, moment=display.moment)
     jinja.filters.update(say=language.say, translated=language.translate, name=language.name_of)
     shared: dict[str, Any] = {"charts": charts, "plots": plots, "formulas": formulas, "options_of": options_of}
     jinja.globals.update(shared, settings=settings, language=language.language, status_of=status.status_of)

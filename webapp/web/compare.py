@@ -1,40 +1,46 @@
 """Two to four models side by side."""
 
 from flask import Blueprint, g, render_template
+from flask_babel import gettext
 from htmx_flask import request
 
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.queries.options import MeasureQuery
 from nextword.views import comparison
-from webapp.services import builtins, models, opened
-from webapp.services.items import Role
+from webapp.services import builtins, models
+from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, home, rules, visible
 from webapp.web.language import language
 
 blueprint = Blueprint("compare", __name__, url_prefix="/compare")
 
 
+def _to_start_with(ready: list[Item]) -> list[str]:
+    """A person's newest model, or the language's textbook one; with others of its corpus, and the language's demo."""
+    corpus = next((model.parent for model in ready if not model.builtin), builtins.FIRST_CORPUS[language()])
+    alike = [model.id for model in ready if model.parent == corpus][:2]
+    demo = [model.id for model in ready if model.id == builtins.DEMOS[language()]]
+    chosen = list(dict.fromkeys(alike + demo))
+    return chosen if chosen[1:] else [model.id for model in ready[:2]]
+
+
 @blueprint.get("")
 def index(**compared: object) -> str:
     ready = [model for model in visible("model") if model.has_result]
-    first = next((model for model in ready if not model.builtin), builtins.first_model(ready, language()))
-    alike = sorted(ready, key=lambda model: model.parent != (first and first.parent))
-    chosen = request.values.getlist("model") or [model.id for model in alike[:2]]
-    return render_template("compare.html", models=ready, chosen=chosen, **compared)
+    chosen = request.values.getlist("model") or _to_start_with(ready)
+    example = gettext("We must work together to build a better future. Thank you for your help.")
+    return render_template("compare.html", models=ready, chosen=chosen, example=example, **compared)
 
 
 @blueprint.post("")
 @rules(cost=10, again=index)
 def run() -> str:
-    refs, text = request.form.getlist("model"), request.form.get("text", "")
+    refs, query = request.form.getlist("model"), parse(MeasureQuery, fields("model"))
     if not 2 <= len(refs) <= 4:
         raise Problem("bad_option", "Choose two to four models.")
-    models.check_length(home(), g.workspace, text)
     compared = [find("model", ref, Role.GUEST) for ref in refs]
-    result = comparison.compare(
-        [opened.model(home(), model) for model in compared], parse(MeasureQuery, fields("model"))
-    )
+    result = comparison.compare([models.to_score(home(), g.workspace, each, query.text) for each in compared], query)
     if request.htmx:
         return render_template("parts/comparison.html", compared=compared, result=result)
     return index(compared=compared, result=result)

@@ -14,6 +14,7 @@ from webapp.services import builtins, corpora, models, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, go, home, rules, uploaded, visible
 from webapp.web.identity import caller
+from webapp.web.language import translate
 
 blueprint = Blueprint("corpora", __name__, url_prefix="/corpora")
 
@@ -35,7 +36,7 @@ def add() -> Any:
     )
     if request.form.get("then") != "type":
         return go(url_for(".show", corpus=corpus.id))
-    return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus).id))
+    return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus, translate).id))
 
 
 @blueprint.get("/<corpus>")
@@ -43,12 +44,14 @@ def add() -> Any:
 def show(corpus: Item, found: Matches | None = None) -> str:
     about = opened.corpus(home(), corpus)[1] if corpus.has_result else None
     sweeps = [report for report in visible("report", corpus.id) if report.task == "sweep"]
+    made = visible("model", corpus.id)
     return render_template(
         "corpus.html",
         corpus=corpus,
         about=about,
         found=found,
-        groups=models.comparable_groups(visible("model", corpus.id)),
+        groups=models.comparable_groups(made),
+        unmade=[model for model in made if not model.has_result],
         sweeps=sweeps,
         addition=corpora.Addition,
         at_stake=[] if corpus.builtin else corpora.lost_by_reading_again(home(), corpus),

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -10,31 +11,35 @@ from typing import Any
 from webapp.web.language import say
 
 NOTHING = "—"
+_STYLES = ((1, ".4g"), (10, ".4f"), (1e4, ",.2f"), (math.inf, ",.0f"))  # by the size of a number
 SHADES = 6  # of surprise; each is three bits wide
+
+
+class Size(int):
+    """Bytes: a page rounds them, and a spreadsheet gets the number."""
 
 
 def number(value: Any) -> str:
     """Whole numbers in full; others with enough digits to check by hand."""
     if value is None:
         return NOTHING
+    if isinstance(value, Size):
+        return size(value)
     if isinstance(value, list):
         return " ".join(map(number, value))
     if isinstance(value, bool) or not isinstance(value, int | float):
         return say(value)
     if isinstance(value, int):
         return f"{value:,}"
-    size = abs(value)
-    if size and not 1e-4 <= size < 1e9:
+    magnitude = abs(value)
+    if magnitude and not 1e-4 <= magnitude < 1e9:
         return f"{value:.3e}".replace("e-0", "e-")
-    return (
-        f"{value:.4g}"
-        if size < 1
-        else f"{value:.4f}"
-        if size < 10
-        else f"{value:,.2f}"
-        if size < 1e4
-        else f"{value:,.0f}"
-    )
+    return format(value, next(style for below, style in _STYLES if magnitude < below))
+
+
+def exact(value: float) -> str:
+    """For a table that a calculator must reproduce."""
+    return f"{value:.7g}".replace("e-0", "e-")
 
 
 def percent(value: float | None) -> str:
@@ -44,6 +49,10 @@ def percent(value: float | None) -> str:
 def size(count: float) -> str:
     power = min(int(math.log10(max(count, 1))) // 3, 3)
     return f"{count / 1000**power:.{1 if power else 0}f} {('B', 'kB', 'MB', 'GB')[power]}"
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def shade(probability: float) -> int:

@@ -37,7 +37,7 @@ def of_report(report: Item, suffix: str, by: str | None, descending: bool) -> Re
     """In the order of `by`, or else in the text's."""
     if suffix not in (("json", "csv") if report.task in ("score", "rows") else ("json",)):
         raise items.missing("report")
-    name = f"{PurePosixPath(report.name).stem[:80]}-{report.task}.{suffix}"
+    name = f"{PurePosixPath(report.name).stem[:80]}-{report.task}-{report.id[:4]}.{suffix}"
     if report.task == "rows":
         table = opened.rowsheet(home(), report)
         rows = table.rows(table.ordered(_one_of(rowsheet.ORDERINGS, by), descending))

@@ -9,6 +9,8 @@ from markupsafe import Markup
 
 from nextword.interface.messages import translatable as _
 
+_SMALLEST_PLAIN = 1e-9  # below it, zeros are too many to count
+
 SYMBOLS = {
     "c": ("c", _("count of the context followed by this token")),
     "C": ("C", _("count of the context followed by anything")),
@@ -32,6 +34,23 @@ SYMBOLS = {
     "weight": (r"\alpha", _("back-off weight")),
     "gamma": (r"\gamma", ""),
     "stored": ("P_0", _("probability stored in the table")),
+    "flat": (r"\lambda_f", _("flat weight of this order; at a sentence’s start, with those of the higher orders")),
+    "present": (r"\Lambda", _("sum of the weights of the orders whose context was seen")),
+    "y": ("y", _("the token’s score")),
+    "m": ("m", _("the largest score; subtracting it keeps the terms small, and cancels out")),
+    "rivals": ("R", _("sum of the rivals’ terms")),
+    "others": ("O", _("sum of all other terms")),
+    "share": ("s", _("this word’s share of the rare words’ class, by its count")),
+    "matches": ("c", _("earlier places that count, and have this token")),
+    "places": ("C", _("earlier places that count")),
+    "own": ("w", _("sum of the weights of those that have this token")),
+    "mass": ("W", _("sum of the weights of them all")),
+    "f": ("f", _("occurrences in a million tokens of the language")),
+    "ending": ("e", _("chance that a new word here ends as this one does")),
+    "within": ("s", _("this word’s share of the words with that ending")),
+    "spellings": ("S", _("sum of the products")),
+    "stop": ("S", _("probability of a line break, or of a space after a full stop")),
+    "unclaimed": ("S", _("what the subwords’ probabilities leave for words outside the vocabulary")),
 }
 
 
@@ -57,6 +76,10 @@ def _latex(node: ast.expr, tight: bool = False) -> str:
     match node:
         case ast.Name(id=name):
             return SYMBOLS.get(name, (name,))[0]
+        case ast.Call(args=[exponent]):
+            return rf"\exp({_latex(exponent)})"
+        case ast.UnaryOp(operand=operand):
+            return f"(-{_latex(operand)})" if tight else f"-{_latex(operand)}"
         case ast.BinOp(left, ast.Div(), right):
             return rf"\frac{{{_latex(left)}}}{{{_latex(right)}}}"
         case ast.BinOp(left, ast.Mult(), right):
@@ -66,4 +89,7 @@ def _latex(node: ast.expr, tight: bool = False) -> str:
             terms = f"{_latex(left)} {'+' if adds else '-'} {_latex(right, not adds)}"
             return f"({terms})" if tight else terms
     value = ast.literal_eval(node)
+    if isinstance(value, float) and 0 < value < _SMALLEST_PLAIN:
+        digits, _e, power = f"{value:.6e}".partition("e")
+        return rf"{digits} \cdot 10^{{{int(power)}}}"
     return str(value) if isinstance(value, int) else np.format_float_positional(value, trim="-")

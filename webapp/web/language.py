@@ -23,8 +23,10 @@ def translate(text: str) -> str:
 
 
 def say(source: Message | Any) -> str:
-    """A stored message in the reader's language, as plain text."""
-    return render(cast(Message, source), translate) if isinstance(source, dict) else str(source)
+    """A stored message in the reader's language, as plain text. A page calls an option what its form does."""
+    if not isinstance(source, dict):
+        return str(source)
+    return render(cast(Message, source), translate, by_label=request.blueprint != "api")
 
 
 def name_of(item: Item) -> str:

@@ -42,7 +42,12 @@ LESSONS = {
         _("The neural model, layer by layer, trained as you watch."),
         _("Training text"),
         False,
-        builtins.TEXTBOOK,
+        _("i like dog\ni love coffee\ni hate milk"),
+    ),
+    "contest": Lesson(
+        _("From counts to a transformer"),
+        _("The n-gram, the NNLM, the LSTM and the transformer, on one text."),
+        _("A text to measure on, or empty for held-out text"),
     ),
 }
 
@@ -57,7 +62,9 @@ def show(name: str) -> str:
     if name not in LESSONS:
         abort(404)
     corpora = usable("corpus")
-    chosen = request.values.get("corpus", builtins.FIRST_CORPUS[language()])
+    wanted = request.values.get("corpus"), request.cookies.get("corpus")  # the last lesson's
+    known = {corpus.id for corpus in corpora}
+    chosen = next((each for each in wanted if each in known), builtins.FIRST_CORPUS[language()])
     return render_template(
         f"lessons/{name}.html", lessons=LESSONS, name=name, corpora=corpora, chosen=chosen, asking=reports.LessonOptions
     )
@@ -69,8 +76,8 @@ def run(name: str) -> Any:
     if name not in LESSONS:
         abort(404)
     corpus = find("corpus", request.form.get("corpus"), Role.READER) if LESSONS[name].on_corpus else None
-    options = parse(reports.LessonOptions, fields("corpus"))
-    report = reports.experiment(home(), caller(), name, corpus, language(), options)
+    options = parse(reports.LessonOptions, fields("corpus", "replaces"))
+    report = reports.experiment(home(), caller(), name, corpus, language(), options, request.form.get("replaces"))
     return outcome(report) if request.htmx else go(url_for("reports.show", report=report.id))
 
 

@@ -9,12 +9,13 @@ from nextword.interface.options import checked, options_of, parse
 from nextword.models.kinds import KINDS
 from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, TrainingOptions, applicable
 from nextword.models.vectors import Vectors
+from nextword.results import Bigrams
 from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web.context import attached_files, fields, find, go, home, rules, uploaded, usable, visible
 from webapp.web.identity import caller
-from webapp.web.language import language, name_of
+from webapp.web.language import language, translate
 
 blueprint = Blueprint("models", __name__, url_prefix="/models")
 
@@ -54,9 +55,8 @@ def new() -> str:
 def train() -> Any:
     """The form has fields for every kind of model, and sends them all."""
     form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
-    corpus.name = name_of(corpus)
     if form.get("purpose") == "autocomplete":
-        return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus).id))
+        return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus, translate).id))
     values = fields("corpus", "name", "budget")
     if values.get("base", "none") == "none":
         values.pop("base_weight", None)
@@ -71,6 +71,7 @@ def train() -> Any:
         corpus,
         form.get("name"),
         {name: values.get(name) for name in (*names, "vocabulary")} | attached_files(),
+        translate,
     )
     return go(url_for(".show", model=model.id))
 
@@ -93,12 +94,14 @@ def _vectors(model: Item, word: str) -> dict[str, Any]:
 
 @blueprint.get("/<model>")
 @rules(Role.GUEST, cost=5)
-def show(model: Item, word: str = "") -> str:
-    training, model = opened.model(home(), model).training if model.has_result else None, models.as_seen(home(), model)
+def show(model: Item, word: str = "", tables: Bigrams | None = None) -> str:
+    served, model = opened.model(home(), model) if model.has_result else None, models.as_seen(home(), model)
     return render_template(
         "model.html",
         model=model,
-        training=training,
+        training=served and served.training,
+        classes=served and served.describe().classes,
+        tables=tables,
         guest=model.role == Role.GUEST,
         corpus=models.corpus_of(home(), g.workspace, model),
         vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,
@@ -112,6 +115,13 @@ def show(model: Item, word: str = "") -> str:
 def vectors(model: Item) -> str:
     word = request.form.get("word", "")[:200].strip()
     return render_template("parts/vectors.html", vectors=_vectors(model, word)) if request.htmx else show(model, word)
+
+
+@blueprint.post("/<model>/bigrams")
+@rules(Role.GUEST, cost=5, again=show)
+def bigrams(model: Item) -> str:
+    tables = models.ask(home(), g.workspace, model, "bigrams", fields())
+    return render_template("parts/bigrams.html", tables=tables) if request.htmx else show(model, tables=tables)
 
 
 @blueprint.post("/<model>/explain")

@@ -1,5 +1,7 @@
 """The home page: type, and see what a model expects."""
 
+from contextlib import suppress
+
 from flask import Blueprint, g, render_template, request
 
 from nextword.interface.messages import Problem
@@ -25,17 +27,24 @@ def _view(model: Item | None, text: str) -> draft.Draft | None:
     return draft.view(served, query, cursor) if served.engine.is_ready() else None
 
 
+def _chosen_before() -> Item | None:
+    with suppress(Problem):  # it may be gone
+        model = find("model", request.cookies.get("model"), Role.GUEST)
+        return model if model.has_result or model.unfinished else None
+    return None
+
+
 @blueprint.get("/")
 def index(text: str | None = None, stopped: str | None = None) -> str:
     listed, ref = (usable("model"), request.values.get("model"))
-    model = find("model", ref, Role.GUEST) if ref else builtins.first_model(listed, language())
+    model = find("model", ref, Role.GUEST) if ref else _chosen_before() or builtins.first_model(listed, language())
     if model and model.ref not in [other.ref for other in listed]:
         listed.insert(0, model)
     text = request.form.get("text", "") if text is None else text
     try:
         view = None if g.get("problem") else _view(model, text)
     except Problem as problem:
-        if problem.code != "no_base":
+        if problem.code not in ("no_base", "damaged_file"):
             raise
         view, g.problem = None, problem  # the page stays, so that another model can be chosen
     return render_template(

@@ -1,18 +1,18 @@
 """Stored numbers, arranged as figures."""
 
+import math
 from itertools import groupby
 from typing import Any
 
 from nextword.interface.messages import Message, message
 from nextword.models import vectors
 from nextword.models.ngram.smoothers import SMOOTHERS
-from nextword.results import Progress, Run
+from nextword.results import Bigrams, Progress, Run
 from nextword.training.statistics import Portrait
 from nextword.training.sweep import Point
-from nextword.views.comparison import Disagreement
 from webapp.lessons.figures import Chart, Figure, Table, chart, table
 from webapp.services.items import Item
-from webapp.web.display import percent
+from webapp.web.display import Size, percent
 from webapp.web.language import name_of
 
 
@@ -62,11 +62,11 @@ def of_models(models: list[Item], ranked: bool) -> Figure:
         measured = [figures.get(name) for name in ("perplexity_known", "perplexity")]
         measured += map(percent, (unknown, *map(figures.get, ("top1", "top3", "top5", "keystroke_savings"))))
         rows.append(
-            [name_of(model), *measured, model.result_bytes or None, facts.get("seconds") and f"{facts['seconds']:.2f}"]
+            [name_of(model), *measured, Size(model.result_bytes), facts.get("seconds") and f"{facts['seconds']:.2f}"]
         )
     head = [message("Model"), message("Perplexity of known words"), message("Perplexity"), message("Unknown words")]
     head += [message("Top %(k)s", k=k) for k in (1, 3, 5)]
-    head += [message("Keystroke savings"), message("Bytes"), message("Seconds")]
+    head += [message("Keystroke savings"), message("Size"), message("Seconds")]
     title = (
         message("Ranked on the same held-out text")
         if ranked
@@ -75,11 +75,21 @@ def of_models(models: list[Item], ranked: bool) -> Figure:
     return table(title, head, rows)
 
 
-def of_disagreements(models: list[Item], disagreements: list[Disagreement]) -> Table:
-    rows = [(" ".join(each.before), each.token, *each.values) for each in disagreements]
-    return table(
-        message("Where they disagree most"), [message("Context"), message("Token"), *map(name_of, models)], rows
-    )
+def of_bigrams(tables: Bigrams) -> list[Table]:
+    titles = message("Counts"), message("Probabilities"), message("Reconstituted counts: probability × C")
+    grids: list[list[Any]] = [tables.counts, tables.probabilities, tables.reconstituted]
+    return [
+        table(
+            title,
+            [message("First word"), *tables.words, "C"],
+            ([word, *row, total] for word, row, total in zip(tables.words, rows, tables.totals, strict=True)),
+        )
+        for title, rows in zip(titles, grids, strict=True)
+    ]
+
+
+def best_first(points: list[Point]) -> list[Point]:
+    return sorted(points, key=lambda point: point.perplexity_known or math.inf)
 
 
 def of_sweep(over: str, points: list[Point]) -> list[Figure]:
@@ -92,14 +102,15 @@ def of_sweep(over: str, points: list[Point]) -> list[Figure]:
         perplexity,
         message("Perplexity"),
         message("N-grams"),
-        message("Bytes"),
+        message("Size"),
     ]
     rows = [
         [_smoother(point), *(point.options[name] for name in ("order", "delta") if name in point.options)]
-        + [getattr(point, name) for name in ("perplexity_known", "perplexity", "ngrams", "bytes")]
-        for point in points
+        + [getattr(point, name) for name in ("perplexity_known", "perplexity", "ngrams")]
+        + [Size(point.bytes)]
+        for point in best_first(points)
     ]
-    listed = table(message("Every model of the sweep"), head, rows)
+    listed = table(message("Every model of the sweep, best first"), head, rows)
     if over == "delta":
         by_order = groupby(points, lambda point: message("Order %(order)s", order=point.options["order"]))
         lines = [(name, [(p.options["delta"], p.perplexity_known) for p in group]) for name, group in by_order]

@@ -25,7 +25,17 @@ def index() -> str:
     model = find("model", ref, Role.GUEST) if ref else builtins.first_model(models, language())
     models = [model, *models] if model and model.role == Role.GUEST else models
     listed = [report for report in visible("report") if report.task != "lesson"]
-    return render_template("reports.html", models=models, model=model, reports=listed, measuring=reports.MeasureOptions)
+    by_ref = {each.ref: each for each in models}
+    subjects = {report.id: by_ref.get(report.options.get("model", "")) or _model_of(report) for report in listed}
+    return render_template(
+        "reports.html", models=models, model=model, reports=listed, subjects=subjects, measuring=reports.MeasureOptions
+    )
+
+
+def _model_of(report: Item) -> Item | None:
+    with suppress(Problem):  # a share link may have been revoked since
+        return find("model", report.options["model"], Role.GUEST) if "model" in report.options else None
+    return None
 
 
 @blueprint.post("")
@@ -46,9 +56,7 @@ def measure() -> Any:
 @blueprint.get("/<report>")
 @rules(cost=5)
 def show(report: Item) -> str:
-    shown: dict[str, Any] = {"report": report, "model": None}
-    with suppress(Problem):  # a share link may have been revoked since
-        shown["model"] = find("model", report.options.get("model"), Role.GUEST)
+    shown: dict[str, Any] = {"report": report, "model": _model_of(report)}
     if report.state != "ready":
         return render_template("report.html", **shown)
     if report.task == "sweep":

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 from flask import Blueprint, render_template, url_for
-from htmx_flask import make_response, request
+from htmx_flask import request
 
 from nextword.results import Progress
 from webapp.services import deletion, items, jobs, opened, submission
@@ -12,6 +12,7 @@ from webapp.services.items import Item, Role
 from webapp.web.context import SECTIONS, go, home, rules
 
 blueprint = Blueprint("status", __name__)
+_STOP_POLLING = 286  # the status by which htmx knows
 
 
 def page_of(item: Item) -> str:
@@ -29,7 +30,9 @@ def status_of(item: Item) -> tuple[Progress | None, int | None]:
 @rules(Role.READER)
 def poll(**named: Item) -> Any:
     [item] = named.values()
-    return render_template("parts/status.html", item=item) if item.unfinished else make_response("", refresh=True)
+    return render_template(
+        "parts/status.html" if item.unfinished else "parts/ended.html", item=item
+    ), 200 if item.unfinished else _STOP_POLLING
 
 
 def cancel(**named: Item) -> Any:

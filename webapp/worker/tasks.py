@@ -77,6 +77,7 @@ class Job:
         self.monitor.report(message("Saving the model"), 1.0)
         model.save(self.folder / "result")
         summary = records.ModelSummary(**asdict(model.describe()), notes=[], held_out=None)
+        summary.classes = None  # which would quote the text
         if training := model.training:
             summary.notes, summary.seconds, summary.token_count = training.notes, training.seconds, training.token_count
             summary.held_out = training.held_out and replace(training.held_out, zero=None)  # which would quote the text

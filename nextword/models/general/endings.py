@@ -12,7 +12,10 @@ import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.formula import part_working
+from nextword.results import Working
 from nextword.system.container import require
+from nextword.text.tokenizer import BOS
 
 _ENDINGS = 14  # the commonest pairs of last letters; all other words are one more class
 _CLASSES = _ENDINGS + 1
@@ -80,6 +83,15 @@ class Endings(Model):
         table, stream = self.table, passage.stream
         rows = table.rows[np.append(self.vocabulary.eos, stream)[:-1]]
         return Opinion(table.shares[rows, table.classes[stream]] * table.within[stream], table.novelty[rows, None])
+
+    def explain(self, state: State, word: int) -> Working:
+        table, last = self.table, state[-1] if state else self.vocabulary.eos
+        values = {
+            "ending": float(table.shares[table.rows[last], table.classes[word]]),
+            "within": float(table.within[word]),
+        }
+        context = BOS if last == self.vocabulary.eos else self.vocabulary.words[last]
+        return Working(steps=[part_working(self.kind, "ending * within", values, [context])])
 
     def keeping(self, kept: np.ndarray) -> "Endings":
         classes, within, rows = (each[kept] for each in self.table[:3])

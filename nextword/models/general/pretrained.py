@@ -1,5 +1,6 @@
 """`base=pretrained`: a transformer's distribution over words. It reads the text itself, with its case."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -12,13 +13,15 @@ import xxhash
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.formula import part_working
 from nextword.models.general.spellings import SMALL, Spellings, spelt
 from nextword.models.general.words import Words
-from nextword.results import BaseFacts, Facts, Weights
+from nextword.results import BaseFacts, Facts, Term, Weights, Working
 from nextword.system.container import require
 from nextword.system.recent import Recent
 from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
+from nextword.text.tokenizer import SPACE
 from nextword.transformer import finding
 from nextword.transformer.contract import Opening
 from nextword.transformer.window import LONGEST, window
@@ -177,6 +180,24 @@ class Pretrained(Model):
 
     def _cases(self, subwords: _Subwords, token: int) -> np.ndarray:
         return self.spellings.by_case(subwords.probabilities, slice(token, token + 1))[:, 0]
+
+    def explain(self, state: State, word: int) -> Working:
+        """A word has a term for each spelling. A marker has none of its own."""
+        subwords, vocabulary = self._after(state), self.vocabulary
+        if word in vocabulary.markers:
+            name = "stop" if word == vocabulary.eos else "unclaimed"
+            return Working(steps=[part_working(self.kind, name, {name: self._probability(subwords, word)})])
+        first, shares = self.spellings.first[..., word], self.spellings.shares[..., word]
+        terms = [
+            Term(
+                SPACE * gap + spelt(vocabulary.words[word], vocabulary.forms[word], case),
+                [float(subwords.probabilities[subword]), float(shares[case, gap])],
+            )
+            for (case, gap), subword in np.ndenumerate(first)
+            if subwords.probabilities[subword] * shares[case, gap]
+        ]
+        total = sum(math.prod(term.factors) for term in terms)
+        return Working(steps=[part_working(self.kind, "spellings", {"spellings": total}, terms=terms)])
 
     def spelling(self, state: State, token: int) -> str:
         vocabulary = self.vocabulary

@@ -7,7 +7,8 @@ import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
-from nextword.results import BaseFacts, Facts
+from nextword.models.formula import part_working
+from nextword.results import BaseFacts, Facts, Working
 from nextword.system.container import require
 
 # The chance of a capital inside a sentence: for a word that is written with one, a rare word, and any other
@@ -36,6 +37,9 @@ class Words(Model):
     def opinions(self, passage: Passage) -> Opinion:
         last = np.append(self.vocabulary.eos, passage.stream)[:-1]
         return Opinion(self.frequencies[passage.stream].astype(np.float64), self._signals(last))
+
+    def explain(self, state: State, word: int) -> Working:
+        return Working(steps=[part_working(self.kind, "f / 1000000", {"f": float(self.frequencies[word]) * 1e6})])
 
     def capitals(self, state: State, words: slice) -> np.ndarray | None:
         inside = self.vocabulary.tokenizer.folds_case and state and self.vocabulary.offered[state[-1]]

@@ -35,7 +35,10 @@ class Based(Mixture):
         self.fit = fit
 
     def explain(self, state: State, word: int) -> Working:
-        own, base, *_ = self._workings(state, word)
+        own, base, *others = self._workings(state, word)
+        own.phrases = next((each.ngram for each in others if each.ngram), None)
+        steps = [*(own.steps or ()), *(step for each in others for step in each.steps or ())]
+        own.steps = [step for at, step in enumerate(steps) if step not in steps[:at]] or None
         own.parts, own.own_parts = self.contributions(state, [word])[0], own.parts
         own.base = base if base != Working() else None
         return own

@@ -148,6 +148,7 @@ class Mixture(Model):
         whole = Working(parts=self.contributions(state, [word])[0])
         for working in self._workings(state, word):
             whole.ngram, whole.nnlm = whole.ngram or working.ngram, whole.nnlm or working.nnlm
+            whole.steps = [*(whole.steps or ()), *(working.steps or ())] or None
         return whole
 
     def _workings(self, state: State, word: int) -> list[Working]:

@@ -13,7 +13,7 @@ from nextword.models.neural.network import CELLS, Network, Shape, Sizes, softmax
 from nextword.models.neural.operations import NUMPY, Operations, Tensor, Weights
 from nextword.models.neural.recipe import Batch, Design, Group, Recipe, Regularisation
 from nextword.models.neural.spelling import shared_pieces
-from nextword.results import ContextWord, NetworkWorking, Working
+from nextword.results import ContextWord
 from nextword.system.container import Arrays
 from nextword.system.recent import Recent
 
@@ -79,9 +79,9 @@ class Lstm(Network):
         """What each token adds to the gates."""
         return _embedded(self.weights, NUMPY, self.rows[tokens]) @ self.weights["W"].T + self.weights["d"]
 
-    def _by_class(self, hidden: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    def _scores(self, hidden: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         w = self.weights
-        return softmax(_projected(w, NUMPY, hidden, _embedded(w, NUMPY, self.rows[tokens])) @ w["C"][:-1].T + w["b"])
+        return _projected(w, NUMPY, hidden, _embedded(w, NUMPY, self.rows[tokens])) @ w["C"][:-1].T + w["b"]
 
     # One place
 
@@ -116,12 +116,10 @@ class Lstm(Network):
                 return self._kept.put(read, self._after(state, read[known:])) if known < len(read) else state
         return self._kept.put(read, self._after((), [self.vocabulary.eos, *read]))
 
-    def by_class(self, state: State) -> np.ndarray:
-        return self._by_class(state[-1].hidden[None], np.array([state[-1].token]))[0]
+    def class_scores(self, state: State) -> np.ndarray:
+        return self._scores(state[-1].hidden[None], np.array([state[-1].token]))[0]
 
-    def explain(self, state: State, word: int) -> Working:
-        """A context word's influence is how the probability changes when its vector is replaced by the rare words'."""
-
+    def influences(self, state: State, word: int) -> tuple[int, list[ContextWord]]:
         def probability(steps: State) -> float:
             return float(self.pick(self.by_class(steps)[None], np.array([word]))[0])
 
@@ -130,12 +128,7 @@ class Lstm(Network):
             token, *later = (step.token for step in state[at:])
             shown = vocabulary.words[vocabulary.bos if token == vocabulary.eos else token]
             context.append(ContextWord(shown, True, probability(self._after(state[:at], [vocabulary.unk, *later]))))
-        inputs, share = self.shape.embedding + self.shape.hidden, float(self.shares[word])
-        return Working(
-            nnlm=NetworkWorking(
-                *self.shape, inputs=inputs, context=context, rare_share=share, probability=probability(state)
-            )
-        )
+        return self.shape.embedding + self.shape.hidden, context
 
     # Every place of a passage
 
@@ -166,7 +159,10 @@ class Lstm(Network):
         before, size = np.append(self.vocabulary.eos, passage.stream)[:-1], max(CELLS // self.shape.classes, 16)
         for places, hidden in self.hidden_states(passage):
             for at in range(0, len(places), size):
-                yield places[at : at + size], self._by_class(hidden[at : at + size], before[places[at : at + size]])
+                yield (
+                    places[at : at + size],
+                    softmax(self._scores(hidden[at : at + size], before[places[at : at + size]])),
+                )
 
 
 class LstmRecipe(Recipe):
@@ -248,7 +244,7 @@ class LstmRecipe(Recipe):
         repeats = self.repeats(steps)
         dropout = 0.035 * repeats + 0.009 * repeats**2
         rates = {place: share * dropout for place, share in _DROPOUT.items()}
-        return Regularisation(rates, 0.25 / max(self.steps_a_pass, 150))
+        return Regularisation(rates, self.decay(0.25))
 
     def rate(self, step: int, done: float) -> float:
         """Flat, then falling to 0 at the very end."""

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from nextword.corpus.split import places_in_sentence
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.cache import Places, Recalling
 from nextword.models.neural.lstm import TRAIL, Lstm
+from nextword.results import Working
 from nextword.system.container import require
 
 _SHARPNESS = 10  # an earlier place counts exp(this × cosine)
@@ -20,7 +21,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-12)
 
 
-class Memory(Model):
+class Memory(Recalling):
     """It stores nothing: a mixture binds it to the recurrent network among its parts."""
 
     kind = "memory"
@@ -59,14 +60,15 @@ class Memory(Model):
         followers = np.array([step.token for step in state[1:]], np.intp)
         return self._weighed(hidden[:-1] @ hidden[-1], np.ones(len(followers), bool), followers)
 
-    def distribution(self, state: State) -> np.ndarray:
-        opinion = self.opinion(state)
-        assert opinion.words is not None
-        return np.bincount(opinion.words, opinion.probabilities, len(self.vocabulary))
+    def explain(self, state: State, word: int) -> Working:
+        shares, _, _, tokens = self.opinion(state)
+        assert tokens is not None
+        at = np.flatnonzero(shares)
+        return self.working("memory", (), Places(len(tokens) - at, tokens[at], shares[at]), word)
 
     def _blocks(self, passage: Passage) -> Iterator[tuple[np.ndarray, Opinion]]:
         stream, kept = passage.stream, np.empty((0, self.network.shape.hidden), np.float32)
-        available = np.arange(len(stream)) if passage.document else places_in_sentence(stream, self.vocabulary.eos)
+        available = self.places_before(passage)
         for places, hidden in self.network.hidden_states(passage):
             for at in range(0, len(places), _AT_A_TIME):
                 some, now = places[at : at + _AT_A_TIME], _unit(hidden[at : at + _AT_A_TIME])

@@ -14,7 +14,7 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models import kinds
 from nextword.models.base import Model, Opinion, Passage, State, Stored, WordVectors
-from nextword.results import Facts, NetworkFacts, NetworkSizes
+from nextword.results import ContextWord, Facts, NetworkFacts, NetworkSizes, NetworkWorking, Working
 from nextword.system.container import Arrays, require, under
 
 Sizes = dict[str, tuple[int, ...]]
@@ -60,8 +60,12 @@ class Network(Model):
         """Of each weight. `C` holds the word vectors, and `b` the classes' biases."""
 
     @abstractmethod
-    def by_class(self, state: State) -> np.ndarray:
-        """[V]"""
+    def class_scores(self, state: State) -> np.ndarray:
+        """[V], before the softmax."""
+
+    @abstractmethod
+    def influences(self, state: State, word: int) -> tuple[int, list[ContextWord]]:
+        """The size of its input; and the probability of `word` with each context word's vector made `<unk>`'s."""
 
     @abstractmethod
     def batches(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -73,6 +77,30 @@ class Network(Model):
         rows = self.classes.astype(np.int64)
         rows[[self.vocabulary.bos, self.vocabulary.eos]] = self.shape.classes
         return rows
+
+    def by_class(self, state: State) -> np.ndarray:
+        return softmax(self.class_scores(state)[None])[0]
+
+    def explain(self, state: State, word: int) -> Working:
+        from nextword.models.neural.explain import softmax_of
+
+        (inputs, context), scores = self.influences(state, word), self.class_scores(state).astype(np.float64)
+        names = np.full(self.shape.classes, None, object)
+        names[self.classes[self.shares == 1]] = np.array(self.vocabulary.words, object)[self.shares == 1]
+        scores = np.maximum(scores, scores.max() + _FAINTEST)
+        worked = softmax_of(scores, names, int(self.classes[word]), float(self.shares[word]))
+        peers = np.count_nonzero(self.shares[self.classes == self.classes[word]])
+        return Working(
+            nnlm=NetworkWorking(
+                *self.shape,
+                inputs=inputs,
+                context=context,
+                rare_share=float(self.shares[word]),
+                rare_words=int(peers),
+                softmax=worked,
+                probability=worked.equations[-1].value,
+            )
+        )
 
     def pick(self, batch: np.ndarray, words: np.ndarray) -> np.ndarray:
         return batch[np.arange(len(words)), self.classes[words]].astype(np.float64) * self.shares[words]

@@ -21,6 +21,7 @@ FEWEST_STEPS = 1_000  # …unless the text is so short that they are fewer steps
 NEGATIVES = 1_024  # words drawn for the sampled softmax
 _SMALL_VOCABULARY = 1_000  # has no class of rare words
 _SHORTLISTS = ((4e5, 10_000), (2e6, 16_000), (math.inf, 20_000))  # up to this many tokens of training, so many words
+_SHORTEST_PASS = 150  # steps: over fewer, weights would decay before the optimiser has found its way
 _WARM_UP = 30  # steps
 
 
@@ -114,6 +115,10 @@ class Recipe(ABC):
     def repeats(self, steps: float) -> float:
         """log₂ of the passes: the more often the text is seen, the more a network must be kept from memorising it."""
         return math.log2(min(max(steps / self.steps_a_pass, 1), MOST_PASSES))
+
+    def decay(self, a_pass: float) -> float:
+        """Weights are forgotten over a number of passes, not of steps, so a short text needs more in each step."""
+        return a_pass / max(self.steps_a_pass, _SHORTEST_PASS)
 
     def built(self, weights: Arrays) -> Network:
         return self.network(self.vocabulary, self.shape, weights, self.classes, self.shares)

@@ -85,6 +85,4 @@ class TunedRecipe(WindowRecipe):
     def regularisation(self, steps: float) -> Regularisation:
         repeats = self.repeats(steps)
         dropout = {"input": 0.08 * repeats, "hidden": 0.09 * repeats, "output": 0.04 * repeats}
-        # Weights are forgotten over a number of passes, not of steps, so a short text needs more decay in each step.
-        # Past this bound, decay erases a faint cue, such as one distant word, faster than it is learned.
-        return Regularisation(dropout, 0.55 / max(self.steps_a_pass, 300))
+        return Regularisation(dropout, self.decay(0.55))

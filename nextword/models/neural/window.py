@@ -10,7 +10,7 @@ from nextword.corpus.split import places_in_sentence
 from nextword.models.base import Passage, State
 from nextword.models.neural.network import CELLS, Network, Shape, softmax
 from nextword.models.neural.recipe import Batch, Recipe
-from nextword.results import ContextWord, NetworkWorking, Working
+from nextword.results import ContextWord
 
 _DOCUMENT_SHARE = 0.4  # of the examples see earlier sentences, so that one network serves both kinds of context
 
@@ -50,27 +50,21 @@ class WindowNetwork(Network):
         last = np.array([len(stream) - 1])
         return contexts(self.shape, self.rows[stream], last, self._available(Passage(stream, True))[last])
 
-    def by_class(self, state: State) -> np.ndarray:
-        return softmax(self.scores(*self._context(state)))[0]
+    def class_scores(self, state: State) -> np.ndarray:
+        return self.scores(*self._context(state))[0]
 
-    def explain(self, state: State, word: int) -> Working:
-        """A context word's influence is how the probability changes when its vector is replaced by the rare words'."""
+    def influences(self, state: State, word: int) -> tuple[int, list[ContextWord]]:
         vocabulary, (context, present) = self.vocabulary, self._context(state)
         seen = min(int(present.sum()), self.shape.span)
         variants = np.repeat(context, seen + 1, axis=0)
         variants[np.arange(1, seen + 1), np.arange(seen)] = self.classes[vocabulary.unk]
-        probability, *without = self.pick(softmax(self.scores(variants, present)), np.full(seen + 1, word)).tolist()
+        _whole, *without = self.pick(softmax(self.scores(variants, present)), np.full(seen + 1, word)).tolist()
         backwards = (vocabulary.bos if token == vocabulary.eos else token for token in [vocabulary.bos, *state][::-1])
         words = [
             ContextWord(vocabulary.words[token], back < self.shape.window, other)
             for back, (token, other) in enumerate(zip(backwards, without, strict=False))
         ]
-        inputs, share = len(self.weights["H"]), float(self.shares[word])
-        return Working(
-            nnlm=NetworkWorking(
-                *self.shape, inputs=inputs, context=words[::-1], rare_share=share, probability=probability
-            )
-        )
+        return len(self.weights["H"]), words[::-1]
 
 
 class WindowRecipe(Recipe):

@@ -31,6 +31,11 @@ class Grams:
     opening: slice  # those that start with <s>
     real: type  # the float type to compute in
 
+    @property
+    def words(self) -> np.ndarray:
+        """The last of each."""
+        return self.keys.view(np.int32)[::2]
+
     @cached_property
     def context(self) -> np.ndarray:
         return self.keys >> WORD_BITS
@@ -102,6 +107,8 @@ def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]
         del counted
         if len(stream) > _LARGE and order > 3:
             release_freed_memory()
+    for g in () if vocabulary.ends else orders:
+        g.count[g.words == vocabulary.eos] = 0
     return orders
 
 

@@ -1,5 +1,6 @@
 """Counts and a smoother → a back-off table."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,21 +17,26 @@ def estimate(orders: list[Grams], vocabulary: Vocabulary, smoothing: str, given:
     levels: list[Level] = []
     fitted = []
     floor = (1.0 if smoother.floor is None else smoother.floor) / given.V
-    for g, above in zip(orders, [*orders[1:], None], strict=True):
+    for lower, g, above in zip([None, *orders[:-1]], orders, [*orders[1:], None], strict=True):
+        if given.word_classes is not None and lower:
+            given = replace(given, context_classes=given.word_classes.take(lower.words))
         # A copy, so that the sums cached on it are freed with it.
         g = g.with_counts(_continuation_counts(g, above) if above and smoother.continuation else g.count)
         backs_off = levels and smoother.floor is None
         below = levels[-1].probability if backs_off else np.full(g.contexts, floor, g.real)
         level, found = _estimate_level(g, smoother, given, below)
         levels.append(_openings_only(level, g, floor) if above and smoother.floor is not None else level)
+        if not vocabulary.ends:
+            levels[-1].probability[g.words == vocabulary.eos] = 0
         fitted.append(found)
     levels[0].probability[vocabulary.bos] = 0
-    return Table(vocabulary, levels, smoothing, fitted, smoother.unseen_context)
+    return Table(vocabulary, levels, smoothing, fitted, smoother.unseen_context, given.word_classes)
 
 
 def _continuation_counts(g: Grams, above: Grams) -> np.ndarray:
     """The number of different words before each n-gram. One that starts with <s> has none, and keeps its count."""
-    count = np.bincount(above.suffix, minlength=len(g.keys)).astype(np.int32)
+    seen = above.suffix if above.count.all() else above.suffix[above.count > 0]
+    count = np.bincount(seen, minlength=len(g.keys)).astype(np.int32)
     count[g.opening] = g.count[g.opening]
     return count
 

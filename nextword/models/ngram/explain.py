@@ -1,7 +1,8 @@
 """One probability, order by order, in numbers that a calculator can check."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +13,11 @@ from nextword.models.ngram.table import Table, unpack
 from nextword.results import NgramStep, NgramWorking
 from nextword.system.container import require
 
+_FLAT = {
+    "lam": "flat / present",
+    "P": "(flat if present == 1 else lam) * (c / C) if order == 1 "
+    "else (flat if present == 1 else lam) * (c / C) + lower",
+}
 _FROM_TABLE = {"P": "stored if c else weight * lower"}
 
 
@@ -37,6 +43,9 @@ def explain(table: Table, history: Sequence[int], word: int) -> NgramWorking:
         elif smoother:
             values |= _counted(table, h, part, place)
             formulas = dict(smoother.formulas)
+            if "flat" in values:
+                values |= _flat_weights(table, context, length)
+                formulas = _FLAT
         else:
             values |= {
                 "c": len(place),
@@ -82,8 +91,18 @@ def _counted(table: Table, h: list[int], part: slice, place: np.ndarray) -> dict
         if h:
             values["lower_seen"] = float(table.after(h[1:])[table.levels[len(h)].words(part)].sum(dtype=np.float64))
     if "lambdas" in fitted:
-        values["lam"] = float(np.take(fitted["lambdas"], bucket_of(np.array(values["C"])), mode="clip"))
+        group = table.classes[h[-1]] if table.classes is not None and h else bucket_of(np.array(values["C"]))
+        values["lam"] = float(np.take(fitted["lambdas"], group, mode="clip"))
     return values
+
+
+def _flat_weights(table: Table, context: list[int], length: int) -> dict[str, float]:
+    """The weight of one order; and that of all orders whose context was seen, which share the others' among them."""
+    flat = [cast(float, fitted.get("flat", 0.0)) for fitted in table.fitted]
+    flat[len(context) :] = [sum(flat[len(context) :])]  # at a sentence's start, the higher orders count the same
+    places = [0, *(table.locate(context[-back:]) for back in range(1, len(context) + 1))]
+    seen = [at is not None and _counts(table, n)[table.levels[n].followers(at)].any() for n, at in enumerate(places)]
+    return {"flat": flat[length], "present": 1 if all(seen) else sum(compress(flat, seen))}
 
 
 def check_fitted(table: Table) -> None:
@@ -93,7 +112,7 @@ def check_fitted(table: Table) -> None:
     for fitted in table.fitted:
         require(all(np.isfinite(np.asarray(value, float)).all() for value in fitted.values()))
     for n, level in enumerate(table.levels, 1):
-        if level.count is not None and len(level.count):
+        if level.count is not None and level.count.any():
             columns = unpack([below.keys for below in table.levels[:n]], level.count.argmax(0, keepdims=True))
             *history, word = (int(column[0]) for column in columns)
             explain(table, [token for token in history if token != table.vocabulary.bos], word)

@@ -9,13 +9,14 @@ import msgspec
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.base import Model, Opinion, Passage, State, Stored, no_end_in_arpa
 from nextword.models.ngram.counts import WORD_BITS
 from nextword.models.ngram.table import MAX_ORDER, Level, Table, find, walk
-from nextword.results import Facts, Fitted, OrderFacts, Working
+from nextword.results import Facts, Fitted, OrderFacts, WordClass, Working
 from nextword.system.container import Arrays, require, under, within
 
 _NO_MATCH = (0.0, 0.0, 1.0, 1.0)
+_CLASSES = "ngram.classes"
 _LISTED = 12  # of the numbers in a fitted list, those that are described
 
 
@@ -76,7 +77,18 @@ class NgramModel(Model):
         matched[at] = np.stack([np.full(len(at), length), followers[known], weight, matched[at, 3] * weight], 1)
 
     def probabilities(self, passage: Passage) -> np.ndarray:
-        return self.table.probabilities(passage.stream)
+        probabilities = self.table.probabilities(passage.stream)
+        if (uncounted := self.vocabulary.uncounted(passage.stream)) is not None:
+            probabilities[uncounted] = 1  # they cost nothing
+        return probabilities
+
+    def counts_after(self, word: int) -> np.ndarray:
+        level = self.table.levels[-1]
+        if self.table.order != 2 or level.count is None:
+            return super().counts_after(word)
+        counts, part = np.zeros(len(self.vocabulary), np.int64), level.followers(word)
+        counts[level.words(part)] = level.count[part]
+        return counts
 
     def distributions(self, passage: Passage) -> Iterator[tuple[int, np.ndarray]]:
         """Places with one context share its distribution."""
@@ -97,10 +109,28 @@ class NgramModel(Model):
         for n, (level, fitted) in enumerate(zip(table.levels, table.fitted, strict=True), 1):
             short = {name: value[:_LISTED] if isinstance(value, list) else value for name, value in fitted.items()}
             facts.orders.append(OrderFacts(n, len(level.keys), level.bytes, short))
+        facts.classes = self._classes()
+
+    def _classes(self) -> list[WordClass] | None:
+        table, found = self.table, []
+        if table.classes is None or (counts := table.levels[0].count) is None:
+            return None
+        ranked = np.argsort(
+            -np.where(np.arange(len(counts)) == self.vocabulary.bos, counts.max(), counts), kind="stable"
+        )
+        ranked = ranked[(counts[ranked] > 0) | (ranked == self.vocabulary.bos)]
+        ranked = ranked[ranked != self.vocabulary.eos]  # which is never a context
+        for number in dict.fromkeys(table.classes[ranked].tolist()):
+            members = ranked[table.classes[ranked] == number]
+            lambdas = [float(np.take(fitted.get("lambdas", 0), number, mode="clip")) for fitted in table.fitted[1:]]
+            found.append(WordClass([self.vocabulary.words[word] for word in members[:_LISTED]], len(members), lambdas))
+        return found
 
     def arpa_text(self) -> Iterable[bytes]:
         from nextword.models.ngram.arpa_writer import arpa_text
 
+        if not self.vocabulary.ends:
+            raise no_end_in_arpa()
         return arpa_text(self.table)
 
     def variety(self) -> np.ndarray:
@@ -118,6 +148,8 @@ class NgramModel(Model):
         table, arrays = self.table, Arrays()
         for n, level in enumerate(table.levels, 1):
             arrays |= under(f"ngram.{n}.", level.arrays())
+        if table.classes is not None:
+            arrays[_CLASSES] = table.classes
         return Stored(_Description(table.order, table.smoothing, table.unseen_context, table.fitted), arrays)
 
     @classmethod
@@ -125,7 +157,9 @@ class NgramModel(Model):
         told = msgspec.convert(stored.description, _Description)
         require(1 <= told.order <= MAX_ORDER)
         levels = [Level(**within(f"ngram.{n}.", stored.arrays)) for n in range(1, told.order + 1)]
-        return cls(Table(vocabulary, levels, told.smoothing, told.fitted, told.unseen_context))
+        return cls(
+            Table(vocabulary, levels, told.smoothing, told.fitted, told.unseen_context, stored.arrays.get(_CLASSES))
+        )
 
     def check(self) -> None:
         from nextword.models.ngram.explain import check_fitted

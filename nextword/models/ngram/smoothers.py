@@ -30,8 +30,11 @@ class Given:
     V: int
     discount: float | None = None
     delta: float = 1.0
-    lambdas: tuple[tuple[float, ...], ...] = ()  # for each order, one for each bucket of C(h)
+    lambdas: tuple[tuple[float, ...], ...] = ()  # for each order, one for each bucket of C(h), or for each class
     guessed: bool = False  # there was no held-out text to fit δ or λ on
+    flat: tuple[float, ...] = ()  # instead of `lambdas`: one weight for each order, summing to 1
+    word_classes: np.ndarray | None = None  # of each word, if λ is tied by them
+    context_classes: np.ndarray | None = None  # of the last word of each context of the order in hand
 
 
 class Estimate(NamedTuple):
@@ -90,10 +93,25 @@ def katz(g: Grams, given: Given, lower: Lower) -> Estimate:
 
 
 def jelinek_mercer(g: Grams, given: Given, lower: Lower) -> Estimate:
-    by_bucket = given.lambdas[g.order - 1]
-    lambda_ = np.array(by_bucket).take(bucket_of(g.total), mode="clip")
-    fitted: Fitted = {"lambdas": list(by_bucket), "fallback": given.guessed}
+    fitted: Fitted
+    if given.flat:
+        lambda_, fitted = _from_flat(g, given.flat), {"flat": given.flat[g.order - 1]}
+    else:
+        tied = given.lambdas[g.order - 1]
+        groups = bucket_of(g.total) if given.context_classes is None else given.context_classes
+        lambda_, fitted = np.array(tied).take(groups, mode="clip"), {"lambdas": list(tied), "fallback": given.guessed}
     return Estimate(g.count * g.each(lambda_ / g.total), 1 - lambda_, fitted)
+
+
+def _from_flat(g: Grams, flat: tuple[float, ...]) -> np.ndarray:
+    """The recursive λ that gives the same sum.
+
+    A textbook pads a sentence with several <s>, so at its start the longer contexts all count what this one does.
+    """
+    lambda_ = np.full(g.contexts, flat[g.order - 1] / sum(flat[: g.order]))
+    if g.order > 1:
+        lambda_[g.context[g.opening]] = sum(flat[g.order - 1 :])
+    return lambda_
 
 
 def bucket_of(total: np.ndarray) -> np.ndarray:
@@ -169,10 +187,13 @@ SMOOTHERS = {
         _("Good-Turing"), good_turing, {"Z": "kept + (V - T) * c0", "P": "c_star / Z if c else c0 / Z"}, floor=1.0
     ),
     "jelinek-mercer": Smoother(
-        _("Jelinek-Mercer"), jelinek_mercer, {"P": "lam * (c / C) + (1 - lam) * lower"}, ("lambdas", "tying", "prune")
+        _("Interpolation (Jelinek-Mercer)"),
+        jelinek_mercer,
+        {"P": "lam * (c / C) + (1 - lam) * lower"},
+        ("lambdas", "flat_lambdas", "tying", "prune"),
     ),
     "add-one": Smoother(_("Add-one (Laplace)"), add_delta, {"P": "(c + 1) / (C + V)"}, floor=1.0),
-    "add-delta": Smoother(_("Add-δ (Lidstone)"), add_delta, _ADDED, ("delta", "prune"), floor=1.0),
+    "add-delta": Smoother(_("Add-δ (add-k, Lidstone)"), add_delta, _ADDED, ("delta", "prune"), floor=1.0),
     "stupid-backoff": Smoother(
         _("Stupid backoff"),
         stupid_backoff,

@@ -113,7 +113,9 @@ class Table:
         smoothing: str | None = None,
         fitted: list[Fitted] | None = None,
         unseen_context: float = 1.0,
+        classes: np.ndarray | None = None,
     ) -> None:
+        self.classes = classes  # of each word, if λ was tied by them
         self.vocabulary, self.levels, self.order = vocabulary, levels, len(levels)
         self.smoothing = smoothing  # None if imported
         self.fitted = fitted or [{} for _ in levels]
@@ -179,6 +181,7 @@ class Table:
     def check(self) -> None:
         size, contexts = len(self.vocabulary), 1
         require(len(self.levels[0].keys) == size and 0 < self.unseen_context <= 1 and len(self.fitted) == self.order)
+        require(self.classes is None or (self.classes.shape == (size,) and self.classes.dtype == np.uint8))
         for level in self.levels:
             keys, probability, weight, count = level.keys, level.probability, level.weight, level.count
             require(keys.dtype == np.int64 and keys.ndim == 1 and probability.dtype.kind == weight.dtype.kind == "f")

@@ -7,6 +7,7 @@ import numpy as np
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import Split, places_in_sentence
 from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.ngram.classes import CLASSES
 from nextword.models.ngram.counts import WORD_BITS, Grams
 from nextword.models.ngram.counts import count as count_grams
 from nextword.models.ngram.smoothers import bucket_of
@@ -22,9 +23,10 @@ class HeldOutCounts(NamedTuple):
     count: np.ndarray  # type: ignore[assignment]  # c(hw)
     total: np.ndarray  # C(h); 0 if h was never seen or is longer than the sentence so far
     place: np.ndarray  # [token]: its place in its sentence
+    previous: np.ndarray  # [token]: the one before it
 
     def up_to(self, order: int) -> "HeldOutCounts":
-        return HeldOutCounts(self.count[:order], self.total[:order], self.place)
+        return HeldOutCounts(self.count[:order], self.total[:order], self.place, self.previous)
 
 
 def gather(orders: list[Grams], vocabulary: Vocabulary, held_out: np.ndarray, removed: np.ndarray) -> HeldOutCounts:
@@ -38,14 +40,18 @@ def gather(orders: list[Grams], vocabulary: Vocabulary, held_out: np.ndarray, re
     for g, (at, context, gram, found), (_, gone_context, gone_gram, _) in steps:
         total[g.order - 1, at] = _totals(g, context) - _times(gone_context, context)
         count[g.order - 1, at[found]] = g.count[gram[found]] - _times(gone_gram, gram[found])
-    return HeldOutCounts(count, total, places_in_sentence(held_out, vocabulary.eos))
+    counts = HeldOutCounts(count, total, places_in_sentence(held_out, vocabulary.eos), vocabulary.contexts(held_out))
+    uncounted = vocabulary.uncounted(held_out)
+    return counts if uncounted is None else HeldOutCounts(*(each[..., ~uncounted] for each in counts))
 
 
 def gather_apart(orders: list[Grams], corpus: Corpus, parts: Split, held_out: np.ndarray) -> HeldOutCounts:
     """What the training part says about `held_out`, from the counts of the whole corpus."""
-    if not len(parts.removed):  # long sentences were cut, so the held-out parts cannot be subtracted
-        orders = count_grams(parts.train, corpus.vocabulary, len(orders))
-    return gather(orders, corpus.vocabulary, held_out, parts.removed)
+    vocabulary = corpus.vocabulary
+    if len(parts.removed) and vocabulary.ends:
+        return gather(orders, vocabulary, held_out, parts.removed)
+    # Long sentences were cut, or their ends are not counted, so the held-out parts cannot be subtracted.
+    return gather(count_grams(parts.train, vocabulary, len(orders)), vocabulary, held_out, held_out[:0])
 
 
 def _times(among: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -74,13 +80,16 @@ def fit_delta(evidence: HeldOutCounts, V: int) -> float:
     return float(f"{10 ** grid[best]:.3g}")
 
 
-def fit_lambdas(evidence: HeldOutCounts, V: int, by_bucket: bool) -> tuple[tuple[float, ...], ...]:
-    """Expectation-maximisation for P_k = λ c/C + (1 − λ) P_{k−1}, with λ tied by order or by bucket of C."""
-    buckets = BUCKETS if by_bucket else 1
-    steps = []  # for each order: the tokens whose context was seen, their bucket, and c/C
+def fit_lambdas(
+    evidence: HeldOutCounts, V: int, tying: str, classes: np.ndarray | None
+) -> tuple[tuple[float, ...], ...]:
+    """Expectation-maximisation for P_k = λ c/C + (1 − λ) P_{k−1}. λ is tied by order, by bucket of C or by class."""
+    buckets = {"order": 1, "bucket": BUCKETS, "class": CLASSES}[tying]
+    steps: list[tuple[np.ndarray, ...]] = []  # for each order: the tokens whose context was seen, their bucket, c/C
     for count, total in zip(evidence.count, evidence.total, strict=True):
         at = np.flatnonzero(total)
-        steps.append((at, np.minimum(bucket_of(total[at]), buckets - 1).astype(np.intp), count[at] / total[at]))
+        bucket = classes[evidence.previous[at]] if classes is not None and steps else bucket_of(total[at])
+        steps.append((at, np.minimum(bucket, buckets - 1).astype(np.intp), count[at] / total[at]))
     lambdas = np.full((len(steps), buckets), 0.5)
     for _ in range(40):
         probability = np.full(len(evidence.place), 1 / V)

@@ -82,5 +82,7 @@ def _check_fits(corpus: Corpus, base: Model) -> None:
             mode=other.mode,
             case=str(other.keep_case).lower(),
         )
+    if not base.vocabulary.ends:
+        raise Problem("bad_option", "A model with no end mark cannot be a base.")
     if smoothing := facts_of(base).smoothing:
         require_mixable(smoothing)

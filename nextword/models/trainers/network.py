@@ -18,7 +18,7 @@ from nextword.models.progress import Monitor
 from nextword.models.trainers.base import Trainer
 from nextword.models.trainers.ngram import train_table
 
-_LSTM_CORPUS = 4_500  # tokens. On a classroom's toy text, `tuned` finds a distant cue in far fewer steps.
+_LSTM_CORPUS = 4_500  # tokens: the least on which it has been measured ahead of `tuned`
 _LSTM_FROM = 300_000  # tokens of training; with fewer, the LSTM is ahead only if they are half a pass
 _MIXED_RECURRENCE = 2  # a check reads sentences side by side. A gate reads a document too, and each twice.
 _RANKING = 4_000  # tokens that could be scored in the time that ranking the test sample takes

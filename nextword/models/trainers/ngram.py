@@ -9,6 +9,7 @@ from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import sample, split
 from nextword.interface.messages import Message, message
 from nextword.models.ngram import tuning
+from nextword.models.ngram.classes import induce
 from nextword.models.ngram.counts import Grams, count
 from nextword.models.ngram.estimation import estimate
 from nextword.models.ngram.model import NgramModel
@@ -36,20 +37,28 @@ def train_table(corpus: Corpus, options: TrainingOptions, valid: np.ndarray | No
     orders = count(corpus.stream, corpus.vocabulary, options.effective_order)
     held_out_counts = partial(_held_out_counts, corpus, orders, valid)
     table = estimate(
-        orders, corpus.vocabulary, options.smoothing, parameters(options, corpus.vocabulary.size, held_out_counts)
+        orders,
+        corpus.vocabulary,
+        options.smoothing,
+        parameters(options, orders, corpus.vocabulary.size, held_out_counts),
     )
     return prune(table, orders, options.prune) if options.prune else table
 
 
-def parameters(options: TrainingOptions, V: int, held_out_counts: Callable[[], tuning.HeldOutCounts | None]) -> Given:
+def parameters(
+    options: TrainingOptions, orders: list[Grams], V: int, held_out_counts: Callable[[], tuning.HeldOutCounts | None]
+) -> Given:
     """The smoother's parameters: as given, else fitted, else the defaults for text too short to hold any out."""
     takes = SMOOTHERS[options.smoothing].options
     if "delta" in takes and options.delta is None:
         held_out = held_out_counts()
         return Given(V, delta=tuning.fit_delta(held_out, V) if held_out else 0.1, guessed=not held_out)
+    if options.flat_lambdas:
+        return Given(V, flat=options.given_flat_lambdas())
     if "lambdas" in takes and not options.lambdas:
         if held_out := held_out_counts():
-            return Given(V, lambdas=tuning.fit_lambdas(held_out, V, options.tying == "bucket"))
+            classes = induce(*orders[:2]) if options.tying == "class" and orders[1:] else None
+            return Given(V, lambdas=tuning.fit_lambdas(held_out, V, options.tying, classes), word_classes=classes)
         return Given(V, lambdas=((0.5,),) * options.effective_order, guessed=True)
     return Given(V, options.discount, options.delta or 1.0, options.given_lambdas())
 

@@ -1,0 +1,88 @@
+"""Four kinds of model on one text."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+import nextword
+from nextword import LanguageModel
+from nextword.corpus.corpus import Corpus
+from nextword.corpus.split import head, sample, split
+from nextword.interface.messages import Message, message
+from nextword.models.progress import Monitor
+from nextword.text.spacing import join
+from nextword.transformer import finding
+from webapp.lessons.figures import Figure, chart, remark, table
+
+_LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much
+SECONDS = 4  # for each network
+
+
+def _as_text(corpus: Corpus, stream: np.ndarray) -> str:
+    vocabulary = corpus.vocabulary
+    sentences = np.split(stream, np.flatnonzero(stream == vocabulary.eos)[:-1] + 1)
+    written = (
+        [vocabulary.shown(token, ids[:at]) for at, token in enumerate(ids[:-1])]
+        for ids in map(np.ndarray.tolist, sentences)
+    )
+    return "\n".join(join(vocabulary.tokenizer, tokens) for tokens in written)
+
+
+def _contestants(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> Iterator[tuple[Message, LanguageModel]]:
+    tokenizer = corpus.vocabulary.tokenizer
+    read = nextword.read(text, tokens=tokenizer.mode, keep_case=tokenizer.keep_case, lines="keep")
+    yield message("Trigram"), nextword.train(read)
+    for name, architecture in ((message("NNLM"), "bengio"), (message("LSTM"), "lstm")):
+        yield (
+            name,
+            nextword.train(read, kind="nnlm", architecture=architecture, seconds=SECONDS, seed=seed, monitor=monitor),
+        )
+    if tokenizer.mode != "char" and finding.is_at_hand():
+        yield message("Transformer"), nextword.train(read, base="pretrained", base_weight=1, monitor=monitor)
+
+
+def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figure]:
+    eos = corpus.vocabulary.eos
+    parts = split(replace(corpus, stream=head(corpus.stream, eos, _LEARNED)), forget=False)
+    if not text.strip() and not len(parts.test):
+        return [
+            remark(message("This corpus is too small or too repetitive to hold text out. Type a text to measure on."))
+        ]
+    tested, rows = text if text.strip() else _as_text(corpus, sample(parts.test, eos, _TESTED)), []
+    for name, model in _contestants(corpus, _as_text(corpus, parts.train), seed, monitor):
+        monitor.report(message("Scoring the text"))
+        sheet = model.scoresheet(tested, "document", "keep")
+        figures, unknown = sheet.about.figures, f"{1 - sheet.known.mean():.1%}"
+        rows.append((name, sheet.bits_per_character(), figures.perplexity_known, unknown))
+    bits = message("Bits per character")
+    ranked = sorted((row for row in rows if row[1] is not None), key=lambda row: row[1] or 0)
+    told = [
+        message(
+            "The first three learned from the same %(count)s tokens, each network for at most %(seconds)s seconds.",
+            count=len(parts.train),
+            seconds=SECONDS,
+        ),
+        *(
+            [message("Fewest bits: %(first)s. Most: %(last)s.", first=ranked[0][0], last=ranked[-1][0])]
+            if ranked
+            else []
+        ),
+    ]
+    if len(rows) < 4:
+        told.append(message("The transformer is left out: none is at hand, or the corpus is read as characters."))
+    return [
+        chart(
+            "bar",
+            message("Bits per character: lower is better"),
+            message("Model"),
+            bits,
+            [("", [row[:2] for row in rows])],
+        ),
+        table(
+            message("On one text"),
+            [message("Model"), bits, message("Perplexity of known words"), message("Unknown words")],
+            rows,
+        ),
+        *map(remark, told),
+    ]

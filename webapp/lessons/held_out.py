@@ -1,0 +1,151 @@
+"""Experiments that need text which was not counted. Where a corpus has none to spare, they show less."""
+
+import math
+
+import numpy as np
+
+from nextword.corpus.split import sample
+from nextword.evaluation.figures import perplexity_of
+from nextword.evaluation.ranking import ranking_figures
+from nextword.interface.messages import message
+from nextword.models.base import Passage
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.results import Fitted
+from nextword.training.sweep import ORDERS
+from webapp.lessons.experiment import Experiment
+from webapp.lessons.figures import Figure, chart, remark, table
+
+_TAUGHT = "mle add-one add-delta jelinek-mercer katz good-turing kneser-ney modified-kneser-ney".split()
+_TYPED = 1_500  # held-out tokens
+
+
+def sparsity(run: Experiment) -> list[Figure]:
+    counts, numerator, denominator = (
+        run.trigram_counts(run.sentence),
+        message("zero numerator"),
+        message("zero denominator"),
+    )
+    rows = [
+        (word, run.context(at, 2), c, C, c / C if c else numerator if C else denominator)
+        for at, (word, (c, C)) in enumerate(zip(run.words, counts, strict=True))
+    ]
+    no_context = sum(not C for _, C in counts)
+    no_ngram = sum(not c for c, _ in counts) - no_context
+    found = message("Zero numerators here: %(above)s. Zero denominators: %(below)s.", above=no_ngram, below=no_context)
+    none = message("The corpus has every trigram of this sentence, so there is no zero. Change a word to get one.")
+    sizes = [
+        (
+            n,
+            int(np.count_nonzero(g.count)),
+            float(run.vocabulary.size) ** n,
+            sum(each.bytes for each in run.bench.model(n).table.levels),
+        )
+        for n, g in enumerate(run.bench.orders[:ORDERS], 1)
+    ]
+    return [
+        table(
+            message("The sentence under a trigram model"),
+            [message("Token"), message("Context"), "c", "C", "c / C"],
+            rows,
+        ),
+        remark(found if no_ngram or no_context else none),
+        *(_zeros_by_order(run) if len(run.test) else []),
+        table(
+            message("Size against order"),
+            [message("Order"), message("N-grams seen"), message("N-grams possible"), message("Bytes")],
+            sizes,
+        ),
+    ]
+
+
+def _zeros_by_order(run: Experiment) -> list[Figure]:
+    held, no_ngram, no_context = run.bench.counts_for(run.test), [], []
+    for n in range(1, ORDERS + 1):
+        longest = np.minimum(held.place + 1, n - 1), np.arange(len(run.test))
+        no_context.append((n, float((held.total[longest] == 0).mean())))
+        no_ngram.append((n, float(((held.count[longest] == 0) & (held.total[longest] > 0)).mean())))
+    series = [(message("zero numerator"), no_ngram), (message("zero denominator"), no_context)]
+    title = message("Held-out tokens that counting alone cannot score")
+    return [chart("bar", title, message("Order"), message("Share of tokens"), series)]
+
+
+def smoothing(run: Experiment) -> list[Figure]:
+    history, word = run.sentence[: run.last].tolist(), run.sentence[run.last]
+    seen, rows = run.bench.model(2, "mle").distribution(history) > 0, []
+    for name in _TAUGHT:
+        model = run.bench.model(2, name)
+        scores = model.distribution(history)
+        shares = float(scores[seen].sum()), float(scores[~seen].sum()), float(scores[word])
+        held_out = [perplexity_of(model, run.test).perplexity_known or "∞"] if len(run.test) else []
+        rows.append((message(SMOOTHERS[name].label), *shares, *held_out, _fitted(model.table.fitted[1])))
+    kept, given = message("Tokens seen there"), message("All other tokens")
+    measured = [message("Perplexity of known words")] if len(run.test) else []
+    return [
+        chart(
+            "bar",
+            message("Where the probability goes after “%(text)s”", text=run.context(run.last, 1)),
+            message("Smoothing"),
+            message("Probability"),
+            [(kept, [row[:2] for row in rows]), (given, [(row[0], row[2]) for row in rows])],
+        ),
+        table(
+            message("Bigram models of the same counts"),
+            [message("Smoothing"), kept, given, f"P({run.words[run.last]})", *measured, message("Parameters")],
+            rows,
+        ),
+    ]
+
+
+def perplexity(run: Experiment) -> list[Figure]:
+    probabilities = run.bench.model(3).probabilities(Passage(run.sentence))
+    bits = float(-np.log2(probabilities).mean())
+    return [
+        table(
+            message("The sentence under a trigram model"),
+            [message("Token"), message("Probability"), message("Surprise, in bits")],
+            [(word, p, -math.log2(p)) for word, p in zip(run.words, probabilities.tolist(), strict=True)],
+        ),
+        remark(
+            message(
+                "The mean surprise is %(bits)s bits, so the perplexity is 2 to that power: %(perplexity)s. "
+                "Unknown words are %(share)s of the tokens.",
+                bits=f"{bits:.4f}",
+                perplexity=f"{2**bits:.2f}",
+                share=_unknown_share(run, run.sentence),
+            )
+        ),
+        *(_against_keys(run) if len(run.test) else []),
+    ]
+
+
+def _against_keys(run: Experiment) -> list[Figure]:
+    typed, series = sample(run.test, run.vocabulary.eos, _TYPED), []
+    for name in ("add-one", "witten-bell", "modified-kneser-ney"):
+        models = {f"n={order}": run.bench.model(order, name) for order in (1, 2, 3)}
+        points = [
+            (
+                perplexity_of(model, typed).perplexity_known,
+                ranking_figures(model, Passage(typed)).keystroke_savings,
+                label,
+            )
+            for label, model in models.items()
+        ]
+        series.append((message(SMOOTHERS[name].label), points))
+    title, share = message("Does a lower perplexity save more keys?"), _unknown_share(run, typed)
+    return [
+        chart("scatter", title, message("Perplexity of known words"), message("Keystroke savings"), series, log="x"),
+        remark(message("Unknown words are %(share)s of the held-out text that was typed, for all nine.", share=share)),
+    ]
+
+
+def _unknown_share(run: Experiment, stream: np.ndarray) -> str:
+    """A word that only the held-out parts have is as unknown as any."""
+    counted = run.bench.orders[0].count[stream] > 0
+    return f"{(~counted | (stream == run.vocabulary.unk)).mean():.1%}"
+
+
+def _fitted(fitted: Fitted) -> str:
+    if isinstance(lambdas := fitted.get("lambdas"), list):
+        return f"λ = {min(lambdas):.2f} … {max(lambdas):.2f}"
+    symbols = {"delta": "δ", "D": "D", "c0": "c₀"}
+    return ", ".join(f"{symbol} = {fitted[name]:.3g}" for name, symbol in symbols.items() if name in fitted)

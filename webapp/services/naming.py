@@ -1,0 +1,43 @@
+"""A name for a model that was given none, in its owner's language."""
+
+from collections.abc import Callable
+from itertools import count
+
+from nextword.interface.messages import Message, message, render
+from nextword.models.kinds import ARCHITECTURES, KINDS
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.options import BASES, TrainingOptions
+from webapp.services import items
+from webapp.services.installation import Installation
+from webapp.services.items import Item
+
+
+def fresh_name(
+    home: Installation, workspace: str, corpus: Item, options: TrainingOptions, translate: Callable[[str], str]
+) -> str:
+    """One that no other model of the workspace has."""
+    source = translate(corpus.name) if corpus.builtin else corpus.name
+    name = f"{source[:60]} · " + " ".join(render(word, translate) for word in _words(options))
+    taken = {
+        translate(model.name) if model.builtin else model.name for model in items.visible(home, workspace, "model")
+    }
+    return next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
+
+
+def _words(options: TrainingOptions) -> list[Message]:
+    chosen = options.chosen()
+    if chosen == {"base": "best"}:
+        return [message("autocomplete")]
+    if not options.is_timed:
+        words = [message("%(order)s-gram", order=options.effective_order)]
+        words += [message(SMOOTHERS[options.smoothing].label)] if "smoothing" in chosen else []
+    elif options.kind == "nnlm" and "architecture" in chosen:
+        words = [message(ARCHITECTURES[options.architecture].label)]
+    else:
+        words = [message(KINDS[options.kind].label)]
+    if options.delta:
+        words.append(message("δ = %(delta)s", delta=f"{options.delta:g}"))
+    if options.has_base:
+        base = message(BASES[options.base]) if options.base in BASES else message("Another model")
+        words.append(message("+ %(base)s", base=base))
+    return words
