@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.interface.messages import Problem, field
-from nextword.interface.messages import translatable as _
+from nextword.interface.messages import Problem
 from nextword.system import container
 from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
@@ -41,12 +40,7 @@ class Corpus:
         keep = np.bincount(self.stream, minlength=len(old)) >= min_count
         keep[old.markers] = True
         if keep.sum() == len(old.markers):
-            raise Problem(
-                "bad_option",
-                "No word occurs %(count)s times. Lower %(name)s.",
-                count=min_count,
-                name=field("min_count", _("Minimum count")),
-            )
+            raise Problem("bad_option", "No word occurs %(count)s times. Lower min_count.", count=min_count)
         new = old.keeping(keep)
         return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream])
 

@@ -33,7 +33,7 @@ def render(source: Message, translate: Callable[[str], str] = str, *, by_label: 
         if isinstance(value, dict):
             return render(cast(Message, value), translate, by_label=by_label)
         if isinstance(value, list):
-            return translate(translatable(", ")).join(map(show, value))
+            return render(message(", "), translate).join(map(show, value))
         return f"{value:,}" if type(value) is int else str(value)
 
     if "name" in source:

@@ -44,9 +44,10 @@ def in_parts(predictor: Predictor, text: Text, context: str) -> Iterator[Scoresh
         try:
             yield scored(predictor, replace(text, prose=prose[start:end]), context)[0]
         except Problem as problem:
-            if line := problem.message["values"].get("line"):
-                problem.message["values"]["line"] = str(int(line) + prose.count("\n", 0, start))
-            raise Problem.restore(problem.stored()) from None
+            stored = problem.stored()
+            if line := stored["values"].get("line"):
+                stored["values"]["line"] = str(int(line) + prose.count("\n", 0, start))
+            raise Problem.restore(stored) from None
         if (start := end) == len(prose):
             return
 

@@ -1,33 +1,49 @@
 import shutil
+import threading
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.running import require
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 
 
 @pytest.fixture(scope="package")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    require(path, "Chromium")
+def launched():
+    @cache
+    def launch(name):
+        path = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+        require(path, name)
+        if name == "firefox":
+            return playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield launch
 
 
 @pytest.fixture
-def open_page(browser, personal):
+def engine():
+    """A module that is for several browsers overrides this."""
+    return "chromium"
+
+
+@pytest.fixture
+def open_page(launched, engine, personal):
     """Fails the test on a script error, a breach of the security policy, or a request to another host."""
     contexts, faults = [], []
 
     def open_(**options):
-        contexts.append(browser.new_context(base_url=personal.url, **options))
+        contexts.append(launched(engine).new_context(base_url=personal.url, **options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(sent.url))
         return page
 
     yield open_
@@ -39,3 +55,18 @@ def open_page(browser, personal):
 @pytest.fixture
 def page(open_page):
     return open_page()
+
+
+@pytest.fixture
+def editor(page):
+    page.goto("/?model=textbook-bigram")
+    return page.locator("#text")
+
+
+@pytest.fixture
+def other_site(tmp_path):
+    """Serves `tmp_path` on another origin."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{site.server_port}/"
+        site.shutdown()

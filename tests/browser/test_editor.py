@@ -1,66 +1,11 @@
 import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.parts import ghost, options
 from tests.running import id_of
 from tests.samples import A
-
-
-@pytest.fixture
-def editor(page):
-    page.goto("/?model=textbook-bigram")
-    return page.locator("#text")
-
-
-def options(page):
-    return page.locator("[role=listbox] [role=option]")
-
-
-def ghost(page):
-    return page.locator(".nextword-ghost")
-
-
-def test_tab_takes_the_ghost_text_a_shortcut_one_word_and_undo_works(page, editor):
-    editor.press_sequentially("i li")
-    expect(ghost(page)).to_have_text("ke dog")
-    editor.press("Tab")
-    expect(editor).to_have_value("i like dog")
-    expect(page.locator("#saved")).to_have_text("5")
-    editor.press("Control+z")
-    expect(editor).to_have_value("i li")
-    expect(ghost(page)).to_have_text("ke dog")
-    editor.press("Control+ArrowRight")
-    expect(editor).to_have_value("i like")
-
-
-def test_escape_dismisses_and_then_tab_moves_the_focus(page, editor):
-    editor.press_sequentially("i li")
-    expect(ghost(page)).to_have_text("ke dog")
-    editor.press("Escape")
-    expect(options(page)).to_have_count(0)
-    editor.press("Tab")
-    expect(page.locator("#generate")).to_be_focused()
-    expect(editor).to_have_value("i li")
-
-
-def test_suggestions_by_arrow_and_by_click_at_the_cursor(page, editor):
-    editor.press_sequentially("I L")
-    expect(options(page)).to_have_text(["Like", "Love"])
-    for key in ("ArrowDown", "ArrowDown"):
-        editor.press(key)
-    expect(editor).to_have_attribute("aria-activedescendant", "suggestions-1")
-    editor.press("Enter")
-    expect(editor).to_have_value("I Love ")
-    editor.press_sequentially(", milk")
-    expect(editor).to_have_value("I Love, milk")
-    editor.evaluate("field => field.setSelectionRange(3, 3)")
-    expect(options(page)).to_have_text(["Like", "Love"])
-    options(page).first.click()
-    expect(editor).to_have_value("I Like, milk")
 
 
 def test_nothing_is_asked_or_captured_while_an_input_method_composes(page, personal):
@@ -184,14 +129,6 @@ def test_a_tap_takes_a_suggestion_on_a_phone(open_page):
     expect(page.locator("#text")).to_have_value("i love coffee ")
 
 
-@pytest.fixture
-def other_site(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{site.server_port}/"
-        site.shutdown()
-
-
 @pytest.mark.parametrize("field", ["textarea", "input"])
 def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, other_site, tmp_path, field):
     client = personal.client()
@@ -249,3 +186,82 @@ def test_accepting_in_the_middle_of_text_neither_loses_nor_doubles_any(
     page.wait_for_timeout(200)
     page.get_by_role("option", name=choice, exact=True).click()
     expect(page.locator("#text")).to_have_value(expected)
+
+
+PHONE = {"viewport": {"width": 390, "height": 700}, "is_mobile": True, "has_touch": True}
+
+
+def test_a_keyboard_that_composes_english_words_gets_completions(open_page):
+    page = open_page(**PHONE)
+    page.goto("/?model=textbook-bigram")
+    editor, keyboard = page.locator("#text"), page.context.new_cdp_session(page)
+    editor.tap()
+    page.keyboard.insert_text("i love ")
+    for word in ("c", "co"):
+        editor.dispatch_event("keydown", {"key": "Unidentified", "keyCode": 229})
+        keyboard.send("Input.imeSetComposition", {"text": word, "selectionStart": len(word), "selectionEnd": len(word)})
+    expect(ghost(page)).to_have_text("ffee")
+    expect(options(page)).to_have_text(["coffee"])
+    options(page).tap()
+    expect(editor).to_have_value("i love coffee ")
+    page.keyboard.insert_text(".")
+    expect(editor).to_have_value("i love coffee.")
+
+
+def test_a_number_or_a_latin_word_within_chinese_gets_suggestions(page):
+    page.goto("/?model=hsk-trigram")
+    for text in ("下午3", "我们用Python"):
+        with page.expect_response(
+            lambda reply, text=text: (reply.request.post_data or "").startswith(f'{{"text":"{text}"')
+        ):
+            page.fill("#text", text)
+        expect(options(page)).to_have_count(5)
+        word = options(page).first.inner_text()
+        options(page).first.click()
+        expect(page.locator("#text")).to_have_value(text + word)
+
+
+@pytest.fixture
+def chat(personal, other_site, tmp_path):
+    """The address of a page with the widget in a narrow input, and a button below that clears it."""
+    client = personal.client()
+    model = client.ready(client.train(client.add(A), order=2))
+    key = client.patch(model, json={"widget": True}).json()["widget_key"]
+    client.screened(model)
+    (tmp_path / "index.html").write_text(f"""<!doctype html><meta name=viewport content="width=device-width">
+        <script>delete Intl.Segmenter; delete Document.prototype.adoptedStyleSheets</script>
+        <p style="height: 9em"></p><input data-nextword="{key}" style="font: 16px monospace; width: 14ch"><br>
+        <button onmousedown="event.preventDefault()" onclick="document.querySelector('input').value = ''"
+          style="width: 100%; height: 3em">Send</button>
+        <script src="{personal.url}/static/autocomplete.js"></script>""")
+    return other_site
+
+
+def test_the_widget_hides_no_button_and_offers_nothing_unseen_even_in_an_old_browser(open_page, personal, chat):
+    assert not re.search(r'/[gimsuy]*v[gimsuy]*[;.,)]|, "v"\)', personal.client().get("/static/autocomplete.js").text)
+    page = open_page(**PHONE)
+    page.goto(chat)
+    field = page.locator("input")
+    with page.expect_response(re.compile("complete")):
+        field.tap()
+    page.wait_for_timeout(200)
+    expect(options(page)).to_have_count(0)
+    page.keyboard.type("i lo")
+    expect(ghost(page)).to_have_text("ve coffee")
+    expect(options(page).first).to_be_visible()
+    box = page.locator("button").bounding_box()
+    page.touchscreen.tap(box["x"] + 60, box["y"] + 10)
+    expect(field).to_have_value("")
+    expect(ghost(page)).to_have_count(0)
+    page.keyboard.type("milk i lo")
+    expect(ghost(page)).to_have_text("ve")
+    page.keyboard.press("Tab")
+    expect(field).to_have_value("milk i love")
+
+
+def test_the_playground_returns_to_the_model_that_was_chosen(page):
+    page.goto("/")
+    page.select_option("#model", "hsk-trigram")
+    page.get_by_role("link", name="Lessons").click()
+    page.get_by_role("link", name="Playground").click()
+    expect(page.locator("#model")).to_have_value("hsk-trigram")

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.running import id_of
+from tests.running import id_of, until
 from tests.samples import english
 from webapp.web.lessons import LESSONS
 
@@ -106,14 +106,70 @@ def test_a_comparison_and_a_sweep(page, personal):
             page.get_by_role("link", name=link).first.click()
         content = download.value.path().read_bytes()
         assert content.startswith(start) and b"Witten-Bell" in content
+    figures = [
+        float(each.replace(",", "")) for each in page.locator(".sweep td:nth-child(3)").all_inner_texts() if each != "—"
+    ]
+    assert figures == sorted(figures)
+    expect(page.locator("#winner")).to_contain_text(f"({figures[0]:.2f})")
     row = page.locator("tr:has(button)", has_text="Witten-Bell").nth(1)
     perplexity = row.locator("td").nth(2).inner_text()
     row.get_by_role("button").click()
     expect(page.locator(".facts dd").nth(1)).to_have_text(perplexity)
     page.goto(f"/compare?model=hsk-trigram&model={id_of(page.url)}")
-    page.fill("#text", "我很喜欢学习")
-    expect(page.locator("#comparison .ranking")).to_have_count(2)
-    expect(page.locator("#comparison tbody tr")).to_have_count(5)
+    page.fill("#text", "我很喜欢学习。你呢？")
+    expect(page.locator("#sentences li")).to_have_text([re.compile("^我很喜欢学习。"), re.compile("^你呢？")])
+    expect(page.locator("#comparison .context")).to_have_text(["At the start of a sentence"] * 2)
+
+
+def test_compare_opens_with_an_example_and_a_winner(page):
+    page.goto("/compare")
+    expect(page.locator("#verdict h2")).to_contain_text("predicts this text best")
+    figures = list(map(float, page.locator("#verdict td.strong").all_inner_texts()))
+    assert figures[1:] and figures == sorted(figures) and page.locator("#gains tbody tr").count()
+
+
+def test_a_double_click_trains_once_and_a_name_being_typed_outlasts_the_training(page, personal):
+    client = personal.client()
+    corpus = client.ready(client.add(english(20_000)))
+    page.goto(f"/models/new?corpus={id_of(corpus)}&purpose=textbook")
+    page.check("[name=kind][value=nnlm]")
+    posts = []
+    page.on("request", lambda sent: sent.method == "POST" and posts.append(sent.url))
+    page.evaluate(
+        "() => { const b = document.querySelector('main .primary'); b.click(); setTimeout(() => b.click(), 5) }"
+    )
+    page.get_by_label("Name").fill("My netw")
+    assert len(posts) == 1
+    until(lambda: client.post(f"/api/models/{id_of(page.url)}/finish").ok)
+    expect(page.get_by_role("link", name="Open in the playground")).to_be_visible()
+    page.keyboard.type("ork")
+    expect(page.get_by_label("Name")).to_have_value("My network")
+
+
+def test_homework_is_checked_from_pasted_text_in_chinese(open_page):
+    page = open_page(locale="zh-CN")
+    page.goto("/corpora")
+    page.fill("#text", "<s> I am Sam </s>\n<s> Sam I am </s>")
+    page.get_by_role("button", name="读取文本").click()
+    page.get_by_role("link", name="训练模型").click()
+    page.check("[name=purpose][value=textbook]")
+    page.fill("#order", "２")
+    page.select_option("#smoothing", "jelinek-mercer")
+    page.click("summary")
+    page.fill("#flat_lambdas", "0.9，0.6")
+    page.locator("main .primary").click()
+    expect(page.locator("#problem")).to_contain_text("“平铺式 λ”必须是 2 个")
+    page.fill("#flat_lambdas", "０．４，０．６")
+    page.locator("main .primary").click()
+    page.fill("#bigrams [name=text]", "I，am")
+    assert not re.search("[a-z]{3}", page.locator("h1").inner_text().replace("Jelinek-Mercer", ""))
+    page.locator("#bigrams button").click()
+    expect(page.locator("#tables tbody").nth(1).locator("tr").first.locator("td")).to_have_text(
+        ["i", "0.1", "0.7", "2"]
+    )
+    with page.expect_download() as download:
+        page.locator("#tables a").first.click()
+    assert '"i",0,2,2' in download.value.path().read_text()
 
 
 EXPECTED = {
@@ -122,25 +178,44 @@ EXPECTED = {
     "sparsity": "zero numerator",
     "smoothing": "Add-one",
     "perplexity": "so the perplexity is 2 to that power: 6.92",
-    "generation": "Order 5",
+    "generation": "Nothing was written at order 2, 3, 4, 5",
     "window": re.compile(r"4-gram\s*books.*Tuned network\s*exams.*Tuned network\s*books", re.S),
     "vectors": "P(dog)",
+    "contest": re.compile("Trigram.*NNLM.*LSTM.*Fewest bits", re.S),
 }
 
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_each_lesson_runs_its_experiment(page, name):
-    page.goto(f"/lessons/{name}")
+    page.goto(f"/lessons/{name}?corpus=textbook")
     expect(page.locator(".outcome")).to_be_visible()
     if LESSONS[name].on_corpus:
-        page.select_option("#corpus", "textbook")
         page.fill("#text", "i like tea")
         page.get_by_role("button", name="Run").click()
     expect(page.locator(".outcome")).to_contain_text(EXPECTED[name])
     assert name == "window" or page.locator("math").first.bounding_box()["height"] > 10
 
 
-@pytest.mark.parametrize(("locale", "width", "scheme"), [("en-GB", 1200, "light"), ("zh-CN", 360, "dark")])
+def test_a_lesson_keeps_its_input_on_going_back_and_passes_its_corpus_on(page):
+    page.goto("/lessons/counting")
+    page.select_option("#corpus", "textbook")
+    page.fill("#text", "i hate milk")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator(".outcome")).to_contain_text("What followed “hate”")
+    page.get_by_role("link", name="Sparsity").click()
+    expect(page.locator("#corpus")).to_have_value("textbook")
+    page.go_back()
+    expect(page.locator(".outcome")).to_contain_text("What followed “hate”")
+    expect(page.locator("#text")).to_have_value("i hate milk")
+
+
+def test_a_second_tab_leaves_the_first_tabs_run_alone(personal):
+    client = personal.client()
+    runs = [client.post("/lessons/counting", data={"corpus": "hsk"}, allow_redirects=False) for _ in range(2)]
+    assert [client.ended("/api" + run.headers["Location"])["state"] for run in runs] == ["ready"] * 2
+
+
+@pytest.mark.parametrize(("locale", "width", "scheme"), [("en-GB", 1200, "light"), ("zh-CN", 320, "dark")])
 def test_pages_fit_the_screen_and_have_no_serious_axe_finding(open_page, locale, width, scheme):
     page = open_page(locale=locale, viewport={"width": width, "height": 800}, color_scheme=scheme)
 
@@ -163,7 +238,7 @@ def test_pages_fit_the_screen_and_have_no_serious_axe_finding(open_page, locale,
     expect(page.locator(".sentence")).to_have_count(2)
     check()
     page.locator(".ranking button").first.click()
-    expect(page.locator(".step")).to_have_count(3)
+    expect(page.locator("[data-part=words]")).to_be_visible()
     check()
 
 

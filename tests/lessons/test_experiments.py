@@ -1,26 +1,32 @@
 """Each lesson's experiment, without a browser."""
 
 import math
+import os
 
 import pytest
 from pytest import approx
 
 from nextword.interface.messages import render
 from nextword.models.progress import Monitor
+from nextword.training.statistics import search
+from tests import tiny
 from tests.samples import A, chinese, corpus, english
+from webapp.lessons import contest
 from webapp.lessons.running import figures_of
 from webapp.web.lessons import LESSONS
 
 
-def run(name, text="i like tea", source=A, language="en"):
-    return figures_of(name, corpus(source, "word") if LESSONS[name].on_corpus else None, text, language, 0, Monitor())
+def run(name, text="i like tea", source=A, language="en", seed=0):
+    return figures_of(
+        name, corpus(source, "word") if LESSONS[name].on_corpus else None, text, language, seed, Monitor()
+    )
 
 
 def rows(figures, number=0):
     return [figure for figure in figures if figure["type"] == "table"][number]["rows"]
 
 
-@pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if lesson.on_corpus])
+@pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if lesson.on_corpus and name != "contest"])
 @pytest.mark.parametrize("source", [english(20_000), chinese()[:8000]], ids=["en", "zh"])
 def test_a_lesson_finds_a_sentence_of_its_own_and_gives_finite_figures(name, source):
     figures = run(name, "", source)
@@ -58,9 +64,56 @@ def test_higher_orders_copy_more():
     assert shares[1] < 0.05 < 0.5 < shares[5]
 
 
-def test_a_4_gram_cannot_tell_the_two_openings_apart():
-    figures = run("window", "")
-    assert rows(figures, 0)[0] == rows(figures, 1)[0] and rows(figures, 0)[1] != rows(figures, 1)[1]
+def remarks(figures):
+    return " ".join(render(figure["text"]) for figure in figures if figure["type"] == "remark")
+
+
+def charts(figures):
+    return [figure for figure in figures if figure["type"] == "chart" and figure["series"]]
+
+
+@pytest.mark.parametrize("name", ["sparsity", "smoothing", "perplexity"])
+def test_without_held_out_text_nothing_is_called_held_out(name):
+    small, large = run(name, "", english(3_000)), run(name, "", english(30_000))
+    assert "too small" in remarks(small) and "training part" in remarks(large)
+    assert "Perplexity of known words" not in str(small) and len(str(large)) > len(str(small))
+    assert name != "perplexity" or remarks(large).count("Unknown words are") == 2
+
+
+def test_counts_are_those_that_a_search_of_the_corpus_finds():
+    figures, searched = run("counting", "more than one", english()), corpus(english(), "word")
+    assert rows(figures, 1)[1][2:4] == [search(searched, words).count for words in (["than", "one"], ["than"])]
+
+
+@pytest.mark.parametrize("source", [english(10_000), english(100_000), chinese()[:9000]], ids=["en", "more", "zh"])
+def test_a_higher_order_never_mends_a_zero_and_the_zeros_are_told_as_they_are(source):
+    figures = run("sparsity", "", source)
+    above, below = ([share for _, share in each["points"]] for each in charts(figures)[0]["series"])
+    both = [round(a + b, 9) for a, b in zip(above, below, strict=True)]
+    assert both == sorted(both) and below == sorted(below)
+    verdicts = [render(row[4]) for row in rows(figures) if isinstance(row[4], dict)]
+    assert f"Zero denominators: {verdicts.count('zero denominator')}." in remarks(figures) and verdicts
+    assert "no zero" in remarks(run("sparsity", "i like dog"))
+
+
+def test_an_order_that_writes_nothing_has_a_note_and_no_figure():
+    figures = run("generation", "dog like")
+    assert "order 3, 4, 5" in remarks(figures) and dict(charts(figures)[0]["series"][0]["points"]).keys() == {1, 2}
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", ["exams", "books"]), ("zh", ["试卷", "课本"])])
+@pytest.mark.parametrize("seed", range(10) if os.environ.get("EVERY_SEED") else range(2))
+def test_only_the_network_tells_the_two_openings_apart(language, words, seed):
+    (counted, learned), (counted_too, learned_too) = (each["rows"] for each in run("window", "", None, language, seed))
+    assert counted == counted_too and [learned[1], learned_too[1]] == words and learned[2] > 0.7
+
+
+def test_the_contest_names_the_winner_of_its_own_table(monkeypatch):
+    monkeypatch.setattr(contest, "SECONDS", 0.5)
+    monkeypatch.setenv("NEXTWORD_PRETRAINED", str(tiny.transformer()))
+    figures = run("contest", "", english(20_000))
+    assert [render(row[0]) for row in rows(figures)] == ["Trigram", "NNLM", "LSTM", "Transformer"]
+    assert f"Fewest bits: {render(min(rows(figures), key=lambda row: row[1])[0])}." in remarks(figures)
 
 
 def test_the_live_network_learns_its_text():

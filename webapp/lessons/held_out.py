@@ -37,7 +37,7 @@ def sparsity(run: Experiment) -> list[Figure]:
         (
             n,
             int(np.count_nonzero(g.count)),
-            float(run.vocabulary.size) ** n,
+            _possible(run.vocabulary.size, n),
             sum(each.bytes for each in run.bench.model(n).table.levels),
         )
         for n, g in enumerate(run.bench.orders[:ORDERS], 1)
@@ -56,6 +56,11 @@ def sparsity(run: Experiment) -> list[Figure]:
             sizes,
         ),
     ]
+
+
+def _possible(size: int, order: int) -> int | float:
+    """In full while that is short."""
+    return size**order if size**order < 10**9 else float(size**order)
 
 
 def _zeros_by_order(run: Experiment) -> list[Figure]:

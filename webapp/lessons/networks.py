@@ -1,7 +1,7 @@
 """Experiments with networks, on texts small enough to train while one watches."""
 
 from itertools import product
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from nextword.text.tokenizer import Tokenizer
 from webapp.lessons.figures import Figure, chart, table
 
 MOST_TOKENS = 200  # in the text of the live network
+# Training guards against learning a short text by heart, which is just what this one is for. So it is made long.
+_COPIES = 60
 
 # Who, what they did, where; then the shared ending, and the last word after a proctor and after anyone else.
 _STORIES = {
@@ -45,13 +47,12 @@ def proctor_text(language: str) -> tuple[str, list[str]]:
 
 def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure]:
     stories, prompts = proctor_text(language)
-    models = [
-        (message("4-gram"), nextword.train(stories, order=4)),
-        (
-            message("Tuned network"),
-            nextword.train(stories, kind="nnlm", architecture="tuned", epochs=40, seed=seed, monitor=monitor),
-        ),
-    ]
+    sizes: dict[str, Any] = {"embedding": 32, "hidden": 64, "learning_rate": 0.02, "epochs": 2}
+    repeated = "\n".join([stories] * _COPIES)
+    network = nextword.train(
+        repeated, lines="keep", kind="nnlm", architecture="tuned", seed=seed, monitor=monitor, **sizes
+    )
+    models = [(message("4-gram"), nextword.train(stories, lines="keep", order=4)), (message("Tuned network"), network)]
     figures: list[Figure] = []
     for prompt in [text, *prompts] if text.strip() else prompts:
         rows = []

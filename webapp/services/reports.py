@@ -76,7 +76,7 @@ def experiment(
     options: LessonOptions,
     replaces: str | None,
 ) -> Item:
-    """It `replaces` a run that its page was waiting for. Other pages' runs go on; of ended ones, the latest are kept."""
+    """It `replaces` a run that its page was waiting for. Other pages' runs go on, and the latest ended ones stay."""
     table = schema.items.c
     runs = items.select(home, table.workspace == caller.workspace, table.task == "lesson")
     ended = [run for run in runs if not run.unfinished and run.id != replaces]
