@@ -1,2 +1,2 @@
-web: nextword serve --host 0.0.0.0
-worker: nextword worker
+web: PYTHONPATH=. python -m webapp serve --host 0.0.0.0
+worker: PYTHONPATH=. python -m webapp worker

@@ -12,3 +12,4 @@ from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
 
 __all__ = ["LanguageModel", "Problem", "load", "read", "results", "train"]
+__version__ = "0.2.0"

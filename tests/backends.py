@@ -16,7 +16,7 @@ import psycopg
 import redis
 import requests
 
-from tests.running import free_port, settings_as_variables, until
+from tests.running import Process, free_port, require, settings_as_variables, until
 
 FOLDERS = [
     os.environ["PATH"],
@@ -64,7 +64,17 @@ class Backends:
         until(answers)
 
     def start_redis(self):
-        self._spawn("redis-server", "--bind", "127.0.0.1", "--port", self.redis_port, "--save", "")
+        self._spawn(
+            "redis-server",
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            self.redis_port,
+            "--save",
+            "",
+            "--unixsocket",
+            self.folder / "redis.sock",
+        )
 
         def answers():
             with suppress(redis.ConnectionError):
@@ -104,6 +114,25 @@ class Backends:
             "AWS_ENDPOINT": f"http://127.0.0.1:{self.s3_port}",
             **S3_KEYS,
         }
+
+
+def certificate(folder):
+    """A self-signed one for 127.0.0.1, and its key."""
+    files = folder / "certificate.pem", folder / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
+    command += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-out", files[0], "-keyout", files[1]], check=True, capture_output=True)
+    return files
+
+
+def nginx(folder, server):
+    """With the inside of one `server` block."""
+    require(path := program("nginx"), "nginx")
+    folder.mkdir(exist_ok=True)
+    places = " ".join(f"{kind}_temp_path {folder}/{kind};" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+    http = f"http {{ access_log off; {places} server {{ {server} }} }}"
+    (folder / "conf").write_text(f"daemon off; master_process off; pid {folder}/pid; events {{}} {http}")
+    return Process(folder, "-e", "stderr", "-c", str(folder / "conf"), command=[path])
 
 
 @contextmanager

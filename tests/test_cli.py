@@ -7,6 +7,7 @@ import sys
 import pytest
 from pytest import approx
 
+import nextword
 from tests.running import NEXTWORD, until
 from tests.samples import A, english
 
@@ -113,3 +114,23 @@ def test_ctrl_c_stops_a_neural_run_and_keeps_the_model(run, tmp_path):
     finally:
         training.kill()
     assert run("predict", "m", "the", "--json")["predictions"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "shown"),
+    [
+        ("predict <(cat m) 'i love' -k 1", 0, "coffee"),
+        ("predict /dev/stdin 'i love' -k 1 < <(gzip < m.arpa)", 0, "coffee"),
+        ("predict m i >&-", 0, ""),
+        ("train a.txt -o n 2>&- <&- && test -s n", 0, ""),
+        ("tokenize - <&-", 1, "standard input is empty"),
+        ("predict m i > /dev/full", 1, "No space left"),
+        ("score m <(yes 'i like dog' | head -99999) --rows | head -1", 0, "1\t"),
+    ],
+)
+def test_closed_streams_and_pipes(tmp_path, line, status, shown):
+    (tmp_path / "a.txt").write_text(A)
+    for name in ("m", "m.arpa"):
+        nextword.train(A).save(tmp_path / name)
+    done = subprocess.run(["bash", "-c", f"{NEXTWORD} {line}"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status and shown in done.stdout + done.stderr and done.stderr.count("\n") == status

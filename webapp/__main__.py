@@ -7,7 +7,16 @@ import sys
 from webapp.runtime import tuning
 
 
+def _open_closed_streams() -> None:
+    """Otherwise the next file that is opened would take a closed one's place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, stream := open(os.devnull, mode))  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+
+
 def main() -> None:
+    _open_closed_streams()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.disable()
     tuning.load_numpy()
@@ -16,7 +25,6 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     cli(prog_name="nextword")
-    sys.stdout.flush()
     os._exit(0)  # every file is closed, and freeing a large model object by object takes a tenth of a second
 
 

@@ -57,6 +57,7 @@ class Model(ABC):
     reads_text = False  # whether it needs the text as it was typed, beside the ids
     knows_language = False  # whether its vocabulary is that of a language, and not of one corpus
     is_slow = False  # whether a token takes it milliseconds, so that samples must be small
+    operations = 0  # multiplications for one token, roughly: what a host charges for before it does them
     signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
 
     # One place

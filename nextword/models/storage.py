@@ -35,6 +35,8 @@ def save(path: Path, model: Model, training: Training | None) -> None:
 def load(path: Path, name: str, cutting: Cutting | None = None, largest: int | None = None) -> Opened:
     """A model file, which is mapped; or an ARPA file, of at most `largest` bytes, whose text `cutting` cuts."""
     try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            return _from_pipe(path, name, cutting, largest)
         if container.is_container(path):
             return _mapped(path, name)
         from nextword.models.ngram.arpa_reader import LARGEST, read_arpa
@@ -43,6 +45,17 @@ def load(path: Path, name: str, cutting: Cutting | None = None, largest: int | N
         return Opened(NgramModel(read_arpa(path, cutting or Cutting(), name, largest or LARGEST)))
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise unreadable(path, error) from None
+
+
+def _from_pipe(path: Path, name: str, cutting: Cutting | None, largest: int | None) -> Opened:
+    """It can be read only once, and cannot be mapped. A copy can, and its map outlasts its name."""
+    import shutil
+    import tempfile
+
+    with path.open("rb") as pipe, tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(pipe, copy, 1 << 20)
+        copy.flush()
+        return load(Path(copy.name), name, cutting, largest)
 
 
 def _mapped(path: Path, name: str) -> Opened:

@@ -12,7 +12,8 @@ from nextword.text.tokenizer import SPACE, TokenizedText
 
 A_NAME = " Xx"  # after it, “It rained.” is a finished sentence and “the U.S.” is not
 _REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
-_REMEMBERED_LINES = 512
+_REMEMBERED_LINES, _REMEMBERED_STATES = 512, 8
+_BYTES_A_WORD = 200  # its spellings as strings, and its place in the index
 _USUAL_TOKEN, _LONGEST_TOKEN = 8, 64  # characters, with the space
 
 
@@ -40,8 +41,13 @@ class Predictor:
             lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
         )
         self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
-        self._recalled = recalled = lru_cache(self.remembers)(model.recall)
+        self._recalled = recalled = lru_cache(_REMEMBERED_STATES)(model.recall)
         self._remembered = lru_cache(self.remembers)(lambda tokens, text: model.distribution(recalled(tokens, text)))
+
+    @property
+    def most_bytes(self) -> int:
+        """About what it holds once it has been used, beside the model's own arrays."""
+        return len(self.vocabulary) * (_BYTES_A_WORD + 4 * self.remembers)
 
     def state(self, history: History) -> State:
         return self._recalled(*self._telling(history))

@@ -6,7 +6,8 @@ file, so opening takes no memory of its own, and processes share it.
 
 import json
 import mmap
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ Arrays = dict[str, np.ndarray]
 VERSIONS = {"model": 2, "corpus": 1, "scores": 1, "rows": 1}
 _DTYPES = {"I64": "<i8", "F64": "<f8", "I32": "<i4", "F32": "<f4", "U8": "|u1"}
 _LARGEST_HEADER = 20_000_000
+_BLOCK = 1 << 25  # bytes
+_mapped: "list[weakref.ref[mmap.mmap]]" = []
 
 
 def write(path: Path, holds: str, description: object, arrays: Arrays) -> None:
@@ -89,18 +92,34 @@ def read(path: Path, holds: str, *, name: str) -> Contents:
                 found=int(metadata["version"]),
                 known=VERSIONS[holds],
             )
-        data = np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)[8 + size :]
+        _mapped.append(weakref.ref(mapped := mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), _mapped.remove))
+        data = np.frombuffer(mapped, np.uint8)[8 + size :]
         arrays, end = {}, 0
         for key, entry in header.items():
             require(entry["data_offsets"][0] == end)
             start, end = entry["data_offsets"]
             arrays[key] = data[start:end].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
         require(end == len(data))
-        require(metadata["checksum"] == _checksum(metadata["description"], header, [data]))
+        require(metadata["checksum"] == _checksum(metadata["description"], header, _in_blocks(mapped, data)))
         return Contents(json.loads(metadata["description"]), arrays, int(metadata["version"]))
 
 
-def _checksum(description: str, header: object, arrays: list[np.ndarray]) -> str:
+def _in_blocks(mapped: mmap.mmap, data: np.ndarray) -> Iterator[np.ndarray]:
+    """So that checking a large file does not leave all of it in the process."""
+    for start in range(0, len(data), _BLOCK):
+        yield data[start : start + _BLOCK]
+        if len(data) > _BLOCK:
+            mapped.madvise(mmap.MADV_DONTNEED)
+
+
+def release_pages() -> None:
+    """Of all mapped files. They stay in the system's cache, and each comes back when it is next read."""
+    for reference in _mapped.copy():
+        if (mapped := reference()) is not None:
+            mapped.madvise(mmap.MADV_DONTNEED)
+
+
+def _checksum(description: str, header: object, arrays: Iterable[np.ndarray]) -> str:
     digest = xxhash.xxh3_64((description + json.dumps(header)).encode())
     for array in arrays:
         digest.update(array.data)

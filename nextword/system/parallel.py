@@ -3,13 +3,29 @@
 The caller works too. With concurrent.futures it would wait, and one more thread's heap adds a fifth to peak memory.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_CGROUP, _QUOTAS = Path("/sys/fs/cgroup"), (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # v2, v1
 _MOST_THREADS = 4  # beyond which the work waits for memory
+
+
+@cache
+def cores() -> int:
+    """Those that this process may use. In a container the machine's count is often many times that."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in _QUOTAS:
+        with suppress(OSError, ValueError):  # no container, or one whose quota is “max”
+            quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in files).split())
+            return min(allowed, math.ceil(quota / period)) if quota > 0 else allowed
+    return allowed
 
 
 def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:
@@ -27,7 +43,7 @@ def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]
             except BaseException as error:
                 errors[at] = error
 
-    helpers = [Thread(target=drain) for _ in range(min(os.cpu_count() or 1, _MOST_THREADS, len(work)) - 1)]
+    helpers = [Thread(target=drain) for _ in range(min(cores(), _MOST_THREADS, len(work)) - 1)]
     for helper in helpers:
         helper.start()
     drain()

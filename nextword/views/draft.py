@@ -10,6 +10,7 @@ from nextword.queries.options import MeasureQuery
 from nextword.results import Figures, Predictions, SentenceScore
 
 _BEFORE, _AFTER = 1_000, 300  # characters around the cursor, spaces apart, whose sentences are scored
+SCORED = _BEFORE + _AFTER
 _MOST_TOKENS = 500  # shown of one sentence
 
 

@@ -1,20 +1,24 @@
 import re
 from contextlib import suppress
-from itertools import count
-from types import SimpleNamespace
 
 import pytest
 import requests
 
-from tests.backends import program
-from tests.running import Client, Process, Server, free_port, id_of, require, until
+from tests.backends import nginx
+from tests.running import Client, Server, free_port, id_of, until
 from tests.samples import A, english
-from webapp.web import throttle
 from webapp.web.app import create_app
 
 SECRET = "quokkazz"
 QUERIES = {f"api.{name}" for name in ("predict", "complete", "score", "evaluate", "generate", "explain", "neighbours")}
-FOR_GUESTS = QUERIES | {"api.show_model", "api.measure", "models.show", "models.explain", "models.vectors"}
+FOR_GUESTS = QUERIES | {
+    "api.show_model",
+    "api.measure",
+    "models.show",
+    "models.explain",
+    "models.vectors",
+    "models.bigrams",
+}
 
 
 @pytest.fixture(scope="module")
@@ -156,21 +160,13 @@ def test_personal_mode_answers_only_localhost_without_a_proxy(personal, headers)
 
 
 def test_personal_mode_refuses_a_bare_nginx_proxy_but_not_a_link_from_another_site(personal, tmp_path):
-    require(nginx := program("nginx"), "nginx")
-    port, folders = (
-        free_port(),
-        (f"{kind}_temp_path {tmp_path};" for kind in "client_body proxy fastcgi uwsgi scgi".split()),
-    )
-    server = f"server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {personal.url}; }} }}"
-    (tmp_path / "conf").write_text(
-        f"daemon off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {' '.join(folders)} {server} }}"
-    )
+    port = free_port()
 
     def through():
         with suppress(requests.ConnectionError):
             return Client(f"http://127.0.0.1:{port}").get("/api/corpora").status_code
 
-    with Process(tmp_path, "-e", "stderr", "-c", str(tmp_path / "conf"), command=[nginx]):
+    with nginx(tmp_path, f"listen 127.0.0.1:{port}; location / {{ proxy_pass {personal.url}; }}"):
         assert until(through) == 403
     assert personal.client().get("/", headers={"Referer": "https://blog.example/", "Sec-Fetch-Site": "cross-site"}).ok
 
@@ -229,9 +225,3 @@ def test_a_chunked_form_past_a_limit_is_refused_and_not_cut(public, pieces):
         )
         assert reply.status_code == 413
     assert public.client(client.key).get("/api/corpora").json() == {"items": []}
-
-
-def test_slow_requests_count_by_their_time_with_or_without_a_cookie(installed, monkeypatch):
-    monkeypatch.setattr(throttle, "time", SimpleNamespace(thread_time=count(step=10).__next__))
-    client = create_app(installed(public=1)).test_client()
-    assert [client.get("/api/models").status_code for _ in range(5)] == [200] * 4 + [429]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="nextword")
+@click.version_option(nextword.__version__)
 def cli() -> None:
     """Train language models on your own text, then predict, complete and score with them."""
 

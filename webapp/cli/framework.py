@@ -1,8 +1,10 @@
 """What the commands share: one-line errors, and flags made from the library's options."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -18,7 +20,10 @@ class Commands(click.Group):
         """Turn every kind of bad input into one line."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a partial file is removed
         try:
-            return super().main(*args, **{**kwargs, "standalone_mode": False})
+            super().main(*args, **{**kwargs, "standalone_mode": False})
+            return sys.stdout.flush()
+        except BrokenPipeError:  # the reader has had enough, as `head` does
+            os._exit(1)
         except click.exceptions.NoArgsIsHelpError as error:
             sys.exit(error.format_message())
         except click.ClickException as error:
@@ -31,7 +36,10 @@ class Commands(click.Group):
             cause = "There is not enough memory for this."
         except click.Abort:
             sys.exit(130)
-        sys.exit("nextword: " + " ".join(cause.split()))
+        for stream, last in ((sys.stdout, ""), (sys.stderr, f"nextword: {' '.join(cause.split())}\n")):
+            with suppress(OSError):  # it may be the cause, and Python would try it again on its way out
+                print(last, end="", file=stream, flush=True)
+        os._exit(1)
 
 
 def taking(cls: type[Options], *, without: tuple[str, ...] = ("text",)) -> Callable[[Command], Command]:

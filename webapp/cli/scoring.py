@@ -1,6 +1,5 @@
 """`nextword score`'s output, which is streamed."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,7 @@ from nextword.queries.options import MeasureQuery, ScoreQuery
 from nextword.queries.rows import rows_of
 from nextword.queries.scoring import in_parts, of_all
 from nextword.results import Figures, Row
+from nextword.system.parallel import cores
 from nextword.text.batch import Records
 from nextword.text.reading import Text
 from webapp.cli import plain
@@ -46,7 +46,7 @@ def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQ
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
 
-    threads, done, started = min(os.cpu_count() or 1, _MOST_THREADS), 0, deque[Future[None]]()
+    threads, done, started = min(cores(), _MOST_THREADS), 0, deque[Future[None]]()
     with ThreadPoolExecutor(threads) as pool:
         for batch in batches:
             started.append(pool.submit(work, batch, done, started[-1] if started else None))

@@ -14,7 +14,8 @@ def problem_of(error: BaseException) -> Problem:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return Problem("disk_full", "The server’s disk is full. Delete something, or try again later.")
     if isinstance(error, ConnectionError):
-        return Problem("unavailable", "The storage server did not answer. Try again in a moment.")
+        logging.getLogger(__name__).warning("The storage failed: %s", error)
+        return Problem("unavailable", "The storage server refused, or did not answer. Try again in a moment.")
     logging.getLogger(__name__).error("Unexpected failure.", exc_info=error)
     return Problem(
         "internal", "Nextword has a fault (%(type)s). The server’s log says where.", type=type(error).__name__

@@ -30,9 +30,11 @@ class Limits(Options, frozen=True):
     job_seconds: Count = 300
     job_memory_mb: Count = 2_000
     query_characters: Count = 50_000
+    results: Count = 10_000
 
 
 _BYTES_A_TOKEN = 100  # to read a corpus, and to train any model up to order 7 on it
+_OPEN_IN_PUBLIC = 160_000_000  # bytes, with which a web process stays under 500 MB
 PERSONAL_LIMITS = Limits(
     upload_mb=2_000,
     unpacked_mb=4_000,
@@ -43,6 +45,7 @@ PERSONAL_LIMITS = Limits(
     job_seconds=86_400,
     job_memory_mb=10**9,
     query_characters=20_000_000,
+    results=10**9,
 )
 
 
@@ -66,7 +69,9 @@ class Settings(Options, frozen=True):
     builtins: Annotated[str, about(choices=dict.fromkeys(("all", "ngram", "none"), ""))] = "all"
     proxies: Annotated[int, about(low=0, high=10)] = 0
     web_processes: Annotated[int, about(low=1, high=256)] | None = None
-    stall_seconds: Annotated[int, about(low=1, high=3600)] = 30
+    stall_seconds: Annotated[int, about(low=1, high=3600)] = 15
+    database_connections: Annotated[int, about(low=2, high=100)] = 4
+    open_mb: Count | None = None
     cache_mb: Count = 2_000
     total_mb: Count = 10_000
     expiry_days: Annotated[float, about(low=0.0001, high=36_500)] = 30.0
@@ -81,6 +86,14 @@ class Settings(Options, frozen=True):
                     "%(name)s is not a valid URL. In a password, write @ / ? # [ ] as percent codes.",
                     name=variable(name),
                 )
+
+        if self.redis_url and urlsplit(self.redis_url).scheme not in ("redis", "rediss", "unix", "redis+unix"):
+            raise Problem("bad_option", "NEXTWORD_REDIS_URL must start with redis://, rediss:// or unix://.")
+
+    @property
+    def open_bytes(self) -> int:
+        """What one web process may hold of models, corpora and reports."""
+        return self.open_mb * 10**6 if self.open_mb else _OPEN_IN_PUBLIC if self.public else memory.total() // 8
 
     @property
     def folder(self) -> Path:

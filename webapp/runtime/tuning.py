@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from importlib import import_module
 
+from nextword.system.parallel import cores
+
 _THREADS = "OPENBLAS_NUM_THREADS"
 
 
@@ -24,4 +26,11 @@ def multiply_on_all_cores() -> None:
     from threadpoolctl import threadpool_limits
 
     if _THREADS not in os.environ:
-        threadpool_limits(os.cpu_count(), "blas")
+        threadpool_limits(cores(), "blas")
+    keep_to_own_cores()
+
+
+def keep_to_own_cores() -> None:
+    """Before torch is loaded, which would start a thread for each core of a container's host."""
+    if cores() < (os.cpu_count() or 1):
+        os.environ.setdefault("OMP_NUM_THREADS", str(cores()))

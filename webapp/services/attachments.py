@@ -8,7 +8,7 @@ from nextword.models.options import BASES
 from webapp.services import items, opened
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
-from webapp.services.uploads import Upload, unpack
+from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 
 OPTIONS = ("valid", "test", "vocabulary")
@@ -46,11 +46,11 @@ def _files(home: Installation, caller: Caller, option: str, given: object) -> It
         yield Upload("vocabulary.txt", io.BytesIO(words.encode("utf-8-sig", "replace")))
     elif option in ("base", "vocabulary"):
         model = _own(home, caller, "model", option, given)
-        with opened.path_of(home, model).open("rb") as stream:
+        with opened.model_file(home, model).open("rb") as stream:
             yield Upload(model.name, stream)
     else:
         corpus = _own(home, caller, "corpus", option, given)
-        yield from unpack(home.blobs.path(corpus.job_upload or corpus.upload))
+        yield from opened.upload(home, corpus)
 
 
 def uploads_for(home: Installation, caller: Caller, base: str, attached: Attached) -> Iterator[Upload] | None:

@@ -18,7 +18,7 @@ from nextword.training import statistics
 from webapp.services import deletion, items, models, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
-from webapp.services.uploads import Upload, unpack
+from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 from webapp.store import schema
 
@@ -61,7 +61,7 @@ def add_text(
         raise busy
     corpus.require_ready()
     edition = max(time.time_ns() // 1000, corpus.edition + 1)  # no two requests share one, so nor do their blobs
-    whole = chain(unpack(home.blobs.path(corpus.upload)), (file._replace(edition=edition) for file in files))
+    whole = chain(opened.upload(home, corpus), (file._replace(edition=edition) for file in files))
     size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
     unchanged, again = schema.items.c.attempt == corpus.attempt, None
     try:
@@ -84,7 +84,7 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
     if again := submission.resubmit(home, caller, corpus, options, has_no_models):
         return again
     items.find(home, caller.workspace, "corpus", corpus.id)  # it may have been deleted instead
-    files = (file._replace(edition=0) for file in unpack(home.blobs.path(corpus.job_upload or corpus.upload)))
+    files = (file._replace(edition=0) for file in opened.upload(home, corpus))
     return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
 
 

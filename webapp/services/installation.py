@@ -11,7 +11,6 @@ from nextword.interface.messages import Problem
 from webapp.runtime.settings import PERSONAL_LIMITS, Configuration, Limits
 from webapp.store import database, schema
 from webapp.store.blobs import FolderBlobs, S3Blobs
-from webapp.store.queue import Queue
 from webapp.store.reserve import reserve_released
 from webapp.store.scratch import Scratch
 
@@ -27,7 +26,6 @@ class Installation:
         try:
             with reserve_released(folder), database.migrated(self.engine) as connection:
                 identity, self.secret = map(str, connection.execute(_IDENTITY).first() or _found(connection))
-                self.queue = Queue(settings, self.engine.url, identity)
         except sa.exc.DatabaseError as error:
             cause = str(error.orig).partition("\n")[0]
             raise Problem("unavailable", "The database cannot be opened: %(cause)s", cause=cause) from None

@@ -15,6 +15,12 @@ from webapp.store.schema import items, workspaces
 
 STALE_SECONDS = 7  # without a heartbeat, after which a job's worker is taken to be dead
 _parents = items.alias("parents")
+_QUEUED_LANES = sa.select(items.c.lane).where(items.c.state == "queued").distinct()
+
+
+def lanes_with_work(home: Installation) -> list[str]:
+    """Cheap enough to ask many times a second."""
+    return [lane for (lane,) in home.read(_QUEUED_LANES)]
 
 
 def waiting(home: Installation, lane: str) -> list[str]:
@@ -93,8 +99,6 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
             quotas.enforce(home, connection, job.workspace, new_job=False)
     if not select(home, items.c.id == job.id, items.c.result_attempt == job.attempt):
         return False
-    for lane in {child.lane for child in select(home, items.c.parent == job.id, items.c.state == "queued")}:
-        home.queue.wake(lane)
     if job.has_result:
         with suppress(OSError):  # the new result stands, whatever becomes of the old
             home.blobs.delete([job.result, job.notes, *([job.upload] if job.next_upload else [])])
@@ -141,10 +145,8 @@ def release(home: Installation, job: Item, *, crashed: bool) -> None:
     """Put a job back. One that dies twice may be what kills its worker, so it fails."""
     if crashed and job.crashes:
         fail(home, job, Problem("crashed", "The job was killed twice, perhaps for lack of memory. Try a smaller one."))
-    elif home.write(
-        _held(job).values(state="queued", crashes=job.crashes + crashed, progress=None, finish_early=False)
-    ):
-        home.queue.wake(job.lane)
+    else:
+        home.write(_held(job).values(state="queued", crashes=job.crashes + crashed, progress=None, finish_early=False))
 
 
 def check_in(home: Installation) -> None:

@@ -17,7 +17,7 @@ from nextword.queries import rows
 from nextword.text.options import Cutting
 from nextword.training import statistics
 from nextword.transformer import source
-from webapp.services import attachments, items, naming, opened, screening, submission
+from webapp.services import attachments, items, naming, opened, screening, submission, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -134,20 +134,31 @@ def check_length(home: Installation, workspace: str | None, text: str, divisor: 
         )
 
 
-def to_score(home: Installation, workspace: str | None, model: Item, text: str) -> LanguageModel:
-    """The model, unless `text` is too long for it to score within a request."""
+def _fit_for(home: Installation, workspace: str | None, model: Item, text: str, *, scores: bool) -> LanguageModel:
+    check_length(home, workspace, text)
     served = opened.model(home, model)
-    check_length(home, workspace, text, _SLOWER if served.engine.is_slow else 1)
+    if scores and served.engine.is_slow:
+        check_length(home, workspace, text, _SLOWER)
+    return served
+
+
+def to_score(home: Installation, workspace: str | None, model: Item, text: str) -> LanguageModel:
+    """The model, once scoring `text` on it has been allowed and charged for."""
+    served = _fit_for(home, workspace, model, text, scores=True)
+    work.charge.get()(work.to_score(served, text))
     return served
 
 
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
     """The answer is of the class that `QUERIES` names."""
     query = asdict(parse(QUERIES[name].options, values))
-    check_length(home, workspace, query["text"])
-    if model.role == Role.WIDGET:
-        query["k"] = min(query["k"] or MOST_WIDGET_SUGGESTIONS, MOST_WIDGET_SUGGESTIONS)
-    served = to_score(home, workspace, model, query["text"] if QUERIES[name].scores else "")
+    if "k" in query:
+        most = MOST_WIDGET_SUGGESTIONS if model.role == Role.WIDGET else home.limits(workspace).results
+        query["k"] = min(query["k"] or most, most)
+    served = _fit_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
+    work.charge.get()(work.to_answer(served, name, query))
+    if query.get("k", 0) >= len(served.engine.vocabulary) and name != "explain":
+        query["k"] = 0  # all, and so no words that are only a slip away
     return getattr(served, name)(**query)
 
 

@@ -105,7 +105,6 @@ def _enqueue(home: Installation, caller: Caller, statement: sa.Insert | sa.Updat
             return None
         # A model has one screened copy at most, and its guests cannot wait for the owner's other jobs to end.
         quotas.enforce(home, connection, caller.workspace, new_job=row.task != "screen")
-    home.queue.wake(row.lane)
     return Item(**row._asdict())
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from nextword.interface.messages import excerpt
+from nextword.interface.messages import Problem, excerpt
+from nextword.system.container import require
 from nextword.system.files import atomic_write
 
 
@@ -25,6 +26,11 @@ def pack(path: Path, uploads: Iterable[Upload]) -> None:
 
 
 def unpack(path: Path) -> Iterator[Upload]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require(archive.testzip() is None)
+    except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError):
+        raise Problem("damaged_file", "The uploaded files are damaged in storage. Upload them again.") from None
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             folder, _slash, name = member.filename.partition("/")

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import ipaddress
+import re
 import secrets
 import time
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from webapp.store import schema
 from webapp.store.schema import installation, keys, workspaces
 
 MOST_KEYS = 50
+_PORT = re.compile(r"^(?:\[(.*)\](?::\d+)?|([^:]*):\d+)$")
 _DAY = 86_400
 _SEEN_EVERY = 3_600  # seconds between notes of a visit, or a hundredth of the expiry: a keystroke should not write
 _NOTED_EVERY = 600  # seconds between notes that the installation is open to visitors
@@ -27,9 +29,9 @@ class Caller(NamedTuple):
 
 
 def address_of(home: Installation, ip: str) -> str:
-    """A keyed hash, so that no address is stored. One IPv6 client has a whole /64."""
+    """A keyed hash, so that no address is stored. One IPv6 client has a whole /64. Some proxies add the port."""
     try:
-        parsed = ipaddress.ip_address(ip)
+        parsed = ipaddress.ip_address(_PORT.sub(r"\1\2", ip))
         ip = str(getattr(parsed, "ipv4_mapped", None) or (parsed if parsed.version == 4 else int(parsed) >> 64))
     except ValueError:
         ip = ""

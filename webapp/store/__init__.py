@@ -1,1 +1,1 @@
-"""The database, the blobs and the queue."""
+"""The database and the blobs."""

@@ -1,18 +1,40 @@
 """Stored files, in a folder or in S3. A blob is written once, under the name `<item id>.<part>`."""
 
-import errno
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nextword.interface.messages import Problem
+from nextword.interface.messages import Problem, message
+from nextword.interface.messages import translatable as _
 from nextword.system.files import atomic_write
 from webapp.store.scratch import Scratch
 
 _ASIDE = "aside/"  # in a bucket, what the names of blobs that were set aside start with
+_SILENCE = 10  # seconds that a server may take to answer, and for which a failed request is tried again
+_PART = 5 << 20  # bytes of an upload in one request: the least that S3 allows, since it must be sent within `_SILENCE`
+# What a server's refusal says, and what to do about it. A wrong region is refused as a wrong signature is.
+_CAUSES = [
+    ("NoSuchBucket|bucket does not exist", _("The bucket does not exist. Check NEXTWORD_STORAGE_URL.")),
+    (
+        "AuthorizationHeaderMalformed|[Rr]edirect|IllegalLocation|InvalidRegion",
+        _("The bucket is in another region. Check AWS_REGION."),
+    ),
+    (
+        "InvalidAccessKeyId|SignatureDoesNotMatch|AccessDenied|403 Forbidden|401 Unauthorized",
+        _("The keys were refused. Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and what they may do."),
+    ),
+    ("latest/api/token|[Mm]issing.*[Kk]ey", _("There are no keys. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")),
+    ("[Cc]ertificate", _("The server’s certificate is not trusted. Check AWS_ENDPOINT.")),
+    ("", _("The server did not answer, or not as S3 does. Check AWS_ENDPOINT.")),
+]
+
+
+class StorageError(ConnectionError):
+    """Its text names the cause, for the operator."""
 
 
 class FolderBlobs:
@@ -58,6 +80,13 @@ class FolderBlobs:
     def trim_cache(self, wanted: set[str] | None = None) -> None:
         """A folder is its own cache."""
 
+    def forget_copy(self, name: str) -> bool:
+        """Whether there is an original, from which `path` will now make another."""
+        return False
+
+    def check(self) -> None:
+        """Raise a Problem that names the cause, unless blobs can be stored."""
+
 
 def _files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
     for entry in os.scandir(folder) if folder.exists() else ():
@@ -77,15 +106,32 @@ class S3Blobs(FolderBlobs):
         self.scratch, self.cache_bytes = scratch, cache_bytes
         if not url.startswith("s3://"):
             raise Problem("bad_option", "NEXTWORD_STORAGE_URL must look like s3://bucket/prefix.")
-        self.bucket = S3Store.from_url(
-            url,
-            client_options={"allow_http": True, "timeout": timedelta(minutes=10)},
-            retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=15)},
-        )
+        silence = timedelta(seconds=_SILENCE)
+        with _at_start():
+            self.bucket = S3Store.from_url(
+                url,
+                client_options={
+                    "allow_http": True,
+                    "timeout": timedelta(minutes=10),
+                    "connect_timeout": silence,
+                    "read_timeout": silence,
+                },
+                retry_config={"max_retries": 3, "retry_timeout": silence},
+            )
+
+    def check(self) -> None:
+        with _at_start():
+            self.bucket.put(probe := f"probe.{os.urandom(4).hex()}", b"")
+            self.bucket.list_with_delimiter(probe)
+            self.bucket.delete(probe)
+
+    def forget_copy(self, name: str) -> bool:
+        super().delete([name])
+        return True
 
     def put(self, name: str, source: Path) -> None:
         with _as_os_error():
-            self.bucket.put(name, source)
+            self.bucket.put(name, source, chunk_size=_PART, max_concurrency=2)
         self._keep(name, source)
 
     def path(self, name: str) -> Path:
@@ -118,7 +164,7 @@ class S3Blobs(FolderBlobs):
         self._rename(_ASIDE + name, name)
 
     def _rename(self, name: str, new_name: str) -> None:
-        with _as_os_error(), suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), _as_os_error():
             self.bucket.head(name)  # servers differ in how they refuse to copy what is not there
             self.bucket.rename(name, new_name)
 
@@ -144,11 +190,28 @@ class S3Blobs(FolderBlobs):
         self.trim_cache()
 
 
+def _cause_of(error: Exception) -> str:
+    return next(cause for signs, cause in _CAUSES if re.search(signs, str(error)))
+
+
 @contextmanager
 def _as_os_error() -> Iterator[None]:
+    """A blob that is not there stays a FileNotFoundError."""
     from obstore.exceptions import BaseError
 
     try:
         yield
-    except BaseError as error:
-        raise ConnectionError(errno.EIO, "the storage server refused or did not answer") from error
+    except (BaseError, FileNotFoundError) as error:
+        if isinstance(error, FileNotFoundError) and "NoSuchBucket" not in str(error):
+            raise
+        raise StorageError(_cause_of(error)) from error
+
+
+@contextmanager
+def _at_start() -> Iterator[None]:
+    from obstore.exceptions import BaseError
+
+    try:
+        yield
+    except (BaseError, FileNotFoundError) as error:
+        raise Problem("unavailable", "The storage cannot be used. %(cause)s", cause=message(_cause_of(error))) from None

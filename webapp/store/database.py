@@ -30,10 +30,13 @@ def connect(settings: Settings) -> sa.Engine:
     if url.get_backend_name() in ("postgres", "postgresql"):
         # A pooled connection dies with its server; pinging finds that out before a request does.
         url, arguments = url.set(drivername="postgresql+psycopg"), {"connect_timeout": 3}
-        return sa.create_engine(url, connect_args=arguments, pool_pre_ping=True, hide_parameters=True)
+        pool = {"pool_size": settings.database_connections, "max_overflow": 0, "pool_timeout": 10}
+        return sa.create_engine(url, connect_args=arguments, **pool, pool_pre_ping=True, hide_parameters=True)
     if url.get_backend_name() != "sqlite" or not url.database:
         raise Problem("bad_option", "DATABASE_URL must start with postgresql:// or sqlite:///.")
-    engine = sa.create_engine(url, connect_args={"timeout": 10}, pool_size=40, pool_use_lifo=True, hide_parameters=True)
+    engine = sa.create_engine(
+        url, connect_args={"timeout": 10}, pool_size=10, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:

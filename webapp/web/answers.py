@@ -18,6 +18,7 @@ from webapp.web.language import name_of, say
 
 class Health(Result):
     ok: bool
+    without: list[str] | None = None  # services that are away, and that it does without
 
 
 class Key(Result):

@@ -13,7 +13,7 @@ from nextword.text.options import Cutting, ReadingOptions
 from nextword.training.statistics import Matches
 from webapp.services import corpora, deletion, items, models, reports, sharing, submission
 from webapp.services.items import Item, Role
-from webapp.web import answers, downloads
+from webapp.web import answers, downloads, throttle
 from webapp.web.context import SECTIONS, View, attached_files, fields, find, home, rules, uploaded, visible
 from webapp.web.identity import caller, new_workspace
 from webapp.web.language import name_of
@@ -66,7 +66,7 @@ def _accepted(item: Item) -> Any:
 @operation("GET", "/healthz", _("Answers once the app can serve."), answers.Health)
 def health() -> Any:
     home().check_health()
-    return answers.Health(True)
+    return answers.Health(True, ["redis"] if throttle.is_degraded() else None)
 
 
 @operation("POST", "/api/keys", _("In public mode: make a workspace and get its key."), answers.Key, 201)
@@ -280,7 +280,7 @@ for _name, _query in models.QUERIES.items():
 
 
 @operation("GET", "/api/models/<model>/export.<suffix>", _("Download as nextword, arpa, arpa.gz or vec."), bytes)
-@rules(Role.GUEST, cost=200)
+@rules(Role.GUEST, cost=200, downloads=True)
 def export(model: Item, suffix: str) -> Any:
     return downloads.attachment(models.download(home(), model, f".{suffix}"), f"{name_of(model)}.{suffix}")
 
@@ -305,7 +305,7 @@ def show_report(report: Item) -> Any:
 
 
 @operation("GET", "/api/reports/<report>/result.<suffix>", _("Download a report as json or, for scores, csv."), bytes)
-@rules(cost=50)
+@rules(cost=50, downloads=True)
 def result(report: Item, suffix: str) -> Any:
     return downloads.of_report(report, suffix, request.args.get("by"), request.args.get("way") == "down")
 

@@ -7,7 +7,6 @@ import msgspec
 from flask import Flask, Response, g
 from flask_babel import Babel
 from htmx_flask import Htmx
-from werkzeug.middleware.proxy_fix import ProxyFix
 
 from nextword.interface.options import options_of
 from nextword.models.exports import suffixes_for
@@ -34,11 +33,13 @@ from webapp.web import (
     openapi,
     playground,
     plots,
+    proxies,
     reports,
     status,
     throttle,
     workspace,
 )
+from webapp.web.counters import Counters
 
 PACKAGE = Path(__file__).parent.parent
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent  # in a wheel, or in a checkout
@@ -58,14 +59,15 @@ def create_app(home: Installation) -> Flask:
     settings = home.settings
     app.config["MAX_FORM_PARTS"] = 1_020
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.extensions.update(nextword=home, limiter=throttle.limiter(settings))
+    app.extensions.update(nextword=home, counters=Counters(settings.redis_url))
     Htmx(app)
     Babel(app, default_translation_directories=str(PACKAGE / "translations"), locale_selector=language.language)
-    if settings.public and (hops := settings.proxies):
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=1, x_host=1)  # type: ignore[method-assign]
+    if settings.public:
+        app.wsgi_app = proxies.behind(app.wsgi_app, settings.proxies)  # type: ignore[method-assign,assignment]
 
     app.before_request(guard.before)
     app.after_request(guard.after)
+    app.teardown_request(throttle.release)
     app.register_error_handler(Exception, errors.respond)
     for module in (api, openapi, playground, corpora, models, reports, status, compare, lessons, workspace):
         app.register_blueprint(module.blueprint)

@@ -22,6 +22,7 @@ class Rules(NamedTuple):
     needs: Role = Role.OWNER  # over the corpus, model or report in its URL
     cost: int = 1  # against the rate limit
     uploads: bool = False
+    downloads: bool = False
     again: Callable[..., Any] | None = None  # the page to show, with what was typed, when its form is refused
 
 

@@ -43,7 +43,7 @@ def of_report(report: Item, suffix: str, by: str | None, descending: bool) -> Re
         rows = table.rows(table.ordered(_one_of(rowsheet.ORDERINGS, by), descending))
         return attachment(_rows_json(rows) if suffix == "json" else _rows_csv(rows, "id" in report.options), name)
     if report.task != "score":
-        return attachment(opened.path_of(home(), report), name)
+        return attachment([msgspec.json.encode(opened.report(home(), report))], name)
     sheet = opened.scoresheet(home(), report)
     places = sheet.ordered(_one_of(scoresheet.ORDERINGS, by), descending).tolist()
     if suffix == "json":

@@ -9,7 +9,7 @@ from werkzeug.wrappers import Response
 from nextword.interface.messages import Problem
 from webapp.services.items import WIDGET, Role
 from webapp.web import identity, throttle
-from webapp.web.context import current_rules, find, home
+from webapp.web.context import Rules, current_rules, find, home
 
 _LOCALHOST = re.compile(r"((.+\.)?localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _PROXY_HEADERS = ("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_FORWARDED_PROTO", "X_REAL_IP", "VIA")
@@ -43,12 +43,22 @@ def before() -> None:
         _refuse_other_sites()
     identity.identify()
     if public:
-        throttle.count_request(rules.cost)
+        throttle.admit(rules.cost, _traffic(rules))
     arguments = request.view_args or {}
     for kind in arguments.keys() & {"corpus", "model", "report"}:
         arguments[kind] = find(kind, arguments[kind], rules.needs)
     g.admitted = True
     _limit_body(rules.uploads)
+
+
+def _traffic(rules: Rules) -> str:
+    return (
+        "download"
+        if rules.downloads
+        else "upload"
+        if rules.uploads and request.mimetype == "multipart/form-data"
+        else "query"
+    )
 
 
 def _from_afar() -> bool:
@@ -93,7 +103,7 @@ def _limit_body(uploads: bool) -> None:
 
 
 def after(response: Response) -> Response:
-    throttle.count_work()
+    throttle.answered(response)
     response.headers.extend(_HEADERS)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"

@@ -1,12 +1,12 @@
 """The OpenAPI document and its page, made from the routes and from the classes of their options and answers."""
 
 import re
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
 from flask import Blueprint, render_template
 
+from nextword import __version__
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, options_of
 from webapp.web import answers
@@ -83,7 +83,7 @@ def document() -> Any:
         paths.setdefault(path, {})[route.method.lower()] = _operation(route, references)
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Nextword", "version": version("nextword")},
+        "info": {"title": "Nextword", "version": __version__},
         "security": [{}, {"key": []}],
         "paths": paths,
         "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}, "schemas": schemas},

@@ -9,7 +9,7 @@ from nextword.interface.options import parse
 from nextword.queries.options import CompleteQuery, GenerateQuery, MeasureQuery
 from nextword.transformer import finding
 from nextword.views import draft
-from webapp.services import builtins, models, opened
+from webapp.services import builtins, models, opened, work
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, home, rules, usable, visible
 from webapp.web.language import language
@@ -24,6 +24,8 @@ def _view(model: Item | None, text: str) -> draft.Draft | None:
     cursor = request.form.get("cursor", len(text), type=int)
     query = parse(MeasureQuery, {**fields(), "text": text.replace("\r\n", "\n")}, strict=False)
     served = opened.model(home(), model)
+    # A transformer remembers the places that it has scored, so a growing draft costs it little.
+    work.charge.get()(0 if served.engine.is_slow else work.to_score(served, text[-draft.SCORED :]))
     return draft.view(served, query, cursor) if served.engine.is_ready() else None
 
 

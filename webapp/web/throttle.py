@@ -1,58 +1,163 @@
-"""Rate limits, in public mode. Without Redis each web process counts for itself."""
+"""What one visitor may ask of a public host: so many requests, so many at once, and so much work."""
 
+import threading
 import time
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from weakref import WeakValueDictionary
 
 from flask import current_app, g
 from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
-from limits.errors import StorageError
-from limits.storage import storage_from_string
-from limits.strategies import FixedWindowRateLimiter
+from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
-from webapp.runtime.settings import Settings
+from webapp.services import work
 from webapp.web.context import home
+from webapp.web.counters import Counters
 
-# Tenths of a second of processor time, which only slow requests add up to.
-_WORK = {"workspace": RateLimitItemPerMinute(150), "address": RateLimitItemPerMinute(400)}
-
-
-def limiter(settings: Settings) -> FixedWindowRateLimiter:
-    timeouts = {"socket_timeout": 0.5, "socket_connect_timeout": 0.5} if settings.redis_url else {}
-    return FixedWindowRateLimiter(
-        storage_from_string(settings.redis_url or "memory://", wrap_exceptions=True, **timeouts)
-    )
-
-
-def _allows(limit: RateLimitItem, *names: str, cost: int = 1) -> bool:
-    with suppress(StorageError):  # typing goes on while Redis is away; the quotas are in the database
-        return current_app.extensions["limiter"].hit(limit, *names, cost=cost)
-    return True
-
-
-def count_request(cost: int) -> None:
-    """An address has the allowance of a classroom, and new cookies do not renew it."""
-    settings = home().settings
-    own, shared = settings.requests_per_minute, settings.requests_per_minute * settings.workspaces_per_address
-    within = not g.workspace or _allows(RateLimitItemPerMinute(own), "workspace", g.workspace, cost=cost)
-    with suppress(StorageError):
-        within = within and all(current_app.extensions["limiter"].test(*each) for each in _work_limits())
-    g.began = time.thread_time()
-    if not (within and _allows(RateLimitItemPerMinute(shared), "address", g.address, cost=cost)):
-        raise Problem("rate_limited", "Too many requests. Wait a minute, and try again.")
+# Hundredths of a second of processor time.
+_WORK = {"workspace": RateLimitItemPerMinute(1_500), "address": RateLimitItemPerMinute(4_000)}
+_SLIGHT = 0.1  # seconds: a request that takes less counts only as a request
+_LONGEST = 10  # seconds that one may be expected to take
+# Requests in flight in one process. A class shares an address; all of these together leave a quarter of the threads.
+_AT_ONCE = {
+    "query": {"workspace": 12, "address": 44},
+    "upload": {"workspace": 3, "address": 20},
+    "download": {"workspace": 2, "address": 8},
+}
+_TYPING = 2  # the cost of a keystroke or of the side panel, at most
+_REST = 3  # times as long as a piece of a download took to make
+_lock, _in_flight = threading.Lock(), Counter[tuple[str, str]]()
+_turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
 
-def _work_limits() -> list[tuple[RateLimitItem, str, str]]:
-    return [(limit, f"{kind} work", g.get(kind)) for kind, limit in _WORK.items() if g.get(kind)]
+def counters() -> Counters:
+    return current_app.extensions["counters"]
 
 
-def count_work() -> None:
-    """What a query costs depends on its model, so the time that it took is counted too."""
-    if "began" in g and (tenths := int(10 * (time.thread_time() - g.began))):
-        for limit, *names in _work_limits():
-            _allows(limit, *names, cost=tenths)
+def is_degraded() -> bool:
+    counters().has_room(_WORK["address"], "health")
+    return counters().is_degraded
+
+
+def _too_many() -> Problem:
+    return Problem("rate_limited", "Too many requests. Wait a minute, and try again.")
+
+
+class Visit:
+    """One request of a visitor, from its admission to the last byte of its answer."""
+
+    def __init__(self, workspace: str | None, address: str) -> None:
+        self.payers = {kind: name for kind, name in (("workspace", workspace), ("address", address)) if name}
+        self._counters, self._held, self._turn = counters(), ExitStack(), ExitStack()
+        self._began, self._charged = time.thread_time(), 0.0
+
+    def admit(self, cost: int, traffic: str) -> None:
+        """An address has the allowance of a classroom, and new cookies do not renew it."""
+        self._held.enter_context(self._in_flight(traffic))
+        settings = home().settings
+        rates = {
+            "workspace": settings.requests_per_minute,
+            "address": settings.requests_per_minute * settings.workspaces_per_address,
+        }
+        for kind, name in self.payers.items():
+            # Where classmates have used up the address's work, typing goes on. Only what is slight then gets through.
+            has_work = (kind == "address" and cost <= _TYPING) or self._counters.has_room(
+                _WORK[kind], f"{kind} work", name
+            )
+            if not (has_work and self._counters.hit(RateLimitItemPerMinute(rates[kind]), kind, name, cost=cost)):
+                raise _too_many()
+
+    @contextmanager
+    def _in_flight(self, traffic: str) -> Iterator[None]:
+        keys = [(traffic, name) for name in self.payers.values()]
+        with _lock:
+            if any(_in_flight[traffic, name] >= _AT_ONCE[traffic][kind] for kind, name in self.payers.items()):
+                raise Problem("rate_limited", "Too many requests at once. Wait for one to end, and try again.")
+            _in_flight.update(keys)
+        try:
+            yield
+        finally:
+            with _lock:
+                _in_flight.subtract(keys)
+                for key in (key for key in keys if not _in_flight[key]):
+                    del _in_flight[key]
+
+    def about_to_take(self, seconds: float) -> None:
+        """Charge for it first. An address's slow requests then run one at a time."""
+        if seconds < _SLIGHT:
+            return
+        if self._charged + seconds > _LONGEST:
+            raise Problem("too_large", "That is too much for this model in one request. Send less, or send a report.")
+        if not all(self._counters.has_room(*each, cost=round(100 * seconds)) for each in self._work_limits()):
+            raise _too_many()
+        has_turn = bool(self._charged)
+        self._charge(seconds)
+        if not has_turn:
+            with _lock:
+                turn = _turns.setdefault(self.payers["address"], threading.Semaphore())
+            self._turn.enter_context(turn)
+
+    def _work_limits(self) -> list[tuple[RateLimitItem, str, str]]:
+        return [(_WORK[kind], f"{kind} work", name) for kind, name in self.payers.items()]
+
+    def _charge(self, seconds: float) -> None:
+        self._charged += seconds
+        for each in self._work_limits():
+            self._counters.hit(*each, cost=round(100 * seconds))
+
+    def settle(self) -> None:
+        """Charge for what it has really taken, where that is more."""
+        if (owed := time.thread_time() - self._began - self._charged) >= _SLIGHT:
+            self._charge(owed)
+
+    def answered(self, response: Response) -> None:
+        self._turn.close()
+        self.settle()
+        if response.is_streamed:
+            response.response, response.direct_passthrough = self._paced(response.response), False
+            response.call_on_close(self.close)
+            g.visit = None  # it outlasts the view
+
+    def _paced(self, pieces: Iterable[Any]) -> Iterable[Any]:
+        """A download is made as it is sent. It counts as work, and rests between its pieces."""
+
+        def paced() -> Iterator[Any]:
+            last = time.thread_time()
+            for piece in pieces:
+                if (taken := time.thread_time() - last) > 0.002:  # a shorter sleep would overrun
+                    time.sleep(_REST * taken)
+                    last = time.thread_time()
+                    self.settle()
+                yield piece
+
+        self._held.callback(getattr(pieces, "close", int))
+        return paced()
+
+    def close(self) -> None:
+        self._turn.close()
+        self._held.close()
+
+
+def admit(cost: int, traffic: str) -> None:
+    g.visit = visit = Visit(g.workspace, g.address)
+    work.charge.set(visit.about_to_take)
+    visit.admit(cost, traffic)
+
+
+def answered(response: Response) -> None:
+    if visit := g.get("visit"):
+        visit.answered(response)
+
+
+def release(_error: BaseException | None) -> None:
+    work.charge.set(work.free)
+    if visit := g.get("visit"):
+        visit.close()
 
 
 def count_new_workspace() -> None:
-    if not _allows(RateLimitItemPerHour(10 * home().settings.workspaces_per_address), "new", g.address):
+    if not counters().hit(RateLimitItemPerHour(10 * home().settings.workspaces_per_address), "new", g.address):
         raise Problem("rate_limited", "Too many new workspaces from your network address. Try again in an hour.")

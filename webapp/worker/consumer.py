@@ -1,4 +1,4 @@
-"""The worker: consumers for each lane, and the rounds that recover from faults."""
+"""The worker: it takes jobs from the database, which is the only queue, and recovers from faults."""
 
 import logging
 import signal
@@ -13,9 +13,13 @@ from webapp.runtime.settings import configure
 from webapp.services import builtins, items, jobs, screening, tidying, workspaces
 from webapp.services.installation import Installation
 from webapp.store import database
-from webapp.store.queue import LANES
+from webapp.store.blobs import StorageError
 from webapp.worker.run import Run
 
+LANES = {"quick": 2, "report": 2, "neural": 1, "builtin": 1}
+"""Jobs at a time in each lane of one worker. No job waits for one in another lane."""
+
+_LOOK = {"sqlite": 0.03, "postgresql": 0.1}  # seconds between looks for a job
 _ROUND = 2  # seconds between looks for jobs that need help
 log = logging.getLogger(__name__)
 
@@ -24,29 +28,26 @@ class Worker:
     def __init__(self, home: Installation) -> None:
         self.home, self.stopping = home, threading.Event()
         self.runs: list[Run] = []
-        self._lock = threading.Lock()
+        self._failing: set[Callable[[], None]] = set()
         self._spare = _job_process()
         self._last_round = self._steady_since = 0.0
 
-    def drain(self, lane: str) -> None:
-        """Run the lane's jobs until none is waiting."""
-        while not self.stopping.is_set():
-            try:
-                job = jobs.claim(self.home, lane)
-            except database.AWAY:
-                return
-            if not job:
-                return
-            with self._lock:
+    def start_waiting(self) -> None:
+        """As many jobs as their lanes have room for."""
+        for lane in jobs.lanes_with_work(self.home):
+            while sum(run.job.lane == lane for run in list(self.runs)) < LANES[lane] and not self.stopping.is_set():
+                if not (job := jobs.claim(self.home, lane)):
+                    break
                 process = self._spare if self._spare.poll() is None else _job_process()
-                self._spare = _job_process()
                 self.runs.append(run := Run(self.home, job, process))
-            if self.stopping.is_set():
-                run.interrupt()
-            try:
-                run.execute()
-            finally:
-                self.runs.remove(run)
+                threading.Thread(target=self._execute, args=[run], daemon=True).start()
+                self._spare = _job_process()
+
+    def _execute(self, run: Run) -> None:
+        try:
+            run.execute()
+        finally:
+            self.runs.remove(run)
 
     def give_people_the_machine(self) -> None:
         runs = list(self.runs)
@@ -64,24 +65,32 @@ class Worker:
         jobs.check_in(self.home)
         self._last_round = now
         jobs.fail_orphans(self.home)
-        for lane in LANES:
-            if jobs.waiting(self.home, lane):
-                self.home.queue.wake(lane, unless_pending=True)
 
     def tidy(self) -> None:
         tidying.tidy_machine(self.home)
         workspaces.expire(self.home)
         tidying.tidy_blobs(self.home)
 
+    def attempt(self, chore: Callable[[], None]) -> bool:
+        """Whether it went through. An outage is logged when it starts, and not each time that it is met."""
+        try:
+            chore()
+        except (*database.AWAY, OSError) as error:
+            if not self._failing:
+                cause = error if isinstance(error, StorageError) else type(error).__name__
+                log.warning("The database or the storage is away or full (%s).", cause)
+            self._failing.add(chore)
+            return False
+        except Exception:
+            log.exception("A chore failed.")
+            return False
+        self._failing.discard(chore)
+        return True
+
     def every(self, seconds: float, chore: Callable[[], None]) -> None:
         def repeat() -> None:
             while not self.stopping.wait(seconds):
-                try:
-                    chore()
-                except (*database.AWAY, OSError) as error:
-                    log.warning("The database or the storage is away or full (%s).", type(error).__name__)
-                except Exception:
-                    log.exception("A chore failed.")
+                self.attempt(chore)
 
         threading.Thread(target=repeat, daemon=True).start()
 
@@ -102,27 +111,18 @@ def _job_process() -> "subprocess.Popen[str]":
 def work() -> None:
     start_logging()
     home = Installation(configure())
+    home.blobs.check()
     builtins.seed(home)
     screening.catch_up(home)
     worker = Worker(home)
-    home.queue.on_wake = worker.drain
-    consumers = []
-    for lane, slots in LANES.items():
-        delay = 0.04 if lane == "quick" else 0.15  # between looks at a queue that cannot push
-        options = {"periodic": False, "initial_delay": delay, "max_delay": delay, "scheduler_interval": 60}
-        consumers.append(home.queue.lanes[lane].create_consumer(workers=slots, **options))
-        consumers[-1].start()
-        home.queue.wake(lane)
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # after the consumers, which set their own
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: worker.stopping.set())
     worker.every(0.2, worker.give_people_the_machine)
     worker.every(_ROUND, worker.recover)
     worker.every(1, builtins.DemoKeeper(home).follow_transformer)
     worker.every(60 if home.settings.storage_url else 5, worker.tidy)
     while not worker.stopping.is_set():
-        time.sleep(0.1)
-    for consumer in consumers:
-        consumer.stop()
+        time.sleep(_LOOK[home.engine.name] if worker.attempt(worker.start_waiting) else 1)
     worker.stop()
 
 

@@ -19,21 +19,25 @@ from nextword.results import Progress
 from nextword.system import memory
 from webapp.runtime.failures import problem_of
 from webapp.runtime.logs import start_logging
+from webapp.runtime.tuning import keep_to_own_cores
+
+_NICENESS = 5
 
 
-def _give_way(to_visitors: bool) -> None:
-    """Threads started later inherit this. An idle-class thread is put aside the moment a keystroke arrives."""
+def _give_way() -> None:
+    """To keystrokes, but beside a busy thread a job keeps a quarter of a core. Later threads inherit this."""
     for thread in os.listdir("/proc/self/task") if sys.platform == "linux" else ["0"]:
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, int(thread), 5)
-            if to_visitors and sys.platform == "linux":
-                os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
+            os.setpriority(os.PRIO_PROCESS, int(thread), _NICENESS)
+            if sys.platform == "linux":
+                os.sched_setscheduler(int(thread), os.SCHED_BATCH, os.sched_param(0))
 
 
 def main() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of the job
         signal.signal(stop, signal.SIG_IGN)
     start_logging()
+    keep_to_own_cores()
     events = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)  # whatever a library prints is not an event
     import chardet
@@ -64,7 +68,7 @@ def main() -> None:
         may_run.wait()
 
     threading.Thread(target=listen, daemon=True).start()
-    _give_way(order["visitor"])
+    _give_way()
     job = Job(
         order["options"],
         Limits(**order["limits"]),

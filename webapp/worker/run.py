@@ -16,7 +16,7 @@ import psutil
 from nextword.interface.messages import Problem, excerpt
 from webapp.runtime.failures import problem_of
 from webapp.services import builtins, items, jobs, uploads
-from webapp.services.installation import BUILTIN, PERSONAL, Installation
+from webapp.services.installation import Installation
 from webapp.services.items import Role
 from webapp.store import database, schema
 
@@ -93,7 +93,7 @@ class Run:
             "limits": self.limits.chosen(),
             "folder": str(folder),
         }
-        order |= {"parent_name": self._gather(folder), "visitor": job.workspace not in (PERSONAL, BUILTIN)}
+        order["parent_name"] = self._gather(folder)
         order["edition"] = self._edition if job.task == "screen" else None
         self._tell(json.dumps(order), first=True)
         assert self.process.stdout

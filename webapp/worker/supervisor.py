@@ -4,7 +4,6 @@ import ipaddress
 import os
 import signal
 import socket
-import struct
 import sys
 import time
 from functools import partial
@@ -18,7 +17,7 @@ from webapp.services.installation import Installation
 from webapp.worker.children import Starter, kept_running, transformer_running
 
 
-def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
         listener = socket.create_server(address, family=family, backlog=2048)
@@ -30,26 +29,27 @@ def _listen(host: str, port: int, stall_seconds: int) -> socket.socket:
             address=f"{host}:{port}",
             cause=cause,
         ) from None
-    # Accepted connections inherit these, so a client that stalls cannot hold a thread for ever.
-    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", stall_seconds, 0))
     return listener
 
 
 def supervise(host: str, port: int, *, with_worker: bool) -> int:
     start_logging()
-    listener = _listen(host, port, configure().settings.stall_seconds)
+    listener = _listen(host, port)
     if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
         os.environ["NEXTWORD_PUBLIC"] = "1"
     home = Installation(configure())
+    home.blobs.check()
     builtins.seed(home)
     home.engine.dispose()
 
     stopping: list[int] = []
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _frame: stopping.append(number))
+    few_heaps = {"MALLOC_ARENA_MAX": "2"}  # with one for each thread, each would keep what its largest request took
     starters: list[Starter] = [
-        partial(spawn, "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()])
+        lambda: spawn(
+            "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()], env={**few_heaps, **os.environ}
+        )
     ]
     starters += [partial(spawn, "webapp.worker.consumer")] * with_worker
     mode, shown = "public" if home.settings.public else "personal", f"[{host}]" if ":" in host else host

@@ -5,6 +5,7 @@ import os
 import threading
 from contextlib import suppress
 
+from nextword.system.parallel import cores
 from nextword.transformer import source
 from nextword.transformer.remote import SOCKET
 from nextword.transformer.serving import Service
@@ -17,7 +18,7 @@ _TRIM_EVERY = 1  # seconds
 
 def main() -> None:
     # Half of the cores, since threads that wait for one another stall when the web server needs a core.
-    os.environ.setdefault("OMP_NUM_THREADS", str(min(max((os.cpu_count() or 1) // 2, 1), _MOST_THREADS)))
+    os.environ.setdefault("OMP_NUM_THREADS", str(min(max(cores() // 2, 1), _MOST_THREADS)))
     os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     start_logging()
     service = Service(source.required())

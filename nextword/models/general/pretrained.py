@@ -69,6 +69,7 @@ class Pretrained(Model):
     kind = "pretrained"
     reach = LONGEST // 6  # tokens: more than its window has
     reads_text = knows_language = is_slow = True
+    operations = 100_000_000
     signals = ("best subword", "agreement of the subwords", "starts a sentence", "length of the text")
 
     def __init__(self, words: Words, spellings: Spellings, weights: Weights) -> None:

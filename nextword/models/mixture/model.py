@@ -78,6 +78,7 @@ class Mixture(Model):
         self.reads_text = any(model.reads_text for model in models)
         self.knows_language = any(model.knows_language for model in models)
         self.is_slow = any(model.is_slow for model in models)
+        self.operations = sum(model.operations for model in models)
         self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
 
     def part(self, name: str) -> Model:

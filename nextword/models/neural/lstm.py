@@ -28,6 +28,12 @@ _DROPOUT = {"input": 1.0, "hidden": 0.7, "output": 0.6, "word": 0.15}  # at each
 # Up to this many tokens of training: embedding size, hidden units, streams.
 _SIZES = ((2e5, 96, 160, 16), (4e5, 128, 224, 32), (9e5, 128, 256, 48), (4e6, 192, 320, 64), (math.inf, 256, 512, 64))
 
+_STEP_BYTES = 300  # beside its numbers
+
+_kept: Recent[State] = Recent(
+    100_000_000
+)  # bytes, for all networks. A draft's states share their steps, so less is held.
+
 
 class Step(NamedTuple):
     """A token, and the network after it."""
@@ -102,8 +108,9 @@ class Lstm(Network):
         return self._after(state, [token])
 
     @cached_property
-    def _kept(self) -> Recent[State]:
-        return Recent(128)
+    def _identity(self) -> object:
+        """In `_kept`, which must not keep the network itself alive."""
+        return object()
 
     def recall(self, tokens: Sequence[int], text: str = "") -> State:
         """A long draft is read from a sentence that is chosen by its words, so that the start seldom moves."""
@@ -112,9 +119,12 @@ class Lstm(Network):
             starts = range(1, _LONGEST - _SHORTEST)
             read = read[min(starts, key=lambda at: (read[at - 1] != self.vocabulary.eos, hash(read[at : at + 4]))) :]
         for known in range(len(read), max(len(read) - _LOOKED_BACK, 0), -1):
-            if state := self._kept.get(read[:known]):
-                return self._kept.put(read, self._after(state, read[known:])) if known < len(read) else state
-        return self._kept.put(read, self._after((), [self.vocabulary.eos, *read]))
+            if state := _kept.get((self._identity, read[:known])):
+                break
+        else:
+            known, state = 0, self.start()
+        state = self._after(state, read[known:])
+        return _kept.put((self._identity, read), state, len(state) * (2 * state[0].hidden.nbytes + _STEP_BYTES))
 
     def class_scores(self, state: State) -> np.ndarray:
         return self._scores(state[-1].hidden[None], np.array([state[-1].token]))[0]
@@ -136,7 +146,7 @@ class Lstm(Network):
         """Places, in order, and the hidden state before each: [B], [B, H]. Sentences apart are read side by side."""
         stream, size, eos = passage.stream, self.shape.hidden, self.vocabulary.eos
         before, carried = np.append(eos, stream)[:-1], np.zeros((2, size), np.float32)
-        block = max(CELLS // (4 * size), 16)
+        block = max(CELLS // (4 * size + self.shape.embedding), 16)
         for start in range(0, len(stream), block):
             tokens = before[start : start + block]
             fresh = np.zeros(len(tokens), bool) if passage.document else tokens == eos
@@ -155,8 +165,12 @@ class Lstm(Network):
             carried = states[:, -1]
             yield np.arange(start, start + len(tokens)), states[0]
 
+    @property
+    def _widest(self) -> int:
+        return max(self.shape.classes, self.shape.hidden + self.shape.embedding)
+
     def batches(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        before, size = np.append(self.vocabulary.eos, passage.stream)[:-1], max(CELLS // self.shape.classes, 16)
+        before, size = np.append(self.vocabulary.eos, passage.stream)[:-1], max(CELLS // self._widest, 16)
         for places, hidden in self.hidden_states(passage):
             for at in range(0, len(places), size):
                 yield (

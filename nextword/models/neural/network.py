@@ -52,7 +52,7 @@ class Network(Model):
     ) -> None:
         self.vocabulary, self.shape, self.weights = vocabulary, shape, weights
         self.classes, self.shares = classes, shares  # for each word: its class, and its share of that
-        self.reach = shape.span
+        self.reach, self.operations = shape.span, sum(array.size for array in weights.values())
 
     @staticmethod
     @abstractmethod

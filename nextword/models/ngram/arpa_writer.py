@@ -8,6 +8,7 @@ from nextword.models.ngram.arpa_notes import comments
 from nextword.models.ngram.table import Level, Table, unpack
 
 ZERO = -99.0  # the format's stand-in for log 0
+_AT_A_TIME = 1 << 13  # n-grams: joining them holds Python's lock, which other threads wait for
 
 
 def arpa_text(table: Table) -> Iterator[bytes]:
@@ -18,8 +19,8 @@ def arpa_text(table: Table) -> Iterator[bytes]:
     yield b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % (n, len(level.keys)) for n, level in enumerate(levels, 1))
     for n, level in enumerate(levels, 1):
         yield b"\n\\%d-grams:\n" % n
-        for start in range(0, len(level.keys), 1 << 16):
-            part = np.arange(start, min(start + (1 << 16), len(level.keys)))
+        for start in range(0, len(level.keys), _AT_A_TIME):
+            part = np.arange(start, min(start + _AT_A_TIME, len(level.keys)))
             columns = [words[column].tolist() for column in unpack([below.keys for below in levels[:n]], part)]
             fields = [_logs(np.minimum(level.probability[part], 1)), map(" ".join, zip(*columns, strict=True))]
             if n < len(levels):
