@@ -77,7 +77,7 @@ def keystroke(data: Path) -> None:
         show("A keystroke over HTTP", ["model", "draft", "/healthz, ms", "complete, ms", "ratio", "target"], rows())
 
 
-def _type(server: Server, key: str, model: str, prose: str, seed: int, duration: float) -> list[float]:
+def type_for(server: Server, key: str, model: str, prose: str, seed: int, duration: float) -> list[float]:
     """Five keys a second. After each word the typist pauses, and the page asks for its side panel."""
     line, chance, times = Line(server, key), random.Random(seed), []
     start, began = chance.randrange(len(prose) - 5000), time.monotonic() + chance.random()
@@ -100,7 +100,7 @@ def classroom(data: Path) -> None:
 
         def row(busy: bool) -> tuple[Any, ...]:
             run = teacher.train(corpus, kind="nnlm", seconds=120) if busy else None
-            typists = [pool.submit(_type, server, key, model, prose, seed, 120) for seed, key in enumerate(keys)]
+            typists = [pool.submit(type_for, server, key, model, prose, seed, 120) for seed, key in enumerate(keys)]
             uploads = 0
             while busy and not typists[0].done():
                 uploader.delete(uploader.ready(uploader.add(books), 300))

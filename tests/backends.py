@@ -87,7 +87,7 @@ class Backends:
         ports += [f"-{part}.port={free_port()}" for part in ("master", "volume")]
         ports += [f"-filer.port={self.filer.rpartition(':')[2]}", f"-s3.port={self.s3_port}", "-s3.port.iceberg=0"]
         sockets = [f"-{part}.localSocket={self.folder / part}.sock" for part in ("filer", "s3")]
-        sizes = ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=10MiB"]
+        sizes = ["-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=10MiB"]
         self._spawn(
             "weed", "server", "-s3", "-ip=127.0.0.1", "-dir=.", *ports, *sockets, *sizes, env=os.environ | S3_KEYS
         )

@@ -220,7 +220,7 @@ def test_processes_share_their_counts_through_a_redis_socket(services, scheme):
 
 
 class OtherRegion(BaseHTTPRequestHandler):
-    def do_PUT(self):
+    def do_GET(self):
         body = b"<Error><Code>AuthorizationHeaderMalformed</Code></Error>"
         self.send_response(400)
         self.send_header("Content-Length", len(body))

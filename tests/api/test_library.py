@@ -93,7 +93,7 @@ def test_bad_input_raises_a_problem_with_the_apis_code(call, code):
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_method_has_the_apis_options_and_defaults_and_its_result_shows_as_a_table(name):
     method, defaults = (
-        getattr(neural("mix"), name),
+        getattr(nextword.train("we must", order=2) if name == "bigrams" else neural("mix"), name),
         {key: spec.default for key, spec in options_of(QUERIES[name].options).items()},
     )
     parameters = inspect.signature(method).parameters

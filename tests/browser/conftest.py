@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.running import require
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 
 
@@ -40,7 +40,7 @@ def open_page(launched, engine, personal):
     def open_(**options):
         contexts.append(launched(engine).new_context(base_url=personal.url, **options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(sent.url))

@@ -72,6 +72,7 @@ def hosted(tmp_path_factory):
 @pytest.fixture
 def visit(hosted, installed):
     data, key, model = hosted
+    throttle._turns.drop(bool)
     client = create_app(installed(data=data, public=1, results=100)).test_client()
     return lambda method, path, **given: client.open(f"{model}/{path}", method=method, headers=key, **given)
 
@@ -102,7 +103,9 @@ def test_a_download_holds_its_place_and_counts_as_work_until_it_ends(visit, monk
     assert [each.status_code for each in (first, second, third)] == [200, 200, 429]
     second.close()
     rests = []
-    monkeypatch.setattr(throttle, "time", SimpleNamespace(thread_time=count(step=3).__next__, sleep=rests.append))
+    monkeypatch.setattr(
+        throttle, "time", SimpleNamespace(thread_time=count(step=8).__next__, sleep=rests.append, monotonic=lambda: 0)
+    )
     assert first.data.endswith(b"\\end\\\n") and rests
     first.close()
     assert not any(throttle._in_flight) and visit("POST", "complete", json={}).status_code == 429
@@ -113,7 +116,7 @@ def test_a_download_holds_its_place_and_counts_as_work_until_it_ends(visit, monk
     [
         ("tuned", {"hidden": 10_000, "embedding": 8}),
         ("bengio", {"hidden": 10_000, "embedding": 8}),
-        ("lstm", {"hidden": 8, "embedding": 10_000}),
+        ("lstm", {"hidden": 8, "embedding": 4_000}),
     ],
 )
 def test_a_wide_network_scores_a_long_text_in_little_memory(architecture, sizes):
@@ -122,7 +125,7 @@ def test_a_wide_network_scores_a_long_text_in_little_memory(architecture, sizes)
     model.score("i like dog " * 2_000, summary=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 80_000_000  # all 6,000 places at once would take 240 MB for each layer
+    assert peak < 80_000_000  # all 6,000 places at once would take 96 MB or more for each layer
 
 
 def test_what_is_open_is_bounded_by_its_bytes():

@@ -85,7 +85,7 @@ def test_the_whole_journey_needs_no_script(client):
 def test_a_refused_form_keeps_what_was_typed(client):
     reply = client.post("/models", data={"corpus": "hsk", "kind": "mix", "order": "12", "name": "Mine", "hidden": "7"})
     page = Page(reply.text)
-    assert reply.status_code == 400 and "order must be" in page.css_first("#problem").text()
+    assert reply.status_code == 400 and "“Order” must be" in page.css_first("#problem").text()
     assert [
         page.css_first(field).attributes["value"]
         for field in ("#order", "#name", "#hidden", "#corpus [selected]", "[name=kind][checked]")
@@ -133,7 +133,7 @@ def test_an_imported_model_says_what_it_lacks(client):
     explained = client.post(f"{model}/explain", data={"text": "a"}).text
     assert "has no counts" in explained and "has no corpus" in explained
     assert (
-        "different tokens"
+        "predicts this text best"
         in client.post("/compare", data={"model": [id_of(model), "textbook-bigram"], "text": "a"}).text
     )
 

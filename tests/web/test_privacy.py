@@ -10,7 +10,10 @@ from tests.samples import A, english
 from webapp.web.app import create_app
 
 SECRET = "quokkazz"
-QUERIES = {f"api.{name}" for name in ("predict", "complete", "score", "evaluate", "generate", "explain", "neighbours")}
+QUERIES = {
+    f"api.{name}"
+    for name in ("predict", "complete", "score", "evaluate", "generate", "explain", "neighbours", "bigrams")
+}
 FOR_GUESTS = QUERIES | {
     "api.show_model",
     "api.measure",

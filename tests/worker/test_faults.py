@@ -168,7 +168,7 @@ def test_an_upload_that_stalls_or_is_cut_short_keeps_nothing_and_blocks_nobody(k
         connections[0].shutdown(socket.SHUT_WR)
         assert server.client().get("/healthz", timeout=1.9).ok
         for connection in connections:
-            with connection:
+            with connection, suppress(ConnectionResetError):
                 assert connection.recv(12) in (b"", b"HTTP/1.1 400")
         assert server.client().get("/api/corpora").json() == {"items": []}
         assert "i like" not in server.log.read_text()

@@ -152,13 +152,11 @@ def to_score(home: Installation, workspace: str | None, model: Item, text: str) 
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
     """The answer is of the class that `QUERIES` names."""
     query = asdict(parse(QUERIES[name].options, values))
-    if "k" in query:
-        most = MOST_WIDGET_SUGGESTIONS if model.role == Role.WIDGET else home.limits(workspace).results
-        query["k"] = min(query["k"] or most, most)
     served = _fit_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
+    most = MOST_WIDGET_SUGGESTIONS if model.role == Role.WIDGET else home.limits(workspace).results
+    if "k" in query and (query["k"] or len(served.engine.vocabulary)) > most:
+        query["k"] = most
     work.charge.get()(work.to_answer(served, name, query))
-    if query.get("k", 0) >= len(served.engine.vocabulary) and name != "explain":
-        query["k"] = 0  # all, and so no words that are only a slip away
     return getattr(served, name)(**query)
 
 

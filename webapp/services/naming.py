@@ -31,7 +31,7 @@ def _words(options: TrainingOptions) -> list[Message]:
     if not options.is_timed:
         words = [message("%(order)s-gram", order=options.effective_order)]
         words += [message(SMOOTHERS[options.smoothing].label)] if "smoothing" in chosen else []
-    elif options.kind == "nnlm" and "architecture" in chosen:
+    elif "architecture" in chosen and "counts" not in KINDS[options.kind].option_groups:
         words = [message(ARCHITECTURES[options.architecture].label)]
     else:
         words = [message(KINDS[options.kind].label)]

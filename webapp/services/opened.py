@@ -20,7 +20,7 @@ from nextword.results import Sample
 from nextword.system import container
 from nextword.system.parallel import release_freed_memory
 from nextword.system.recent import Recent
-from webapp.services import screening, submission, uploads
+from webapp.services import screening, submission, uploads, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.records import CorpusAccount
@@ -65,7 +65,7 @@ def _loaded(home: Installation, item: Item, blob: str, load: Callable[[Path, str
                 raise
             return load(_present(home, item, blob), excerpt(item.name))
     except Problem as problem:
-        if problem.code != "damaged_file" or not (item.builtin or item.kind == "screened"):
+        if problem.code != "damaged_file" or not (item.builtin or item.task == "screen"):
             raise
     as_it_was = schema.items.c.attempt == item.attempt, schema.items.c.state == "ready"
     submission.resubmit(home, Caller(item.workspace, None), item, item.options, *as_it_was)
@@ -87,6 +87,8 @@ def _cached(home: Installation, item: Item, load: Callable[[Path, str], T], size
     """`size` is the bytes that it holds beside its map, which `tidy` keeps in bounds."""
     if (found := _open.get(path := home.blobs.root / item.result)) and found.is_current:
         return found.content
+    if not item.builtin:  # which nobody in particular should pay for
+        work.charge.get()(work.to_open(item))
     content, _open.most = _loaded(home, item, item.result, load), home.settings.open_bytes * 3 // 4
     return _open.put(path, _Open(path, _identity(path), content), max(size(content), _LEAST)).content
 

@@ -5,10 +5,12 @@ from contextvars import ContextVar
 from typing import Any
 
 from nextword import LanguageModel
+from webapp.services.items import Item
 
 # On one core. They need only be of the right size: what a request really took is counted afterwards.
 _OPERATIONS_A_SECOND = 3e10
 _A_TOKEN, _A_RESULT, _A_WORD_RANKED, _A_KEY = 2e-6, 1.5e-5, 1e-9, 1e-4  # seconds
+_A_BYTE, _A_WORD_UNPACKED = 2e-10, 3e-7  # seconds
 _MOST_TYPED = 12_000  # keys, by `evaluate`
 
 
@@ -28,6 +30,10 @@ def _a_token(model: LanguageModel) -> float:
     return _A_TOKEN + model.engine.operations / _OPERATIONS_A_SECOND
 
 
+def to_open(item: Item) -> float:
+    return item.result_bytes * _A_BYTE + (item.summary or {}).get("vocabulary_size", 0) * _A_WORD_UNPACKED
+
+
 def to_score(model: LanguageModel, text: str) -> float:
     return _tokens(model, text) * _a_token(model)
 
@@ -41,4 +47,4 @@ def to_answer(model: LanguageModel, name: str, query: Mapping[str, Any]) -> floa
         return 3 * _tokens(model, query["text"]) * a_distribution + min(len(query["text"]), _MOST_TYPED) * _A_KEY
     if name == "generate":
         return min(query["max_tokens"], 100) * a_distribution  # a sentence seldom has more
-    return a_distribution + min(query.get("k", 1), words) * _A_RESULT
+    return a_distribution + min(query.get("k", 1) or words, words) * _A_RESULT

@@ -14,7 +14,7 @@ from nextword.system.files import atomic_write
 from webapp.store.scratch import Scratch
 
 _ASIDE = "aside/"  # in a bucket, what the names of blobs that were set aside start with
-_SILENCE = 10  # seconds that a server may take to answer, and for which a failed request is tried again
+_SILENCE = 20  # seconds that a server may take to answer, and for which a failed request is tried again
 _PART = 5 << 20  # bytes of an upload in one request: the least that S3 allows, since it must be sent within `_SILENCE`
 # What a server's refusal says, and what to do about it. A wrong region is refused as a wrong signature is.
 _CAUSES = [
@@ -121,8 +121,8 @@ class S3Blobs(FolderBlobs):
 
     def check(self) -> None:
         with _at_start():
-            self.bucket.put(probe := f"probe.{os.urandom(4).hex()}", b"")
-            self.bucket.list_with_delimiter(probe)
+            self.bucket.list_with_delimiter(probe := f"probe.{os.urandom(4).hex()}")
+            self.bucket.put(probe, b"")
             self.bucket.delete(probe)
 
     def forget_copy(self, name: str) -> bool:

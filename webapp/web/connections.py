@@ -94,6 +94,11 @@ class Worker(ThreadWorker):
             outcome = super().handle(conn)
         return outcome or self._ended(conn)
 
+    def finish_request(self, conn: TConn, outcome: Any) -> None:
+        super().finish_request(conn, outcome)
+        if self.pending_conns and self.pending_conns[-1] is conn:  # it would get as long as a kept-alive one
+            conn.timeout = time.monotonic() + self.patience
+
     def _ended(self, conn: TConn) -> bool:
         conn.sock.let_go()
         return False

@@ -1,6 +1,7 @@
 """Counts in Redis, which all processes share. Without it, or while it is away, each process counts for itself."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 class Counters:
     def __init__(self, redis_url: str | None) -> None:
         self._own, self._shared = FixedWindowRateLimiter(storage_from_string("memory://")), None
+        self._lock = threading.Lock()
         self._failed_at: float | None = None
         if redis_url:
             url = "redis+" + redis_url if redis_url.startswith("unix:") else redis_url  # as the library spells it
@@ -38,7 +40,7 @@ class Counters:
     def _ask(self, question: Callable[[FixedWindowRateLimiter], bool]) -> bool:
         failed_at = self._failed_at
         if not self._shared or (failed_at and time.monotonic() - failed_at < _RETRY):
-            return question(self._own)
+            return self._ask_own(question)
         try:
             answer = question(self._shared)
         except StorageError as error:
@@ -48,6 +50,10 @@ class Counters:
                     excerpt(error.storage_error, 300),
                 )
             self._failed_at = time.monotonic()
-            return question(self._own)
+            return self._ask_own(question)
         self._failed_at = None
         return answer
+
+    def _ask_own(self, question: Callable[[FixedWindowRateLimiter], bool]) -> bool:
+        with self._lock:  # or two threads may start the library's one timer together
+            return question(self._own)

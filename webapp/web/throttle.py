@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from weakref import WeakValueDictionary
 
 from flask import current_app, g
 from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
 from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
+from nextword.system.recent import Recent
 from webapp.services import work
 from webapp.web.context import home
 from webapp.web.counters import Counters
 
 # Hundredths of a second of processor time.
 _WORK = {"workspace": RateLimitItemPerMinute(1_500), "address": RateLimitItemPerMinute(4_000)}
-_SLIGHT = 0.1  # seconds: a request that takes less counts only as a request
+_SLIGHT = 0.04  # seconds: a request that takes less counts only as a request
 _LONGEST = 10  # seconds that one may be expected to take
 # Requests in flight in one process. A class shares an address; all of these together leave a quarter of the threads.
 _AT_ONCE = {
@@ -28,9 +28,29 @@ _AT_ONCE = {
     "download": {"workspace": 2, "address": 8},
 }
 _TYPING = 2  # the cost of a keystroke or of the side panel, at most
-_REST = 3  # times as long as a piece of a download took to make
-_lock, _in_flight = threading.Lock(), Counter[tuple[str, str]]()
-_turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+_REST = 6  # times as long as a piece of slow work took, before the same visitor's next in this process
+_TURNS = 10_000  # visitors whose turns are remembered
+
+
+class _Turns:
+    """One visitor's slow work goes a piece at a time, with rests, so that it never has a core for long."""
+
+    def __init__(self) -> None:
+        self._lock, self._free_at = threading.Lock(), 0.0
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        with self._lock:
+            if (wait := self._free_at - time.monotonic()) > 0:
+                time.sleep(wait)
+            began = time.thread_time()
+            try:
+                yield
+            finally:
+                self._free_at = time.monotonic() + min(_REST * (time.thread_time() - began), _LONGEST)
+
+
+_lock, _in_flight, _turns = threading.Lock(), Counter[tuple[str, str]](), Recent[_Turns](_TURNS)
 
 
 def counters() -> Counters:
@@ -86,7 +106,7 @@ class Visit:
                     del _in_flight[key]
 
     def about_to_take(self, seconds: float) -> None:
-        """Charge for it first. An address's slow requests then run one at a time."""
+        """Charge for it first. Then wait for a turn."""
         if seconds < _SLIGHT:
             return
         if self._charged + seconds > _LONGEST:
@@ -96,9 +116,12 @@ class Visit:
         has_turn = bool(self._charged)
         self._charge(seconds)
         if not has_turn:
-            with _lock:
-                turn = _turns.setdefault(self.payers["address"], threading.Semaphore())
-            self._turn.enter_context(turn)
+            self._turn.enter_context(self._turns().taken())
+
+    def _turns(self) -> _Turns:
+        with _lock:
+            name = next(iter(self.payers.values()))
+            return _turns.get(name) or _turns.put(name, _Turns())
 
     def _work_limits(self) -> list[tuple[RateLimitItem, str, str]]:
         return [(_WORK[kind], f"{kind} work", name) for kind, name in self.payers.items()]
@@ -122,15 +145,16 @@ class Visit:
             g.visit = None  # it outlasts the view
 
     def _paced(self, pieces: Iterable[Any]) -> Iterable[Any]:
-        """A download is made as it is sent. It counts as work, and rests between its pieces."""
+        """A download is made as it is sent. Each piece takes a turn, and counts as work."""
 
         def paced() -> Iterator[Any]:
-            last = time.thread_time()
-            for piece in pieces:
-                if (taken := time.thread_time() - last) > 0.002:  # a shorter sleep would overrun
-                    time.sleep(_REST * taken)
-                    last = time.thread_time()
-                    self.settle()
+            remaining, turns = iter(pieces), self._turns()
+            while True:
+                with turns.taken():
+                    piece = next(remaining, None)
+                if piece is None:
+                    return
+                self.settle()
                 yield piece
 
         self._held.callback(getattr(pieces, "close", int))

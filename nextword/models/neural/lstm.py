@@ -23,6 +23,7 @@ _LOOKED_BACK = 16  # tokens, for a state that is kept already: more than the lon
 _EXPLAINED = 12  # context words
 _STEPS = 32  # tokens that a gradient flows back through
 _PIECES = 8  # of so many steps are read on end. Then a stream starts afresh, so that a lone sentence is learned too.
+_RATE, _WIDEST = 8e-3, 512  # a wider network than that takes smaller steps, in proportion
 _FALLING = 0.15  # the share of the run in which the learning rate falls
 _DROPOUT = {"input": 1.0, "hidden": 0.7, "output": 0.6, "word": 0.15}  # at each place, beside the others
 # Up to this many tokens of training: embedding size, hidden units, streams.
@@ -188,7 +189,7 @@ class LstmRecipe(Recipe):
         _, embedding, hidden, streams = next(size for size in _SIZES if self.work < size[0])
         embedding = embedding // 2 if self.vocabulary.is_alphabet else embedding
         shape = Shape("lstm", classes, self.options.embedding or embedding, self.options.hidden or hidden, 1, _LONGEST)
-        return Design(shape, streams * _STEPS, 8e-3)
+        return Design(shape, streams * _STEPS, _RATE * min(_WIDEST / max(shape.embedding, shape.hidden), 1))
 
     def initial(self) -> Arrays:
         D, H = self.shape.embedding, self.shape.hidden

@@ -16,7 +16,6 @@ from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.training.fitting import train
 from tests.samples import A, after, chinese, corpus, english, neural, random_text, scored, trained
-from webapp.lessons.networks import proctor_text
 
 TEXT = "We must protect our zebras. Our zebras must protect our country. We must protect them."
 
@@ -63,14 +62,6 @@ def test_the_sampled_softmax_learns_a_large_vocabulary():
     model = trained("\n".join(lines), kind="nnlm", epochs=8)
     assert model.engine.shape.classes > 2048
     assert sum(best(model, f"a{word}") == f"b{word}" for word in range(100)) > 80
-
-
-@pytest.mark.parametrize(("language", "endings"), [("en", ["exams", "books"]), ("zh", ["试卷", "课本"])])
-def test_the_network_sees_what_a_short_window_misses(language, endings):
-    text, prompts = proctor_text(language)
-    assert [best(trained(text, "word", order=4), prompt) for prompt in prompts] == [endings[1]] * 2
-    model = trained(text, "word", kind="nnlm", epochs=40)
-    assert [best(model, prompt) for prompt in prompts] == endings
 
 
 def test_the_mixture_remembers_the_text_and_says_what_each_part_gave():
