@@ -90,7 +90,7 @@ def savings(data: Path) -> None:
             yield (
                 name,
                 *(f"{share:.1%}" for share in (*peers, *own)),
-                *(f"{100 * (share - peers[0]):+.1f}" for share in own),
+                *(f"{100 * (share - peer):+.1f}" for share, peer in zip(own, peers, strict=True)),
             )
 
     head = [
@@ -100,7 +100,7 @@ def savings(data: Path) -> None:
         "n-gram",
         "mix",
         "n-gram’s lead (target 0)",
-        "mix’s lead (target 3)",
+        "mix’s lead over the learning one (target 4)",
     ]
     show("Keystroke savings", head, rows())
 
