@@ -16,8 +16,8 @@ import nextword
 from benchmarks import typists
 from benchmarks.harness import run_parts, seconds, show, side_by_side
 from benchmarks.serving import Line, fresh_server
+from nextword.models.transformer import source
 from nextword.text.scripts import is_han
-from nextword.transformer import source
 from tests.running import Server, until
 
 TEXTS = ("email", "reviews", "banking")

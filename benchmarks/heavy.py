@@ -16,7 +16,7 @@ import requests
 from benchmarks.corpora import ten_million, text_of
 from benchmarks.harness import run_parts, seconds, show
 from benchmarks.serving import fresh_server, type_for
-from nextword.transformer import source
+from nextword.models.transformer import source
 from tests.running import Client, Server, until
 
 _SECONDS, _TYPISTS = 45, 20

@@ -8,8 +8,8 @@ import pytest
 
 from nextword.interface.options import options_of
 from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.transformer import source
 from nextword.text.formats import FORMATS
-from nextword.transformer import source
 from webapp.cli.commands import cli
 from webapp.runtime.settings import Limits, Settings, variable
 from webapp.web.app import create_app

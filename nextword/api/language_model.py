@@ -16,15 +16,15 @@ from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.interface.tables import html_of
 from nextword.models.base import Model, facts_of
-from nextword.queries import options, prediction
-from nextword.queries.options import CONFIDENCE
-from nextword.queries.predictor import Predictor
+from nextword.scoring import options, prediction
+from nextword.scoring.options import CONFIDENCE
+from nextword.scoring.predictor import Predictor
 from nextword.system import memory
 from nextword.text.options import ReadingOptions, RowOptions
 
 if TYPE_CHECKING:
-    from nextword.evaluation.scoresheet import Scoresheet
     from nextword.models.progress import Monitor
+    from nextword.scoring.scoresheet import Scoresheet
     from nextword.text.reading import Source, Text
 
 _LISTING_BYTES = 100  # for each token in an answer
@@ -67,7 +67,7 @@ class LanguageModel:
 
     def scoresheet(self, text: Source | Text = "", context: str = "sentence", lines: str = "auto") -> Scoresheet:
         """What `score` finds, as numpy arrays: for a text too long to have an object for each token."""
-        from nextword.queries.scoring import scored
+        from nextword.scoring.texts import scored
 
         query = options.MeasureQuery(context=context, lines=lines)
         return scored(self.predictor, self.read(text, lines=query.lines), query.context)[0]
@@ -84,7 +84,7 @@ class LanguageModel:
         A path or a binary stream gives its lines, or the records of a table or of JSON; it may be compressed.
         Then `how` takes `column`, `id` and `encoding`. A record that cannot be read has an `error`; the rest go on.
         """
-        from nextword.queries import rows
+        from nextword.scoring import rows
 
         query = options.MeasureQuery(context=context, lines=lines)
         if isinstance(texts, os.PathLike | io.RawIOBase | io.BufferedIOBase):
@@ -146,7 +146,7 @@ class LanguageModel:
 
     def bigrams(self, text: str = "") -> results.Bigrams:
         """A bigram model's counts, probabilities and reconstituted counts, for each pair of the words in `text`."""
-        from nextword.queries.bigrams import bigrams
+        from nextword.scoring.bigrams import bigrams
 
         return bigrams(self.predictor, options.TextQuery(text).text)
 

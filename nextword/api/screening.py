@@ -9,9 +9,9 @@ from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
 from nextword.models.base import Model
 from nextword.models.progress import Monitor
-from nextword.privacy import imported
-from nextword.privacy.redaction import Finding, folded, redact
-from nextword.privacy.wishes import Wishes
+from nextword.sharing import imported
+from nextword.sharing.redaction import Finding, folded, redact
+from nextword.sharing.wishes import Wishes
 from nextword.text.reading import Text
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.ranking import top
-from nextword.queries.predictor import History, Predictor
+from nextword.scoring.predictor import History, Predictor
 from nextword.text.scripts import is_unspaced
 
 LONGEST_WORD = 60

@@ -8,9 +8,9 @@ import numpy as np
 from nextword.completion.candidates import LONGEST_WORD
 from nextword.completion.ghost import Ghost
 from nextword.models.ranking import top
-from nextword.queries.options import CompleteQuery
-from nextword.queries.predictor import A_NAME, History, Predictor
 from nextword.results import Completion, Suggestion
+from nextword.scoring.options import CompleteQuery
+from nextword.scoring.predictor import A_NAME, History, Predictor
 from nextword.text.scripts import is_unspaced
 from nextword.text.tokenizer import EOS, SPACE
 

@@ -3,10 +3,10 @@
 from nextword.completion.characters import complete_by_character
 from nextword.completion.words import complete_word
 from nextword.interface.messages import Problem
-from nextword.queries.options import CompleteQuery
-from nextword.queries.predictor import Predictor
+from nextword.models.transformer.contract import AWAY
 from nextword.results import Completion
-from nextword.transformer.contract import AWAY
+from nextword.scoring.options import CompleteQuery
+from nextword.scoring.predictor import Predictor
 
 
 def complete(predictor: Predictor, query: CompleteQuery) -> Completion:

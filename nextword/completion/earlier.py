@@ -3,7 +3,7 @@
 from collections import Counter
 
 from nextword.completion.candidates import LONGEST_WORD, Candidate, Cut
-from nextword.queries.predictor import Predictor
+from nextword.scoring.predictor import Predictor
 from nextword.text.scripts import is_unspaced
 
 _AS_IF = 0.004  # such a word ranks as if it had this probability, for each time that it was typed

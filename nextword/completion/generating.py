@@ -5,10 +5,10 @@ from msgspec.structs import replace
 
 from nextword.completion.candidates import fitting
 from nextword.completion.spaced import cuts, settled
-from nextword.queries.generation import draw, sampled
-from nextword.queries.options import GenerateQuery
-from nextword.queries.predictor import A_NAME, History, Predictor
 from nextword.results import Generation
+from nextword.scoring.generation import draw, sampled
+from nextword.scoring.options import GenerateQuery
+from nextword.scoring.predictor import A_NAME, History, Predictor
 
 
 def generate(predictor: Predictor, query: GenerateQuery) -> Generation:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from nextword.completion.candidates import Candidate, Fitting
-from nextword.queries.predictor import History, Predictor
+from nextword.scoring.predictor import History, Predictor
 from nextword.text.scripts import is_unspaced
 
 _LONGEST_PHRASE = 8  # tokens

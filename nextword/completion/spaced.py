@@ -1,7 +1,7 @@
 """Where the half-typed word starts, in the scripts that have spaces."""
 
 from nextword.completion.candidates import LONGEST_WORD, Cut
-from nextword.queries.predictor import A_NAME, Predictor
+from nextword.scoring.predictor import A_NAME, Predictor
 from nextword.text.sentences import OPENERS
 
 _PLAUSIBLE = 0.1  # a word's share of all that start with it

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from nextword.completion.completing import complete_exactly
-from nextword.evaluation.ranking import ranking_figures
 from nextword.interface.messages import Problem, message
 from nextword.models.progress import Monitor
-from nextword.queries.options import CompleteQuery, EvaluateQuery
-from nextword.queries.predictor import Predictor
-from nextword.queries.scoring import scored
 from nextword.results import Evaluation, Tab
+from nextword.scoring.options import CompleteQuery, EvaluateQuery
+from nextword.scoring.predictor import Predictor
+from nextword.scoring.ranking import ranking_figures
+from nextword.scoring.texts import scored
 from nextword.text.reading import Text
 from nextword.text.scripts import is_unspaced
 

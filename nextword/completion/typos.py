@@ -5,7 +5,7 @@ import numpy as np
 from nextword.completion.candidates import Candidate, Cut
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.ranking import top
-from nextword.queries.predictor import Predictor
+from nextword.scoring.predictor import Predictor
 from nextword.text.scripts import is_unspaced
 
 _SHORTEST, _LONGEST = 3, 30  # letters: with fewer, nearly every word is one slip away

@@ -4,7 +4,7 @@ import math
 from os.path import commonprefix
 
 from nextword.completion.candidates import LONGEST_WORD, Cut
-from nextword.queries.predictor import A_NAME, History, Predictor
+from nextword.scoring.predictor import A_NAME, History, Predictor
 from nextword.text.scripts import is_unspaced
 
 _LONGEST_TYPED, _NEARBY = 4, 20  # characters

@@ -7,9 +7,9 @@ from nextword.completion.candidates import Candidate, Cut, exact, fitting
 from nextword.completion.earlier import typed_earlier
 from nextword.completion.ghost import Ghost, chance_of, ghost
 from nextword.completion.typos import one_slip_away
-from nextword.queries.options import CompleteQuery
-from nextword.queries.predictor import Predictor
 from nextword.results import Completion, Suggestion
+from nextword.scoring.options import CompleteQuery
+from nextword.scoring.predictor import Predictor
 from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
 

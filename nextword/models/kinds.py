@@ -13,7 +13,7 @@ class Kind(NamedTuple):
     label: str
     hint: str
     model: str  # its `Model`
-    trainer: str  # its `Trainer`
+    trainer: str  # its `Trainer`, in `training.trainers`
     option_groups: tuple[str, ...] = ()  # those of `options.GROUPS` that apply to it
     exports: tuple[str, ...] = ()  # besides .nextword
     order: int = 3  # by default
@@ -29,7 +29,7 @@ KINDS = {
         _("N-gram"),
         _("Counts. Ready in a second, and checkable by hand."),
         "ngram.model.NgramModel",
-        "trainers.ngram.NgramTrainer",
+        "ngram.NgramTrainer",
         ("counts",),
         (".arpa", ".arpa.gz"),
     ),
@@ -37,7 +37,7 @@ KINDS = {
         _("Neural (NNLM)"),
         _("Learns word vectors, and sees further back."),
         "neural.network.Network",
-        "trainers.network.NetworkTrainer",
+        "network.NetworkTrainer",
         ("network",),
         (".vec",),
     ),
@@ -45,7 +45,7 @@ KINDS = {
         _("Mixture"),
         _("Both, with a memory of your text. Predicts best."),
         "mixture.model.Mixture",
-        "trainers.mix.MixTrainer",
+        "mix.MixTrainer",
         ("counts", "network"),
         (".vec",),
         order=5,
@@ -76,11 +76,15 @@ ARCHITECTURES = {
 }
 
 
-def named(name: str) -> Any:
+def named(name: str, package: str = "models") -> Any:
     """The class of one of the names above."""
     module, _dot, member = name.rpartition(".")
-    return getattr(import_module(f"nextword.models.{module}"), member)
+    return getattr(import_module(f"nextword.{package}.{module}"), member)
 
 
 def model_class(kind: str) -> Any:
     return named(KINDS[kind].model if kind in KINDS else PARTS[kind])
+
+
+def trainer_class(kind: str) -> Any:
+    return named(KINDS[kind].trainer, "training.trainers")

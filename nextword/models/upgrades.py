@@ -16,8 +16,8 @@ def from_format_1(kind: str, vocabulary: Vocabulary, stored: Stored) -> Model:
     if kind != "mix":
         return kinds.model_class(kind).restore(vocabulary, stored)
     from nextword.models.mixture.gate import Gate
+    from nextword.models.mixture.mix import members_of
     from nextword.models.mixture.model import Mixture
-    from nextword.models.trainers.mix import members_of
 
     network, ngram = (
         kinds.model_class(part).restore(vocabulary, Stored(stored.description[part], stored.arrays))

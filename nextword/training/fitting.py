@@ -10,18 +10,18 @@ import numpy as np
 
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import Split, split, unsplit
-from nextword.evaluation.held_out import held_out_figures
 from nextword.interface.messages import Problem, message
 from nextword.models import kinds
 from nextword.models.base import Model
 from nextword.models.ngram.counts import require_memory
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
-from nextword.models.trainers.base import Trainer
 from nextword.results import Training
+from nextword.scoring.held_out import held_out_figures
 from nextword.text.options import ReadingOptions
 from nextword.text.reading import Source, Text, read
 from nextword.text.tokenizer import TokenizedText, Tokenizer
+from nextword.training.trainers.base import Trainer
 
 
 class Trained(NamedTuple):
@@ -76,14 +76,14 @@ def train(
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
     trainer: Trainer
     if options.has_base:
-        from nextword.models.trainers import based, bases
+        from nextword.training.trainers import based, bases
 
         made = bases.base_for(corpus, base or options.base, monitor)
         made = made if words is None else made.within(corpus.vocabulary)
         options = msgspec.structs.replace(options, base=made.name)
         trainer = based.BasedTrainer(corpus, parts, options, monitor, made)
     else:
-        trainer = kinds.named(kinds.KINDS[options.kind].trainer)(corpus, parts, options, monitor)
+        trainer = kinds.trainer_class(options.kind)(corpus, parts, options, monitor)
     held_out = None
     if len(parts.test):
         unseeing = trainer.on_training_part()

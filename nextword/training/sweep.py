@@ -9,7 +9,6 @@ import numpy as np
 
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import sample, split, unsplit
-from nextword.evaluation.figures import perplexity_of
 from nextword.interface.messages import Problem, message
 from nextword.interface.options import Value
 from nextword.models.ngram import tuning
@@ -19,8 +18,9 @@ from nextword.models.ngram.model import NgramModel
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
-from nextword.models.trainers.ngram import parameters
 from nextword.results import Figures
+from nextword.scoring.figures import perplexity_of
+from nextword.training.trainers.ngram import parameters
 
 ORDERS = 5
 DELTAS = (1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)

@@ -11,12 +11,12 @@ import numpy as np
 
 from nextword.api.language_model import LanguageModel
 from nextword.completion.spaced import settled
-from nextword.evaluation.figures import listed
-from nextword.evaluation.scoresheet import Scoresheet
 from nextword.interface.messages import Message, message
-from nextword.queries.options import MeasureQuery
-from nextword.queries.predictor import A_NAME
 from nextword.results import Figures, Predictions
+from nextword.scoring.figures import listed
+from nextword.scoring.options import MeasureQuery
+from nextword.scoring.predictor import A_NAME
+from nextword.scoring.scoresheet import Scoresheet
 from nextword.text.spacing import join
 from nextword.text.tokenizer import EOS, Tokenizer
 

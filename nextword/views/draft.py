@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from nextword.api.language_model import LanguageModel
 from nextword.completion.spaced import settled
-from nextword.queries.options import MeasureQuery
 from nextword.results import Figures, Predictions, SentenceScore
+from nextword.scoring.options import MeasureQuery
 
 _BEFORE, _AFTER = 1_000, 300  # characters around the cursor, spaces apart, whose sentences are scored
 SCORED = _BEFORE + _AFTER

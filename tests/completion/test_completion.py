@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextword.queries.options import MeasureQuery
 from nextword.results import Generation
+from nextword.scoring.options import MeasureQuery
 from nextword.views import draft
 from tests.samples import A, chinese, english, scored, trained
 

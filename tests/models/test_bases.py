@@ -8,8 +8,8 @@ from pytest import approx
 
 import nextword
 from benchmarks import typists
+from nextword.models.transformer import source
 from nextword.text import usage
-from nextword.transformer import source
 from tests import tiny
 from tests.running import require
 from tests.samples import A, after, chinese, english

@@ -10,7 +10,7 @@ import pytest
 
 import nextword
 from nextword.system import parallel
-from nextword.system.recent import Recent
+from nextword.system.lru import LruCache
 from tests.running import Server, until
 from tests.samples import A, english
 from webapp.services import work, workspaces
@@ -129,7 +129,7 @@ def test_a_wide_network_scores_a_long_text_in_little_memory(architecture, sizes)
 
 
 def test_what_is_open_is_bounded_by_its_bytes():
-    recent = Recent(100)
+    recent = LruCache(100)
     for name, size in (("a", 40), ("b", 10), ("c", 40), ("a", 40), ("d", 50)):
         recent.put(name, name, size)
     assert [recent.get(name) for name in "abcd"] == ["a", None, None, "d"]

@@ -15,7 +15,7 @@ from nextword.interface.options import parse
 from nextword.interface.tables import Result
 from nextword.models.options import BASES, TrainingOptions
 from nextword.models.progress import Monitor
-from nextword.queries import options as queries
+from nextword.scoring import options as queries
 from nextword.text.options import Cutting, FileOptions, ReadingOptions, RowOptions
 from webapp.cli import plain
 from webapp.cli.framework import Command, Commands, picked, taking
@@ -94,7 +94,7 @@ def worker() -> None:
 @cli.command()
 def fetch() -> None:
     """Download the pretrained model that NEXTWORD_PRETRAINED names."""
-    from nextword.models.trainers.bases import fetch_transformer
+    from nextword.training.trainers.bases import fetch_transformer
 
     with _progress(True) as monitor:
         folder = fetch_transformer(monitor or Monitor())

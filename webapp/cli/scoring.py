@@ -9,11 +9,11 @@ from itertools import chain, repeat
 import msgspec
 
 from nextword import LanguageModel
-from nextword.evaluation.scoresheet import Scoresheet, with_commas
-from nextword.queries.options import MeasureQuery, ScoreQuery
-from nextword.queries.rows import rows_of
-from nextword.queries.scoring import in_parts, of_all
 from nextword.results import Figures, Row
+from nextword.scoring.options import MeasureQuery, ScoreQuery
+from nextword.scoring.rows import rows_of
+from nextword.scoring.scoresheet import Scoresheet, with_commas
+from nextword.scoring.texts import in_parts, of_all
 from nextword.system.parallel import cores
 from nextword.text.batch import Records
 from nextword.text.reading import Text

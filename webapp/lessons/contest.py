@@ -11,8 +11,8 @@ from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import head, sample, split
 from nextword.interface.messages import Message, message
 from nextword.models.progress import Monitor
+from nextword.models.transformer import finding
 from nextword.text.spacing import join
-from nextword.transformer import finding
 from webapp.lessons.figures import Figure, chart, remark, table
 
 _LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much

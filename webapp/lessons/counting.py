@@ -8,9 +8,9 @@ import numpy as np
 from nextword.interface.messages import message
 from nextword.models.base import Passage
 from nextword.models.ranking import top
-from nextword.queries.generation import sampled
-from nextword.queries.options import GenerateQuery
-from nextword.queries.predictor import A_NAME, Predictor
+from nextword.scoring.generation import sampled
+from nextword.scoring.options import GenerateQuery
+from nextword.scoring.predictor import A_NAME, Predictor
 from nextword.training.sweep import ORDERS
 from webapp.lessons.experiment import COPIED, Experiment
 from webapp.lessons.figures import Figure, chart, passages, remark, table

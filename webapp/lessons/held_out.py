@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from nextword.corpus.split import sample
-from nextword.evaluation.figures import perplexity_of
-from nextword.evaluation.ranking import ranking_figures
 from nextword.interface.messages import message
 from nextword.models.base import Passage
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.results import Fitted
+from nextword.scoring.figures import perplexity_of
+from nextword.scoring.ranking import ranking_figures
 from nextword.training.sweep import ORDERS
 from webapp.lessons.experiment import Experiment
 from webapp.lessons.figures import Figure, chart, remark, table

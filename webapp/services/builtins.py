@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
+from nextword.models.transformer import finding
 from nextword.system.files import packaged
-from nextword.transformer import finding
 from webapp.services import items, submission
 from webapp.services.installation import BUILTIN, Installation
 from webapp.services.items import Item

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from nextword.queries.options import TextQuery
+from nextword.scoring.options import TextQuery
 from nextword.text.options import ReadingOptions
 from nextword.training import statistics
 from webapp.services import deletion, items, models, opened, submission

@@ -12,11 +12,11 @@ from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
 from nextword.models import exports
 from nextword.models.options import TrainingOptions
-from nextword.queries import options as queries
-from nextword.queries import rows
+from nextword.models.transformer import source
+from nextword.scoring import options as queries
+from nextword.scoring import rows
 from nextword.text.options import Cutting
 from nextword.training import statistics
-from nextword.transformer import source
 from webapp.services import attachments, items, naming, opened, screening, submission, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role

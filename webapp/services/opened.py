@@ -11,15 +11,15 @@ import psutil
 
 from nextword import LanguageModel
 from nextword.corpus.corpus import Corpus, load_corpus
-from nextword.evaluation.rowsheet import Rowsheet, load_rowsheet
-from nextword.evaluation.scoresheet import Scoresheet, load_scoresheet
 from nextword.interface.messages import Problem, excerpt
 from nextword.models import storage
-from nextword.privacy.wishes import Found
 from nextword.results import Sample
+from nextword.scoring.rowsheet import Rowsheet, load_rowsheet
+from nextword.scoring.scoresheet import Scoresheet, load_scoresheet
+from nextword.sharing.wishes import Found
 from nextword.system import container
+from nextword.system.lru import LruCache
 from nextword.system.parallel import release_freed_memory
-from nextword.system.recent import Recent
 from webapp.services import screening, submission, uploads, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item
@@ -43,7 +43,7 @@ class _Open(NamedTuple):
         return self.identity is not None and self.identity == _identity(self.path)
 
 
-_open: Recent[_Open] = Recent(0)
+_open: LruCache[_Open] = LruCache(0)
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from nextword.queries.options import CONFIDENCE, Confidence, Context
+from nextword.scoring.options import CONFIDENCE, Confidence, Context
 from nextword.text.options import RowOptions
 from webapp.services import corpora, deletion, items, screening, submission
 from webapp.services.installation import Installation

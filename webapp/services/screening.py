@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from nextword.interface.messages import Problem
-from nextword.privacy.wishes import Wishes
+from nextword.sharing.wishes import Wishes
 from webapp.services import items, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role

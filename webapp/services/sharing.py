@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about
-from nextword.privacy import imported
-from nextword.privacy.wishes import Found, Wishes
+from nextword.sharing import imported
+from nextword.sharing.wishes import Found, Wishes
 from webapp.services import items, opened, screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item

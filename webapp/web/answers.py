@@ -7,8 +7,8 @@ from msgspec import UNSET, UnsetType
 
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
-from nextword.privacy.wishes import Found
 from nextword.results import FileRead
+from nextword.sharing.wishes import Found
 from nextword.training.statistics import SplitSizes
 from webapp.services import jobs, opened, records, screening, sharing
 from webapp.services.items import Item, Role

@@ -13,8 +13,8 @@ from nextword.models.exports import suffixes_for
 from nextword.models.kinds import KINDS
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.models.options import BASES
-from nextword.privacy.wishes import PRIVATE
-from nextword.queries.options import CONTEXTS, MeasureQuery
+from nextword.scoring.options import CONTEXTS, MeasureQuery
+from nextword.sharing.wishes import PRIVATE
 from nextword.text.options import TOKENS
 from webapp.services import screening
 from webapp.services.installation import Installation

@@ -6,7 +6,7 @@ from htmx_flask import request
 
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
-from nextword.queries.options import MeasureQuery
+from nextword.scoring.options import MeasureQuery
 from nextword.views import comparison
 from webapp.services import builtins, models
 from webapp.services.items import Item, Role

@@ -6,8 +6,8 @@ from flask import Blueprint, g, render_template, request
 
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
-from nextword.queries.options import CompleteQuery, GenerateQuery, MeasureQuery
-from nextword.transformer import finding
+from nextword.models.transformer import finding
+from nextword.scoring.options import CompleteQuery, GenerateQuery, MeasureQuery
 from nextword.views import draft
 from webapp.services import builtins, models, opened, work
 from webapp.services.items import Item, Role

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import msgspec
 from flask import Blueprint, render_template, request, url_for
 
-from nextword.evaluation import rowsheet, scoresheet
 from nextword.interface.messages import Problem
+from nextword.scoring import rowsheet, scoresheet
 from nextword.training.sweep import Point
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role

@@ -12,7 +12,7 @@ from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
 from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
-from nextword.system.recent import Recent
+from nextword.system.lru import LruCache
 from webapp.services import work
 from webapp.web.context import home
 from webapp.web.counters import Counters
@@ -50,7 +50,7 @@ class _Turns:
                 self._free_at = time.monotonic() + min(_REST * (time.thread_time() - began), _LONGEST)
 
 
-_lock, _in_flight, _turns = threading.Lock(), Counter[tuple[str, str]](), Recent[_Turns](_TURNS)
+_lock, _in_flight, _turns = threading.Lock(), Counter[tuple[str, str]](), LruCache[_Turns](_TURNS)
 
 
 def counters() -> Counters:

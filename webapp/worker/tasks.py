@@ -14,15 +14,15 @@ from msgspec.structs import asdict, replace
 import nextword
 from nextword import LanguageModel, Problem
 from nextword.corpus.corpus import Corpus, load_corpus
-from nextword.evaluation.rowsheet import Rowsheet
 from nextword.interface.messages import message
 from nextword.interface.options import Value, parse
 from nextword.interface.tables import Result
 from nextword.models import storage
 from nextword.models.progress import Monitor
-from nextword.privacy.wishes import Wishes
-from nextword.queries.rows import rows_of
 from nextword.results import Row
+from nextword.scoring.rows import rows_of
+from nextword.scoring.rowsheet import Rowsheet
+from nextword.sharing.wishes import Wishes
 from nextword.system.container import is_container
 from nextword.system.files import atomic_write
 from nextword.text.options import Cutting, FileOptions, ReadingLimits, RowOptions
@@ -119,7 +119,7 @@ def train(job: Job) -> records.ModelSummary:
 def screen(job: Job) -> records.CopySummary:
     """The copy of a model that guests get. What it lacks goes into `notes`, which only the owner sees."""
     from nextword.api.screening import screened
-    from nextword.privacy import redaction
+    from nextword.sharing import redaction
 
     job.monitor.report(message("Looking for private text"))
     asked = msgspec.convert(job.options, records.Screening)

@@ -5,10 +5,10 @@ import os
 import threading
 from contextlib import suppress
 
+from nextword.models.transformer import source
+from nextword.models.transformer.remote import SOCKET
+from nextword.models.transformer.serving import Service
 from nextword.system.parallel import cores
-from nextword.transformer import source
-from nextword.transformer.remote import SOCKET
-from nextword.transformer.serving import Service
 from webapp.runtime import lifeline
 from webapp.runtime.logs import start_logging
 

@@ -16,15 +16,15 @@ from nextword.models.base import Model, Opinion, Passage, State, Stored
 from nextword.models.formula import part_working
 from nextword.models.general.spellings import SMALL, Spellings, spelt
 from nextword.models.general.words import Words
+from nextword.models.transformer import finding
+from nextword.models.transformer.contract import Opening
+from nextword.models.transformer.window import LONGEST, window
 from nextword.results import BaseFacts, Facts, Term, Weights, Working
 from nextword.system.container import require
-from nextword.system.recent import Recent
+from nextword.system.lru import LruCache
 from nextword.text.scripts import is_unspaced
 from nextword.text.spacing import separator
 from nextword.text.tokenizer import SPACE
-from nextword.transformer import finding
-from nextword.transformer.contract import Opening
-from nextword.transformer.window import LONGEST, window
 
 _STOPS = ".!?…。！？"
 _CLOSERS = ")]'\"’”»」』）】》"
@@ -36,7 +36,7 @@ _AT_A_TIME = 20  # places: the answer for each takes 200 kB
 _CASE_DOUBT = 0.02  # people break the rules of capitals more often than the transformer expects
 _SURE = 0.3  # the probability of a subword that a gate is told of as middling
 
-_heard: Recent[np.ndarray] = Recent(128)  # for the keys of one word, of each of some dozen typists
+_heard: LruCache[np.ndarray] = LruCache(128)  # for the keys of one word, of each of some dozen typists
 
 
 class _State(NamedTuple):
@@ -74,7 +74,9 @@ class Pretrained(Model):
 
     def __init__(self, words: Words, spellings: Spellings, weights: Weights) -> None:
         self.words, self.vocabulary, self.spellings, self.weights = words, words.vocabulary, spellings, weights
-        self._scored: Recent[tuple[float, np.ndarray]] = Recent(5_000)  # places, of drafts that are scored as they grow
+        self._scored: LruCache[tuple[float, np.ndarray]] = LruCache(
+            5_000
+        )  # places, of drafts that are scored as they grow
 
     def start(self) -> State:
         return _State("", self.vocabulary.eos)

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.transformer.contract import Transformer
 from nextword.system.container import Arrays, require
-from nextword.transformer.contract import Transformer
 
 SMALL, CAPITAL, ALL_CAPITALS = range(3)
 # Against its word's frequency, that of a spelling of several subwords which is not the word's usual one

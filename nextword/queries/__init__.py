@@ -1,1 +1,0 @@
-"""Raw text in, answers out, for every kind of model."""

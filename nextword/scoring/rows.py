@@ -1,0 +1,100 @@
+"""One result for each of many texts, a batch at a time, so that memory does not grow with their number."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count, pairwise, repeat
+
+import numpy as np
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from nextword.interface.messages import Problem, render
+from nextword.models.base import Passage
+from nextword.results import Row, Score
+from nextword.scoring.figures import Sums, combined, listed, spelling_bits
+from nextword.scoring.predictor import Predictor
+from nextword.text.batch import Records
+from nextword.text.wrapping import unwrap
+
+_BATCH = 1 << 20  # characters
+_SCRATCH = 12 << 20  # bytes
+
+
+def _text(text: object) -> str:
+    if not isinstance(text, str):
+        raise Problem("bad_option", "Give texts or paths, not %(type)s.", type=type(text).__name__)
+    return text
+
+
+def _as_they_come(texts: Iterable[str]) -> Iterator[list[str]]:
+    """The first is one text, so that a slow source gets its first result at once."""
+    batch, size, most = list[str](), 0, 0
+    for text in map(_text, texts):
+        batch.append(text)
+        size += len(text) + 1
+        if size > most:
+            yield batch
+            batch, size, most = [], 0, min(4 * size, _BATCH)
+    if batch:
+        yield batch
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    if not isinstance(texts, list) or set(map(type, texts)) != {str}:
+        return _as_they_come(texts)
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    cuts = np.flatnonzero(np.diff(ends // _BATCH)) + 1
+    return (texts[start:end] for start, end in pairwise([0, *cuts.tolist(), len(texts)]))
+
+
+def in_batches(texts: Iterable[str]) -> Iterator[Records]:
+    return map(Records, _batches(texts))
+
+
+def score_rows(predictor: Predictor, batches: Iterable[Records], context: str, lines: str) -> Iterator[list[Row]]:
+    # glibc returns freed memory to the system until it has seen a block of this size freed. A batch's arrays would
+    # then be paged in afresh each time, which is a fifth of the work. This block is never touched, and costs nothing.
+    np.empty(_SCRATCH, np.uint8)
+    done = 0
+    for batch in batches:
+        yield rows_of(predictor, batch, done, context, lines)
+        done += len(batch.texts)
+
+
+def rows_of(predictor: Predictor, batch: Records, before: int, context: str, lines: str) -> list[Row]:
+    """`before` rows came earlier."""
+    perplexity, known, total, tokens, unknown, bits = row_columns(predictor, batch.texts, context, lines)
+    ids = batch.ids or repeat(UNSET)
+    rows = list(map(Row, count(before + 1), ids, perplexity, known, total, bits, tokens, unknown))
+    for at, cause in (batch.faults or {}).items():
+        rows[at].error = render(cause)
+    return rows
+
+
+def together(rows: list[Row], normalised: bool) -> Score:
+    """The rows, with the figures of them all."""
+    return Score(**asdict(combined(rows, normalised)), rows=rows)
+
+
+def row_columns(predictor: Predictor, texts: list[str], context: str, lines: str) -> list[list]:
+    """The first five fields of `Figures`, and the bits per character."""
+    model, tokenizer = predictor.model, predictor.tokenizer
+    if "\n" in "".join(texts):
+        texts = [unwrap(tokenizer.clean(text), lines, tokenizer.mode).text if "\n" in text else text for text in texts]
+    tokens, sentences, characters = tokenizer.tokenize_rows(texts, predictor.quoted)
+    stream = model.vocabulary.encode(tokens)
+    starts = np.append(0, np.flatnonzero(tokens.ids == 0) + 1)[sentences.cumsum() - sentences]
+    if model.reads_text or (context == "document" and model.reach > model.context_length):
+        passages = (predictor.passage(predictor.sentences(text), context == "document") for text in texts)
+        probabilities = np.concatenate(list(map(model.probabilities, passages)))
+    else:
+        probabilities = model.probabilities(Passage(stream))
+    known = stream != model.vocabulary.unk
+    sums, spelling = (
+        Sums(probabilities, known, starts, model.normalised, model.vocabulary.uncounted(stream)),
+        np.zeros(len(tokens.types), np.int32),
+    )
+    unknown = np.flatnonzero(np.bincount(tokens.ids[~known]))
+    written = "\n".join(map(tokens.types.__getitem__, unknown.tolist()))
+    spelling[unknown] = spelling_bits(tokenizer.normalise(written).split())
+    with np.errstate(invalid="ignore"):  # an empty row has no characters
+        return [*sums.columns(), listed(sums.bits(spelling.take(tokens.ids)) / characters)]

@@ -1,0 +1,195 @@
+"""Any kind of model on a base. The weights are fitted on text that the person's own model has not seen."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.corpus.corpus import Corpus
+from nextword.corpus.split import Split, blocks, head, sample, split, unsplit
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.interface.messages import message
+from nextword.models import kinds
+from nextword.models.base import Model, Opinion, Passage
+from nextword.models.cache import Cache
+from nextword.models.general.endings import Endings, classes_of
+from nextword.models.mixture.based import BASE, OWN, Based, Fit
+from nextword.models.mixture.gate import Gate, Statements, fit_gate, normalised
+from nextword.models.mixture.model import Member, Mixture, joined
+from nextword.models.ngram.model import NgramModel
+from nextword.models.options import TrainingOptions
+from nextword.models.progress import Monitor
+from nextword.training.trainers.base import Trainer
+from nextword.training.trainers.bases import Base
+from nextword.training.trainers.ngram import train_table
+
+_FOLDS = 8
+_COUNTED = 1_000_000  # tokens that all the folds together may count
+_FOR_GATE, _FOR_SLOW_GATE = 12_000, 2_400  # tokens
+_FEWEST_FOR_GATE = 250  # tokens of validation text; with fewer, a network holds out one fold
+_ALONE = 4  # one token in so many is heard a second time, with each sentence alone
+_TEST, _SLOW_TEST = 20_000, 600  # tokens
+_CAUTION = 3.0
+# Kneser-Ney's discounts, estimated on little text, can all but erase a phrase that it has twice. This keeps those.
+_PHRASES, _SMALL = TrainingOptions(order=5, smoothing="witten-bell"), 100_000  # tokens
+_DRAFT = {"cache-1": 0.05, "cache-2": 0.04, "cache-3": 0.03}
+_PRIORS = {
+    "words": {OWN: 0.33, BASE: 0.15, "endings": 0.2, "phrases": 0.2, **_DRAFT},
+    "characters": {OWN: 0.78, BASE: 0.1, **_DRAFT},
+    "pretrained": {OWN: 0.08, BASE: 0.75, "phrases": 0.05, **_DRAFT},
+    "model": {OWN: 0.6, BASE: 0.4},  # no caches, so that two textbook models can be checked by hand
+}
+_OF_BUDGET = 0.2  # the most that a slow base may take of a network's seconds
+_SLOW_RATE = 300  # tokens a second
+
+
+class _Heard(NamedTuple):
+    """A passage, in the corpus's ids, with the opinions of every part but the person's own."""
+
+    passage: Passage
+    opinions: list[Opinion]
+
+
+class BasedTrainer(Trainer):
+    def __init__(self, corpus: Corpus, parts: Split, options: TrainingOptions, monitor: Monitor, base: Base) -> None:
+        """Words that the training part lacks are not yet `<unk>` in `parts`: the base may know them."""
+        self.base, self.kind = base, kinds.trainer_class(options.kind)
+        self.vocabulary = joined([base.model.vocabulary, corpus.vocabulary])
+        if base.name == "model":  # the person's spelling stands
+            self.vocabulary = corpus.vocabulary.joined(base.model.vocabulary)
+        self.ids = self.vocabulary.ids_of(corpus.vocabulary)
+        eos, folds = corpus.vocabulary.eos, blocks(parts.train, corpus.vocabulary.eos, _FOLDS)
+        if options.is_timed and options.base_weight is None and len(parts.valid) < _FEWEST_FOR_GATE and len(folds) > 1:
+            fold = folds[len(folds) // 2]
+            parts = replace(parts, train=np.delete(parts.train, fold), valid=np.append(parts.valid, parts.train[fold]))
+        parts = replace(parts, test=sample(parts.test, eos, _SLOW_TEST if base.model.is_slow else _TEST))
+        self.own: Trainer = self.kind(corpus, parts.as_trained(corpus.vocabulary), options, monitor)
+        super().__init__(corpus, parts, options, monitor)
+        self.started, self.notes = self.own.started, self.own.notes
+
+    def _priors(self) -> dict[str, float]:
+        """Each part's weight before any fitting."""
+        if (share := self.options.base_weight) is not None:
+            return {OWN: 1 - share, BASE: share}
+        priors = _PRIORS[
+            "characters" if self.vocabulary.tokenizer.mode == "char" and self.base.name == "words" else self.base.name
+        ]
+        if len(self.corpus.stream) > _SMALL:
+            return {name: prior for name, prior in priors.items() if name != "phrases"}
+        return priors
+
+    def _part(self, name: str, base: Model, stream: np.ndarray) -> Model:
+        """Any but the person's own. `stream` is the text that it may learn from."""
+        if name == BASE:
+            return base
+        if name == "phrases":
+            ids = self.ids if base is self.base.model else base.vocabulary.ids_of(self.corpus.vocabulary)
+            return NgramModel(train_table(Corpus(base.vocabulary, ids[stream]), _PHRASES))
+        if name != "endings":
+            return Cache(base.vocabulary, int(name.removeprefix("cache-")))
+        whole = self.base.model
+        endings = Endings.fit(self.vocabulary, whole.distribution(()), self._classes, self.ids[stream])
+        return endings if base is whole else endings.keeping(self._known_without_test)
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        return classes_of(self.vocabulary, self.base.model.distribution(()))
+
+    def _mixture(self, own: Model, base: Model, stream: np.ndarray, vocabulary: Vocabulary | None) -> Based:
+        gate, fit = self._fitted
+        priors = self._priors().items()
+        members = [
+            Member(name, own if name == OWN else self._part(name, base, stream), prior) for name, prior in priors
+        ]
+        return Based(Mixture(members, gate, vocabulary), fit)
+
+    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[_Heard]:
+        priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
+        members = [Member(name, self._part(name, self.base.model, trained_on), prior) for name, prior in priors]
+        others, alone = Mixture(members, None, self.vocabulary), len(held_out) // _ALONE + 1
+        passages = Passage(held_out, True), Passage(head(held_out, self.corpus.vocabulary.eos, alone))
+        return [_Heard(each, others.hear(each._replace(stream=self.ids[each.stream]))) for each in passages]
+
+    def _statements(self, own: Model, trained_on: np.ndarray, heard: _Heard) -> Statements:
+        """To `own`, a word that it was not trained on is as foreign as any other of the base's."""
+        vocabulary, stream = self.corpus.vocabulary, heard.passage.stream
+        seen = _seen(self.corpus, trained_on)[stream]
+        opinion = own.opinions(heard.passage._replace(stream=np.where(seen, stream, np.int32(vocabulary.unk))))
+        opinion = opinion._replace(probabilities=opinion.probabilities * seen)
+        return Mixture.statements_of([opinion, *heard.opinions], list(self._priors().values()))
+
+    def _on_validation_text(self) -> Iterator[Statements]:
+        """For a network, which is trained once. The base speaks first, so that the network can fill the budget."""
+        wanted, budget = self._wanted, self.options.budget
+        if budget and self.base.model.is_slow:
+            wanted = min(wanted, max(int(budget * _OF_BUDGET * _SLOW_RATE), _FEWEST_FOR_GATE))
+        valid = sample(self.parts.valid, self.corpus.vocabulary.eos, wanted)
+        for heard in self._hear(valid, self.parts.train) if len(valid) else []:
+            yield self._statements(self.own.on_training_part(), self.parts.train, heard)
+
+    def _by_cross_validation(self) -> Iterator[Statements]:
+        """For a kind that trains in a moment. The test part stays out, whether or not it is measured."""
+        eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
+        stream = sample(
+            np.append(parts.train, parts.valid) if len(self.corpus.stream) < _FOR_GATE else parts.train, eos, _COUNTED
+        )
+        used = int(np.clip(_COUNTED // len(stream), 1, _FOLDS))
+        folds = blocks(stream, eos, max(_FOLDS, len(stream) * used // self._wanted))
+        folds = folds[len(folds) // used // 2 :: max(len(folds) // used, 1)][:used] if len(folds) > 1 else []
+        for done, fold in enumerate(folds):
+            self.monitor.report(message("Fitting the weights of your text and the base"), done / len(folds))
+            rest = replace(self.corpus, stream=np.delete(stream, fold))
+            own = self.kind(rest, unsplit(rest), self.options, Monitor()).final()
+            for heard in self._hear(head(stream[fold], eos, 2 * self._wanted // len(folds)), rest.stream):
+                yield self._statements(own, rest.stream, heard)
+
+    @property
+    def _wanted(self) -> int:
+        return _FOR_SLOW_GATE if self.base.model.is_slow else _FOR_GATE
+
+    @cached_property
+    def _fitted(self) -> tuple[Gate | None, Fit]:
+        if self.options.base_weight is not None:
+            return None, Fit(self.options.base_weight, 0)
+        self.monitor.report(message("Fitting the weights of your text and the base"))
+        pieces = list(self._on_validation_text() if self.options.is_timed else self._by_cross_validation())
+        if not pieces:
+            self.notes.append(message("The text is one sentence, so the base’s weight keeps its default."))
+            return None, Fit(self._share(normalised(np.array([list(self._priors().values())]))), 0)
+        statements = Statements(*map(np.concatenate, zip(*pieces, strict=True)))
+        gate = fit_gate(statements, self.options.seed, _CAUTION)
+        share = self._share(gate.weights(statements.signals, statements.prior))
+        return gate, Fit(share, sum(len(piece.prior) for piece in pieces[::2]))
+
+    def _share(self, weights: np.ndarray) -> float:
+        """The mean weight of the parts that offer the base's words."""
+        return float((weights @ [name in (BASE, "endings") for name in self._priors()]).mean())
+
+    @cached_property
+    def _known_without_test(self) -> np.ndarray:
+        """Of the base's words."""
+        known = self.base.independent.copy()
+        known[self.base.model.vocabulary.ids_of(self.corpus.vocabulary)[_seen(self.corpus, self.parts.train)]] = True
+        return known
+
+    def on_training_part(self) -> Based:
+        _ = self._fitted  # before a network takes the rest of the budget
+        own = self.own.on_training_part().keeping(_seen(self.corpus, self.parts.train))
+        base = self.base.model if self._known_without_test.all() else self.base.model.keeping(self._known_without_test)
+        return self._mixture(own, base, self.parts.train, joined([base.vocabulary, own.vocabulary]))
+
+    def test_part(self, model: Model) -> Split:
+        return replace(self.parts, test=model.vocabulary.ids_of(self.corpus.vocabulary)[self.parts.test])
+
+    def final(self) -> Based:
+        _ = self._fitted
+        own, self.run = self.own.final(), self.own.run
+        return self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)
+
+
+def _seen(corpus: Corpus, stream: np.ndarray) -> np.ndarray:
+    seen = np.zeros(len(corpus.vocabulary), bool)
+    seen[stream] = seen[corpus.vocabulary.markers] = True
+    return seen
