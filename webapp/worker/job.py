@@ -5,6 +5,7 @@ It starts before there is a job, so that its imports are done, and exits at once
 
 import json
 import os
+import select
 import signal
 import sys
 import threading
@@ -46,7 +47,8 @@ def main() -> None:
     from webapp.runtime.settings import Limits
     from webapp.worker.tasks import TASKS, Job
 
-    chardet.detect(b"a b")  # unpacks its tables
+    if not select.select([sys.stdin], [], [], 0)[0]:  # a job that is waiting already may not need them
+        chardet.detect(b"a b")  # unpacks its tables
     if not (line := sys.stdin.readline()):
         return
     order, finish, may_run = json.loads(line), threading.Event(), threading.Event()
