@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 import psutil
 import requests
@@ -22,11 +23,12 @@ def free_port():
 
 
 def until(condition, seconds=60, pause=0.03):
-    """The first true value of `condition`."""
-    deadline = time.monotonic() + seconds
+    """The first true value of `condition`. Pauses grow with the wait, since asking takes time from what is awaited."""
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(pause)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"still not true after {seconds} s"
+        time.sleep(pause and max(pause, min(waited / 15, 0.2)))
     return value
 
 
@@ -99,6 +101,12 @@ class Server(Process):
         until(answers)
         return self
 
+    def stop(self):
+        for client in list(Client.living):  # a server that is stopping gives idle connections two seconds
+            if client.url == self.url:
+                client.close()
+        super().stop()
+
     def client(self, key=None):
         """In public mode, with a workspace of its own."""
         if not key and self.environment.get("NEXTWORD_PUBLIC"):
@@ -107,8 +115,11 @@ class Server(Process):
 
 
 class Client(requests.Session):
+    living = WeakSet()
+
     def __init__(self, url, key=None):
         super().__init__()
+        self.living.add(self)
         self.url, self.key, self.trust_env = url, key, False
         self.headers.update({"Authorization": f"Bearer {key}"} if key else {})
 
