@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.running import Server, settings_as_variables
+from tests.worker.traps import Traps
 from webapp.runtime.settings import configure
 from webapp.services.installation import Installation
 
@@ -17,9 +18,20 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def personal(tmp_path_factory):
+def _personal_traps(tmp_path_factory):
+    return Traps(tmp_path_factory.mktemp("personal"))
+
+
+@pytest.fixture
+def personal_traps(_personal_traps):
+    yield _personal_traps
+    _personal_traps.release()
+
+
+@pytest.fixture(scope="session")
+def personal(tmp_path_factory, _personal_traps):
     """A laptop's Nextword, with the built-in n-gram models ready."""
-    with Server(tmp_path_factory.mktemp("personal"), builtins="ngram") as server:
+    with Server(tmp_path_factory.mktemp("personal"), builtins="ngram", **_personal_traps.settings) as server:
         server.client().ready("/api/models/hsk-trigram")
         yield server
 
@@ -28,6 +40,11 @@ def personal(tmp_path_factory):
 def public(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("public"), public=1, requests_per_minute=10**6, queued_jobs=20) as server:
         yield server
+
+
+@pytest.fixture
+def traps(tmp_path):
+    return Traps(tmp_path)
 
 
 @pytest.fixture

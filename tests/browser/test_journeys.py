@@ -9,7 +9,8 @@ from tests.samples import english
 from webapp.web.lessons import LESSONS
 
 
-def test_upload_train_both_kinds_type_and_read(page):
+def test_upload_train_both_kinds_type_and_read(page, personal_traps):
+    personal_traps.set("training")
     page.goto("/corpora")
     dropped = page.evaluate_handle(
         "text => { const d = new DataTransfer(); d.items.add(new File([text], 'talk.txt')); return d }",
@@ -27,9 +28,13 @@ def test_upload_train_both_kinds_type_and_read(page):
         expect(page.locator("#smoothing")).to_be_visible(visible=kind == "ngram")
         page.get_by_role("button", name="Train").click()
         if kind == "nnlm":
+            personal_traps.caught("training")
             expect(page.locator(".legend")).to_contain_text("A trigram, to beat")
             expect(page.locator(".samples dd").first).to_contain_text("%")
-            page.get_by_role("button", name="Stop and keep").click()
+            with page.expect_response(re.compile("/finish$")) as reply:
+                page.get_by_role("button", name="Stop and keep").click()
+            assert reply.value.status < 400
+            personal_traps.release()
         expect(page.locator(".facts dd").first).to_have_text(re.compile(r"\d+\.\d\d"))
         page.get_by_role("link", name="Open in the playground").click()
         page.fill("#text", "Zebras graze ")
@@ -128,11 +133,12 @@ def test_compare_opens_with_an_example_and_a_winner(page):
     assert figures[1:] and figures == sorted(figures) and page.locator("#gains tbody tr").count()
 
 
-def test_a_double_click_trains_once_and_a_name_being_typed_outlasts_the_training(page, personal):
+def test_a_double_click_trains_once_and_a_name_being_typed_outlasts_the_training(page, personal, personal_traps):
     client = personal.client()
     corpus = client.ready(client.add(english(20_000)))
     page.goto(f"/models/new?corpus={id_of(corpus)}&purpose=textbook")
     page.check("[name=kind][value=nnlm]")
+    personal_traps.set("training")
     posts = []
     page.on("request", lambda sent: sent.method == "POST" and posts.append(sent.url))
     page.evaluate(
@@ -140,7 +146,9 @@ def test_a_double_click_trains_once_and_a_name_being_typed_outlasts_the_training
     )
     page.get_by_label("Name").fill("My netw")
     assert len(posts) == 1
+    personal_traps.caught("training")
     until(lambda: client.post(f"/api/models/{id_of(page.url)}/finish").ok)
+    personal_traps.release()
     expect(page.get_by_role("link", name="Open in the playground")).to_be_visible()
     page.keyboard.type("ork")
     expect(page.get_by_label("Name")).to_have_value("My network")
