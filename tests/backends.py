@@ -33,7 +33,7 @@ def program(name):
 
 class Backends:
     def __init__(self, folder):
-        self.folder, self.processes = folder, {}
+        self.folder, self.processes, self.has_bucket = folder, {}, False
         self.postgres_port, self.redis_port, self.s3_port = free_port(), free_port(), free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         self.filer = f"http://127.0.0.1:{free_port()}"
@@ -97,20 +97,20 @@ class Backends:
         process.wait()
 
     def fresh(self, name):
-        """The settings of an empty installation."""
+        """The settings of an empty installation. All share a bucket: a second would wait for SeaweedFS to warm up."""
         with psycopg.connect(self.database_url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
 
         def bucket_exists():
             with suppress(requests.ConnectionError):
                 requests.get(f"http://127.0.0.1:{self.s3_port}", timeout=30)
-                return requests.post(f"{self.filer}/buckets/{name}/.keep", files={"file": b"x" * 5000}, timeout=30).ok
+                return requests.post(f"{self.filer}/buckets/nextword/.keep", files={"file": b"x" * 5000}, timeout=30).ok
 
-        until(bucket_exists, 90, 0.3)
+        self.has_bucket = self.has_bucket or until(bucket_exists, 90, 0.3)
         return {
             "database_url": self.database_url(name),
             "redis_url": f"redis://127.0.0.1:{self.redis_port}",
-            "storage_url": f"s3://{name}/nextword",
+            "storage_url": f"s3://nextword/{name}",
             "AWS_ENDPOINT": f"http://127.0.0.1:{self.s3_port}",
             **S3_KEYS,
         }

@@ -20,7 +20,7 @@ from nextword.interface.messages import Problem
 from tests.backends import backends, certificate, program
 from tests.running import Client, Process, Server, free_port, id_of, require, until
 from tests.samples import A, english
-from webapp.services import deletion, submission, tidying
+from webapp.services import deletion, jobs, submission, tidying
 from webapp.services.installation import PERSONAL
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
@@ -42,6 +42,89 @@ def bucket(settings):
 
 def stored(settings):
     return [entry["path"] for entry in bucket(settings).list().collect()]
+
+
+def test_a_password_with_a_space_connects_and_no_message_shows_one(services, tmp_path):
+    url = services.fresh("password")["database_url"]
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'open sesame'")
+    with Server(tmp_path, database_url=url.replace("nextword@", "guarded:open%20sesame@")) as server:
+        server.client().ready(server.client().add(A))
+    for wrong in ("guarded:wrong%20sesame@", "guarded:a@sesame@", "guarded:a/sesame@"):
+        refused = Process(tmp_path, "worker", database_url=url.replace("nextword@", wrong)).start()
+        assert refused.process.wait(30) == 1
+    assert "password authentication failed" in server.log.read_text() and "sesame" not in server.log.read_text()
+
+
+def test_another_applications_postgresql_database_is_left_alone(services, installed):
+    with psycopg.connect(url := services.fresh("shop")["database_url"], autocommit=True) as connection:
+        connection.execute("CREATE TABLE customers (name text)")
+        with pytest.raises(Problem, match="DATABASE_URL"):
+            installed(database_url=url)
+        assert connection.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (1,)
+
+
+def test_with_a_redis_that_is_not_trusted_jobs_run_limits_hold_and_one_line_says_why(tmp_path):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*certificate(tmp_path))
+
+    def shake_hands():
+        with suppress(OSError):
+            while connection := listener.accept()[0]:
+                with suppress(OSError):
+                    context.wrap_socket(connection, server_side=True).close()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=shake_hands, daemon=True).start()
+        url = f"rediss://:sesame@127.0.0.1:{listener.getsockname()[1]}"
+        with Server(tmp_path, public=1, web_processes=1, redis_url=url, requests_per_minute=3_000) as server:
+            client = server.client()
+            model = client.ready(client.train(client.add(A)))
+            assert 429 in [client.get(f"{model}/export.arpa").status_code for _ in range(16)]
+            assert client.get("/healthz").json() == {"ok": True, "without": ["redis"]}
+    _started, only = server.log.read_text().splitlines()
+    assert "Redis cannot be used" in only and "self-signed certificate" in only and "sesame" not in only
+
+
+@pytest.mark.parametrize("scheme", ["unix", "redis+unix"])
+def test_processes_share_their_counts_through_a_redis_socket(services, scheme):
+    one, other = (Counters(f"{scheme}://{services.folder}/redis.sock") for _ in range(2))
+    assert [each.hit(RateLimitItemPerMinute(1), scheme) for each in (one, other)] == [True, False]
+
+
+class OtherRegion(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = b"<Error><Code>AuthorizationHeaderMalformed</Code></Error>"
+        self.send_response(400)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def test_what_is_wrong_with_the_storage_is_named_at_the_start(services, installed, monkeypatch, tmp_path):
+    settings = services.fresh("checked")
+    refused = Process(tmp_path, "serve", "--port", str(free_port()), **settings | {"AWS_SECRET_ACCESS_KEY": "sesame"})
+    assert refused.start().process.wait(60) == 1
+    assert "The keys were refused" in (log := refused.log.read_text()) and "sesame" not in log
+    monkeypatch.setattr(blobs, "_SILENCE", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadingHTTPServer(("127.0.0.1", 0), OtherRegion) as mock:
+        threading.Thread(target=mock.serve_forever, daemon=True).start()
+        for changed, told in [
+            ({"storage_url": "s3://absent/nextword"}, "The bucket does not exist"),
+            ({"AWS_ENDPOINT": f"http://127.0.0.1:{mock.server_port}"}, "another region"),
+            ({"AWS_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}"}, "did not answer"),
+        ]:
+            for name in (name for name in settings if name.startswith("AWS_")):
+                monkeypatch.setenv(name, (settings | changed)[name])
+            with pytest.raises(Problem, match=told):
+                installed(**settings | changed).blobs.check()
+        mock.shutdown()
+
+
+# The tests that store blobs come last: until 15 seconds after its start, SeaweedFS keeps them waiting.
 
 
 def cancel_revoke_and_erase(webs, settings, folder):
@@ -122,45 +205,28 @@ def test_two_web_processes_and_two_workers_then_a_backup_restored(services, tmp_
         client.ready(client.train(corpus, order=2))
 
 
-def test_the_database_and_redis_go_away_for_a_while(services, tmp_path):
-    settings = services.fresh("away")
+def test_the_database_and_redis_go_away_for_a_while(services, tmp_path, traps):
+    settings = services.fresh("away") | traps.settings
     with Server(tmp_path, **settings) as server:
         client = server.client()
-        corpus = client.ready(client.add(english()))
-        running, waiting = (client.train(corpus, kind="nnlm", seconds=seconds) for seconds in (2, 0.5))
-        until(lambda: client.item(running).get("progress"))
+        corpus = client.ready(client.add(english(5_000)))
+        traps.set("saving")
+        running, waiting = (client.train(corpus, kind="nnlm", epochs=1) for _ in range(2))
+        traps.caught("saving")
+        assert [client.item(model)["state"] for model in (running, waiting)] == ["running", "queued"]
         for name in ("postgres", "redis-server"):
             services.stop(name)
         try:
+            traps.release()  # it ends with no database to tell
             for reply in (client.get("/healthz"), client.post("/api/models", json={"corpus": "x"})):
                 assert (reply.status_code, reply.json()["error"]["code"]) == (503, "unavailable")
             assert "did not answer" in client.get("/").text
-            time.sleep(8)  # for longer than a heartbeat may be missing
+            time.sleep(jobs.STALE_SECONDS + 1)  # for longer than a heartbeat may be missing
         finally:
             services.start_postgres()
             services.start_redis()
         for model in (running, waiting, client.train(corpus)):
             assert client.ask(client.ready(model), "predict", "We")["predictions"]
-
-
-def test_a_password_with_a_space_connects_and_no_message_shows_one(services, tmp_path):
-    url = services.fresh("password")["database_url"]
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute("CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'open sesame'")
-    with Server(tmp_path, database_url=url.replace("nextword@", "guarded:open%20sesame@")) as server:
-        server.client().ready(server.client().add(A))
-    for wrong in ("guarded:wrong%20sesame@", "guarded:a@sesame@", "guarded:a/sesame@"):
-        refused = Process(tmp_path, "worker", database_url=url.replace("nextword@", wrong)).start()
-        assert refused.process.wait(30) == 1
-    assert "password authentication failed" in server.log.read_text() and "sesame" not in server.log.read_text()
-
-
-def test_another_applications_postgresql_database_is_left_alone(services, installed):
-    with psycopg.connect(url := services.fresh("shop")["database_url"], autocommit=True) as connection:
-        connection.execute("CREATE TABLE customers (name text)")
-        with pytest.raises(Problem, match="DATABASE_URL"):
-            installed(database_url=url)
-        assert connection.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (1,)
 
 
 def test_unknown_blobs_in_s3_are_set_aside_and_a_deleted_name_leaves_postgresqls_files(
@@ -189,63 +255,3 @@ def test_unknown_blobs_in_s3_are_set_aside_and_a_deleted_name_leaves_postgresqls
     assert b"Quokka" in on_disk()
     deletion.delete(home, [item])
     assert b"Quokka" not in on_disk() and not stored(settings)
-
-
-def test_with_a_redis_that_is_not_trusted_jobs_run_limits_hold_and_one_line_says_why(tmp_path):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(*certificate(tmp_path))
-
-    def shake_hands():
-        with suppress(OSError):
-            while connection := listener.accept()[0]:
-                with suppress(OSError):
-                    context.wrap_socket(connection, server_side=True).close()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=shake_hands, daemon=True).start()
-        url = f"rediss://:sesame@127.0.0.1:{listener.getsockname()[1]}"
-        with Server(tmp_path, public=1, web_processes=1, redis_url=url, requests_per_minute=3_000) as server:
-            client = server.client()
-            model = client.ready(client.train(client.add(A)))
-            assert 429 in [client.get(f"{model}/export.arpa").status_code for _ in range(16)]
-            assert client.get("/healthz").json() == {"ok": True, "without": ["redis"]}
-    _started, only = server.log.read_text().splitlines()
-    assert "Redis cannot be used" in only and "self-signed certificate" in only and "sesame" not in only
-
-
-@pytest.mark.parametrize("scheme", ["unix", "redis+unix"])
-def test_processes_share_their_counts_through_a_redis_socket(services, scheme):
-    one, other = (Counters(f"{scheme}://{services.folder}/redis.sock") for _ in range(2))
-    assert [each.hit(RateLimitItemPerMinute(1), scheme) for each in (one, other)] == [True, False]
-
-
-class OtherRegion(BaseHTTPRequestHandler):
-    def do_GET(self):
-        body = b"<Error><Code>AuthorizationHeaderMalformed</Code></Error>"
-        self.send_response(400)
-        self.send_header("Content-Length", len(body))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-def test_what_is_wrong_with_the_storage_is_named_at_the_start(services, installed, monkeypatch, tmp_path):
-    settings = services.fresh("checked")
-    refused = Process(tmp_path, "serve", "--port", str(free_port()), **settings | {"AWS_SECRET_ACCESS_KEY": "sesame"})
-    assert refused.start().process.wait(60) == 1
-    assert "The keys were refused" in (log := refused.log.read_text()) and "sesame" not in log
-    monkeypatch.setattr(blobs, "_SILENCE", 0.5)
-    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadingHTTPServer(("127.0.0.1", 0), OtherRegion) as mock:
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
-        for changed, told in [
-            ({"storage_url": "s3://absent/nextword"}, "The bucket does not exist"),
-            ({"AWS_ENDPOINT": f"http://127.0.0.1:{mock.server_port}"}, "another region"),
-            ({"AWS_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}"}, "did not answer"),
-        ]:
-            for name in (name for name in settings if name.startswith("AWS_")):
-                monkeypatch.setenv(name, (settings | changed)[name])
-            with pytest.raises(Problem, match=told):
-                installed(**settings | changed).blobs.check()
-        mock.shutdown()
