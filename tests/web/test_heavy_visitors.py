@@ -34,25 +34,39 @@ def answer(connection):
         return b""
 
 
-def test_slow_uploads_and_slow_heads_take_few_threads_and_are_dropped(tmp_path):
-    with Server(
-        tmp_path, "--no-worker", public=1, web_processes=1, stall_seconds=4, requests_per_minute=9999
-    ) as server:
-        head = f"POST /api/corpora HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {server.client().key}\r\n"
-        upload = head + "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 9999999\r\n\r\n--b\r\n"
+def slow_clients(server, stack):
+    """A hundred that stop within the head of an upload, and a hundred within its body."""
+    head = f"POST /api/corpora HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {server.client().key}\r\n"
+    upload = head + "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 9999999\r\n\r\n--b\r\n"
+    return [[stack.enter_context(connect(server, sent)) for _ in range(100)] for sent in (head + "X: ", upload)]
+
+
+def host(folder, stall_seconds):
+    return Server(
+        folder, "--no-worker", public=1, web_processes=1, stall_seconds=stall_seconds, requests_per_minute=9999
+    )
+
+
+def test_slow_uploads_and_slow_heads_are_dropped(tmp_path):
+    with host(tmp_path, stall_seconds=1) as server, ExitStack() as stack:
+        heads, uploads = slow_clients(server, stack)
+
+        def all_dropped():
+            for connection in (each for each in heads + uploads if answer(each) is None):
+                with suppress(OSError):
+                    connection.send(b"a" * 50)
+            return None not in map(answer, heads + uploads)
+
+        until(all_dropped, 20, 0.1)  # before a head could outgrow what is waited for
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_slow_uploads_and_slow_heads_take_few_threads(tmp_path):
+    with host(tmp_path, stall_seconds=3600) as server:
         with ExitStack() as stack:
-            heads = [stack.enter_context(connect(server, head + "X: ")) for _ in range(100)]
-            uploads = [stack.enter_context(connect(server, upload)) for _ in range(100)]
+            heads, uploads = slow_clients(server, stack)
             until(lambda: [answer(each) for each in uploads].count(b"429") == 97)
             assert server.client().add(A) and set(map(answer, heads)) == {None}
-
-            def all_dropped():
-                for connection in (each for each in heads + uploads if answer(each) is None):
-                    with suppress(OSError):
-                        connection.send(b"a" * 50)
-                return None not in map(answer, heads + uploads)
-
-            until(all_dropped, pause=0.1)
         with connect(server, "GET /healthz HTTP/1.1\r\n") as in_pieces:
             for piece in (b"Host: a\r\n", b"\r\nGET /healthz HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n"):
                 assert server.client().get("/healthz").ok  # meanwhile the server has seen the piece before

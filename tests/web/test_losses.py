@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -107,8 +106,14 @@ def test_a_public_backup_opened_in_personal_mode_loses_no_workspace(tmp_path):
     with closing(sqlite3.connect(server.data / "nextword.db")) as database:
         with database:
             database.execute("UPDATE workspaces SET seen = 1")
-        with Server(tmp_path):
-            time.sleep(7)  # two rounds of tidying
+        [blobs] = server.data.glob("blobs/*")
+        litter = [server.data / "scratch/abandoned", blobs / "gone.samples"]
+        litter[0].mkdir()
+        litter[1].touch()
+        for path in litter:
+            os.utime(path, (0, 0))
+        with Server(tmp_path):  # a round of tidying that would expire workspaces also takes these
+            until(lambda: not any(path.exists() for path in litter))
         assert database.execute("SELECT count(*) FROM items").fetchone() == (1,)
         with server:
             until(lambda: database.execute("SELECT count(*) FROM items").fetchone() == (0,))
