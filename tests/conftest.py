@@ -16,6 +16,25 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOW = [("tests/browser/",), ("tests/test_machines.py", "tests/worker/", "tests/test_install.py"), ("tests/web/",)]
+
+
+def pytest_collection_modifyitems(items):
+    """Each of three processes starts with one slow group, so that the quick tests fill the end and none idles there.
+
+    xdist deals out equal runs of this list, and a process that has finished takes from the end of another's.
+    """
+    if not os.environ.get("PYTEST_XDIST_WORKER"):
+        return
+    quick = [item for item in items if not item.nodeid.startswith(sum(SLOW, ()))]
+    ordered = []
+    for dealt, group in enumerate(SLOW):
+        share = (len(items) - len(ordered)) // (len(SLOW) - dealt)
+        slow = [item for item in items if item.nodeid.startswith(group)]
+        room = max(share - len(slow), 0)
+        ordered, quick = ordered + slow + quick[:room], quick[room:]
+    items[:] = ordered + quick
+
 
 @pytest.fixture(scope="session")
 def _personal_traps(tmp_path_factory):
