@@ -5,14 +5,13 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.models.transformer import finding
 from nextword.system.files import packaged
+from nextword.text.scripts import is_han
 from webapp.services import items, submission
 from webapp.services.installation import BUILTIN, Installation
 from webapp.services.items import Item
@@ -20,6 +19,7 @@ from webapp.services.workspaces import Caller
 from webapp.store import schema
 
 TEXTBOOK = "i like dog\ni love coffee\ni hate milk\n"
+_ENDS_AS_A_SENTENCE = re.compile(r"""[.?!]["'”)]*$""")
 _NOTE = re.compile(r" ?\[[^][]{0,400}\]")
 _INTERJECTION = re.compile(
     r"^(?:The President\. |(?:Audience members?|Rep)\..*|Representative [A-Z][\w. ]{0,30}\. .{0,80}$)", re.MULTILINE
@@ -43,10 +43,10 @@ def _hsk() -> Iterator[str]:
     return (entry["chinese"] for entry in _hsk_entries())
 
 
-def _everyday(language: str) -> Iterator[str]:
-    """Sentences of daily life, and the set phrases of letters and messages, which those lack."""
-    yield from _hsk() if language == "zh" else (entry["translation"]["en"] for entry in _hsk_entries())
-    yield from (Path(__file__).parent / "everyday" / f"{language}.txt").read_text("utf-8").splitlines()
+def _hsk_in_english() -> Iterator[str]:
+    """Without the filler that stands for a missing translation, and the few that leave a word in Chinese."""
+    translations = (entry["translation"]["en"] for entry in _hsk_entries())
+    return (line for line in translations if _ENDS_AS_A_SENTENCE.search(line) and not any(map(is_han, line)))
 
 
 class BuiltinCorpus(NamedTuple):
@@ -59,13 +59,15 @@ class BuiltinCorpus(NamedTuple):
 CORPORA = {
     "english": BuiltinCorpus(
         _("Everyday English"),
-        _("The English translations of the HSK sentences (CC BY-SA 4.0), and common phrases of letters and messages."),
-        partial(_everyday, "en"),
+        _("The English translations of the HSK sentences, from no7z/hsk-sentences-audio, under CC BY-SA 4.0."),
+        _hsk_in_english,
+        edition=1,
     ),
     "chinese": BuiltinCorpus(
         _("Everyday Chinese"),
-        _("The HSK sentences (CC BY-SA 4.0), and common phrases of letters and messages."),
-        partial(_everyday, "zh"),
+        _("Graded Chinese sentences from no7z/hsk-sentences-audio, under CC BY-SA 4.0."),
+        _hsk,
+        edition=1,
     ),
     "textbook": BuiltinCorpus(
         _("Textbook example"), _("Three sentences, few enough to check by hand."), lambda: iter([TEXTBOOK])
