@@ -37,6 +37,10 @@ _NEXT_WORD = re.compile(r"""["'“‘(\[]?(\w{0,12})""")
 _DOTTED = re.compile(r"(?:[a-z]\.)+[a-z]")
 _NUMBERED = re.compile(r"\d{1,2}[.、]\D")
 _VERSION = re.compile(r"[A-Za-z][\d.]*\d$|[A-Za-z]{3}$")
+# German writes an ordinal with a full stop. An article before it or a month after it tells, if English lacks that.
+_GERMAN_ARTICLE = re.compile(r"(?i:\b(?:der|des|dem|den|das|vom|zum|zur|beim|seit|bis)) \d{1,3}$")
+_ALSO_ENGLISH = re.compile(r"(?i:(?<!\bi )\b(?:am|im|die)) \d{1,3}$")  # I am 12. Then …
+_GERMAN_MONTHS = frozenset("Januar Jänner Februar März Mai Juni Juli Oktober Dezember".split())
 _EMOTICON = re.compile(r"[:;]-?[()DP](?!\w)")
 
 
@@ -71,5 +75,15 @@ def _ends_sentence(match: re.Match[str]) -> bool:
         return _NEXT_WORD.match(text, end)[1] in OPENERS  # type: ignore[index]
     if word in BEFORE_NUMBERS and following.isdigit():
         return False
+    if word.isdigit() and _is_german_ordinal(before, _NEXT_WORD.match(text, end)[1]):  # type: ignore[index]
+        return False
     numbers_a_list = len(word) <= 2 and word.isdigit() and before[: -len(word)][-1:] in "\n"
     return not numbers_a_list and not _EMOTICON.match(text, end)
+
+
+def _is_german_ordinal(before: str, next_word: str) -> bool:
+    if next_word in _GERMAN_MONTHS:
+        return not before[-3:].isdigit()
+    if _ALSO_ENGLISH.search(before):
+        return next_word[:1].isupper() and next_word not in OPENERS
+    return bool(_GERMAN_ARTICLE.search(before))
