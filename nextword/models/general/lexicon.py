@@ -1,15 +1,18 @@
 """The words of a corpus's language, with their frequencies, as that corpus cuts and counts its tokens."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from babel import Locale
 
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.text import offensive, usage
+from nextword.text import usage
+from nextword.text.languages import without_script
+from nextword.text.orthography.capitals import capitalised
+from nextword.text.orthography.word_list import word_list
 from nextword.text.scripts import is_unspaced
 from nextword.text.tokenizer import EOS, SPACE, UNK, Tokenizer
 
@@ -20,8 +23,8 @@ _WIDE_MARKS = {"，": 0.07, "。": 0.05, "、": 0.01, "？": 0.005, "！": 0.003
 _UNKNOWN_WORD, _UNKNOWN_LETTER = 0.025, 1e-4  # about what the lists of English and Chinese leave over
 _UNLISTED = 1e-7  # the frequency of a word that only the corpus has: about that of the last listed one
 _CAPITALISED, _WITH_CAPITALS = 0.1, 20_000  # where case is kept: the share of a word's uses, and for how many words
-_EVERYDAY, _TO_RESPELL = 3_000, 3  # the commonest words keep their spelling unless the corpus has another so often
-_ALSO_COMMON = {"may", "march", "august", "turkey", "polish", "jersey", "chad", "guinea", "world", "latin", "island"}
+_EVERYDAY = 3_000  # the commonest words: one of them is not given a capital because it is also a colleague's name
+_CACHED_LISTS = 4  # each takes up to 30 MB
 _TELLING_TOKENS = 200_000  # enough to know a text's language by
 
 
@@ -32,33 +35,33 @@ class Lexicon(NamedTuple):
     language: str
 
 
+class _WordList(NamedTuple):
+    """As one tokenizer counts words. It is cached, so nothing may change it."""
+
+    frequencies: dict[str, float]
+    forms: dict[str, str]  # only those that differ from their word
+    everyday: frozenset[str]
+
+
 def language_of(corpus: Corpus) -> str:
     vocabulary, stream = corpus.vocabulary, corpus.stream[:_TELLING_TOKENS]
     tokens = [vocabulary.words[token] for token in stream[stream != vocabulary.eos].tolist()]
     if vocabulary.tokenizer.mode != "word":
         gap = "" if vocabulary.tokenizer.mode == "char" else " "
         tokens = Tokenizer().split_line(gap.join(tokens[:20_000]).replace(SPACE, " "))
-    return usage.language_of(Counter(token.casefold() for token in tokens if token[0].isalpha()))
+    language = usage.language_of(Counter(token.casefold() for token in tokens if token[0].isalpha()))
+    return "zh-Hant" if language == "zh" and usage.is_traditional("".join(tokens)) else language
 
 
-def lexicon_for(corpus: Corpus) -> Lexicon:
-    language, own = language_of(corpus), corpus.vocabulary
-    tokenizer, words = own.tokenizer, _in_script_of(corpus, _words(language), language)
-    forms = _proper_names(language)
-    if tokenizer.mode == "char":
-        words, forms = _letters(words), {}
-    elif tokenizer.mode == "space" or tokenizer.keep_case:
-        words, forms = _with_capitals(words, forms), {}
-    everyday = set(islice(words, _EVERYDAY))
-    listed = {**_MARKS, **(_WIDE_MARKS if language in ("zh", "ja") else {}), **words}
-    if tokenizer.drop_punctuation:
-        listed = {word: frequency for word, frequency in listed.items() if word in words or word == EOS}
-    listed[UNK] = _UNKNOWN_LETTER if tokenizer.mode == "char" else _UNKNOWN_WORD
-    for word, form, times in zip(own.words, own.forms, _inside_sentences(corpus), strict=True):
-        if form != word and (word not in listed or times >= (_TO_RESPELL if word in everyday else 1)):
-            forms[word] = form
+def lexicon_for(corpus: Corpus, language: str | None = None) -> Lexicon:
+    """Without `language`, it is the corpus's."""
+    language = language or language_of(corpus)
+    own = corpus.vocabulary
+    words = _word_list(language, own.tokenizer.mode, own.tokenizer.folds_case)
+    listed = _marks(language, own.tokenizer) | words.frequencies
+    forms = words.forms | _own_forms(corpus, words)
     every = sorted(listed.keys() | own.words)
-    vocabulary = Vocabulary.of(tokenizer, every, [forms.get(word, word) for word in every], own.capitalises)
+    vocabulary = Vocabulary.of(own.tokenizer, every, [forms.get(word, word) for word in every], own.capitalises)
     frequencies = np.array([listed.get(word, 0) for word in every])
     known = frequencies > 0
     frequencies[~known] = _UNLISTED
@@ -66,43 +69,66 @@ def lexicon_for(corpus: Corpus) -> Lexicon:
     return Lexicon(vocabulary, (frequencies / frequencies.sum()).astype(np.float32), known, language)
 
 
-def _words(language: str) -> dict[str, float]:
-    """Those that are one token here too, and fit to offer. The list writes every longer number with zeros."""
-    is_offensive, split = offensive.detector(language), Tokenizer().split_chunk
-    return {
-        word: frequency
-        for word, frequency in usage.to_offer(language).items()
-        if (word.isalpha() or (word[0].isalnum() and "0" not in word and len(word.split()) == len(split(word)) == 1))
-        and not is_offensive(word)
-    }
+def _marks(language: str, tokenizer: Tokenizer) -> dict[str, float]:
+    """The frequencies of all that is not a word."""
+    unknown = {UNK: _UNKNOWN_LETTER if tokenizer.mode == "char" else _UNKNOWN_WORD}
+    if tokenizer.drop_punctuation:
+        return unknown | {EOS: _MARKS[EOS]}
+    if without_script(language) in ("zh", "ja"):
+        return unknown | _MARKS | _WIDE_MARKS
+    return unknown | _MARKS
 
 
-def _in_script_of(corpus: Corpus, words: dict[str, float], language: str) -> dict[str, float]:
-    """The Chinese list is in Simplified characters."""
-    letters = "".join(corpus.vocabulary.words)
-    changed = sum(map(str.__ne__, letters, usage.simplified(letters))) if language == "zh" else 0
-    if changed <= len(letters) / 10:  # Traditional text has about three times as many
-        return words
-    table = usage.traditional(Counter(letters))
-    return {word.translate(table): frequency for word, frequency in words.items()}
+@lru_cache(_CACHED_LISTS)
+def _word_list(language: str, mode: str, folds_case: bool) -> _WordList:
+    spelled = word_list(language)
+    if mode == "char":
+        return _WordList(_letters(spelled), {}, frozenset())
+    if not folds_case:
+        return _WordList(_with_capitals(spelled, language), {}, frozenset())
+    normalise = Tokenizer().normalise
+    frequencies, forms = {}, {}
+    for form, frequency in spelled.items():
+        word = normalise(form)
+        frequencies[word] = frequency
+        if form != word:
+            forms[word] = form
+    everyday = frozenset(islice(frequencies, _EVERYDAY))
+    if language == "tr":  # İ and I do not fold to the i and ı that they stand for, so İyi is a word apart from iyi
+        for form, frequency in _with_capitals(spelled, language).items():
+            if (word := normalise(form)) not in frequencies:
+                frequencies[word] = frequency
+                forms[word] = form
+    return _WordList(frequencies, forms, everyday)
 
 
-def _proper_names(language: str) -> dict[str, str]:
-    """The list is case-folded. These are the capitals that can be known without a text."""
-    if language != "en":
-        return {}
-    english = Locale("en")
-    names = [*english.days["format"]["wide"].values(), *english.months["format"]["wide"].values()]
-    names += [*english.territories.values(), "I", "I'm", "I'll", "I've", "I'd", "American", "America", "OK", "TV"]
-    names += [name for code, name in english.languages.items() if len(code) == 2]
-    return {name.casefold(): name for name in names if name.casefold() not in _ALSO_COMMON}
+def _own_forms(corpus: Corpus, words: _WordList) -> dict[str, str]:
+    """The corpus's spellings that stand, over the list's."""
+    own = corpus.vocabulary
+    forms = {}
+    for word, form, is_inside in zip(own.words, own.forms, _inside_sentences(corpus), strict=True):
+        is_listed = word in words.frequencies
+        if word in words.everyday and words.forms.get(word, word).islower() and not form.islower():
+            continue
+        if is_inside or _has_inner_capital(form):
+            forms[word] = form
+        elif not is_listed:  # a capital that opens a sentence says nothing of the word
+            opened = own.tokenizer.folds_case and form[1:].islower()
+            forms[word] = form.lower() if opened else form
+    return forms
 
 
-def _with_capitals(words: dict[str, float], forms: dict[str, str]) -> dict[str, float]:
-    cased = {forms.get(word, word): frequency for word, frequency in words.items()}
-    for word, frequency in list(islice(cased.items(), _WITH_CAPITALS)):
-        if (capital := word[0].upper() + word[1:]) not in cased:
-            cased[word], cased[capital] = frequency * (1 - _CAPITALISED), frequency * _CAPITALISED
+def _has_inner_capital(form: str) -> bool:
+    """As GitHub has, and a heading in capitals has not."""
+    return form[1:] != form[1:].lower() and not form.isupper()
+
+
+def _with_capitals(words: dict[str, float], language: str) -> dict[str, float]:
+    cased = dict(words)
+    for word, frequency in islice(words.items(), _WITH_CAPITALS):
+        if (capital := capitalised(word, language)) not in cased:
+            cased[word] = frequency * (1 - _CAPITALISED)
+            cased[capital] = frequency * _CAPITALISED
     return cased
 
 
@@ -114,7 +140,11 @@ def _letters(words: dict[str, float]) -> dict[str, float]:
     return letters
 
 
-def _inside_sentences(corpus: Corpus) -> list[int]:
-    """How often each word comes after another word, where a capital is its own."""
+def _inside_sentences(corpus: Corpus) -> list[bool]:
+    """Whether each word ever comes after another word or a comma, where a capital is its own."""
     vocabulary, stream = corpus.vocabulary, corpus.stream
-    return np.bincount(stream[1:][vocabulary.offered[stream[:-1]]], minlength=len(vocabulary)).tolist()
+    goes_on = vocabulary.offered.copy()
+    goes_on[vocabulary.lookup(",;，、")] = True
+    inside = np.zeros(len(vocabulary), bool)
+    inside[stream[1:][goes_on[stream[:-1]]]] = True
+    return inside.tolist()

@@ -14,6 +14,7 @@ from nextword.system.container import require
 # The chance of a capital inside a sentence: for a word that is written with one, a rare word, and any other
 _NAME, _RARE, _COMMON = 0.85, 0.25, 0.04
 _RARER_THAN = 2e-5
+_LONGEST_TAG = len("fil-Latn")  # a language and its script
 
 
 class Words(Model):
@@ -67,6 +68,8 @@ class Words(Model):
 
     def check(self) -> None:
         frequencies = self.frequencies
-        require(isinstance(self.language, str) and len(self.language) <= 3 and frequencies.dtype == np.float32)
+        require(
+            isinstance(self.language, str) and len(self.language) <= _LONGEST_TAG and frequencies.dtype == np.float32
+        )
         require(frequencies.shape == (len(self.vocabulary),) and frequencies.min() >= 0)
         require(abs(frequencies.sum() - 1) < 1e-3)

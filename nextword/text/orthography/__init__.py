@@ -1,0 +1,1 @@
+"""How each language spells the words that wordfreq counts under folded keys."""
