@@ -9,6 +9,7 @@ from nextword.interface.options import Options, about, narrow
 from nextword.models.kinds import ARCHITECTURES, KINDS
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.models.ngram.table import MAX_ORDER
+from nextword.text.languages import LANGUAGES, OTHER_TAGS
 
 TYINGS = {"bucket": _("By the context’s count"), "order": _("By order"), "class": _("By the class of the word before")}
 _OTHER_NAMES = {"laplace": "add-one", "add-k": "add-delta"}
@@ -25,8 +26,9 @@ BASES = {
     "words": _("Word frequencies"),
     "pretrained": _("Pretrained transformer"),
 }
+WITH_WORD_LIST = ("words", "pretrained", "best")
 WITH_ORDER = [name for name, architecture in ARCHITECTURES.items() if architecture.takes_order]
-_FOR_ALL = {"kind", "base", "base_weight", "min_count", "seed"}
+_FOR_ALL = {"kind", "base", "base_weight", "language", "min_count", "seed"}
 _WEEK, _MILLION = 604_800, 1_000_000
 
 
@@ -48,6 +50,18 @@ class TrainingOptions(Options, frozen=True):
     ] = "none"
     base_weight: (
         Annotated[float, about(_("Base’s share"), _("From 0 to 1. By default it is fitted, for each context."), 0, 1)]
+        | None
+    ) = None
+    language: (
+        Annotated[
+            str,
+            about(
+                _("Language"),
+                _("Whose word list the base has. By default it is detected from the corpus."),
+                choices=LANGUAGES,
+                aliases=OTHER_TAGS,
+            ),
+        ]
         | None
     ) = None
     order: (
@@ -154,6 +168,13 @@ class TrainingOptions(Options, frozen=True):
             require_mixable(self.smoothing)
         if self.base_weight is not None and not self.has_base:
             raise Problem("bad_option", "%(name)s needs a base.", name=self.field("base_weight"))
+        if self.language and self.base not in WITH_WORD_LIST:
+            raise Problem(
+                "bad_option",
+                "%(name)s needs one of these bases: %(bases)s.",
+                name=self.field("language"),
+                bases=", ".join(WITH_WORD_LIST),
+            )
         for other in ("base", "prune") if self.no_end else ():
             self._not_with("no_end", other)
         for other in ("lambdas", "tying") if self.flat_lambdas else ():

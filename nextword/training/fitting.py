@@ -78,7 +78,7 @@ def train(
     if options.has_base:
         from nextword.training.trainers import based, bases
 
-        made = bases.base_for(corpus, base or options.base, monitor)
+        made = bases.base_for(corpus, base or options.base, monitor, options.language)
         made = made if words is None else made.within(corpus.vocabulary)
         options = msgspec.structs.replace(options, base=made.name)
         trainer = based.BasedTrainer(corpus, parts, options, monitor, made)

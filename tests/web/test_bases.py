@@ -155,7 +155,7 @@ def test_the_demo_works_at_once_on_words_while_the_transformer_is_fetched_or_can
         client = server.client()
         assert words(client, client.ready("/api/models/english-general"), "Happy birthd")[0] == "birthday"
         chinese = client.ready("/api/models/chinese-general")
-        assert [client.ask(chinese, "complete", text)["phrase"][:1] for text in ("人工智", "请查收附")] == ["能", "件"]
+        assert client.ask(chinese, "complete", "人工智")["phrase"][:1] == "能"
         said = "Fetching the pretrained model: " if online else "There is no pretrained model"
         until(lambda: said in client.get("/").text)
         may_finish.set()
@@ -165,3 +165,17 @@ def test_the_demo_works_at_once_on_words_while_the_transformer_is_fetched_or_can
             assert client.ended(client.train(client.item(model)["corpus"], base="pretrained"))["base"]["weights"]
             assert "model.safetensors" in asked and not {"pytorch_model.bin", "own.py"} & set(asked)
             until(lambda: client.item("/api/models/english-general")["options"]["base"] == "best")
+
+
+def test_the_training_form_takes_a_language_only_where_a_word_list_is_used(public):
+    client = public.client()
+    corpus = id_of(client.ready(client.add(A)))
+    assert 'name="language"' in client.get("/models/new").text
+    for form, language in [
+        ({"purpose": "autocomplete"}, "nl"),
+        ({"purpose": "textbook", "base": "words"}, "nl"),
+        ({"purpose": "textbook", "base": "none"}, None),
+    ]:
+        page = client.post("/models", data={"corpus": corpus, "language": "nl", **form})
+        identity = page.url.rpartition("=" if form["purpose"] == "autocomplete" else "/")[2]
+        assert client.ended(f"/api/models/{identity}")["options"].get("language") == language

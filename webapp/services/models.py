@@ -68,8 +68,10 @@ def train_all_again(home: Installation, caller: Caller, corpus: Item) -> None:
             train_again(home, caller, model)
 
 
-def for_autocomplete(home: Installation, caller: Caller, corpus: Item, translate: Callable[[str], str]) -> Item:
-    return train(home, caller, corpus, None, {"base": "best"}, translate)
+def for_autocomplete(
+    home: Installation, caller: Caller, corpus: Item, translate: Callable[[str], str], language: str | None = None
+) -> Item:
+    return train(home, caller, corpus, None, {"base": "best", "language": language}, translate)
 
 
 def import_file(

@@ -26,7 +26,7 @@ def fresh_name(
 
 def _words(options: TrainingOptions) -> list[Message]:
     chosen = options.chosen()
-    if chosen == {"base": "best"}:
+    if options.base == "best" and chosen.keys() <= {"base", "language"}:
         return [message("autocomplete")]
     if not options.is_timed:
         words = [message("%(order)s-gram", order=options.effective_order)]

@@ -7,7 +7,7 @@ from htmx_flask import request
 
 from nextword.interface.options import checked, options_of, parse
 from nextword.models.kinds import KINDS
-from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, TrainingOptions, applicable
+from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, WITH_WORD_LIST, TrainingOptions, applicable
 from nextword.models.vectors import Vectors
 from nextword.results import Bigrams
 from nextword.text.options import Cutting
@@ -30,7 +30,8 @@ def _conditions() -> dict[str, str]:
     """For `data-when`: the choices under which each group of options applies."""
     kinds = {group: [name for name, kind in KINDS.items() if group in kind.option_groups] for group in GROUPS}
     return {group: "kind=" + ",".join(names) for group, names in kinds.items()} | {
-        "order": "architecture=" + ",".join(WITH_ORDER)
+        "order": "architecture=" + ",".join(WITH_ORDER),
+        "word_list": "base=" + ",".join(WITH_WORD_LIST),
     }
 
 
@@ -56,10 +57,13 @@ def train() -> Any:
     """The form has fields for every kind of model, and sends them all."""
     form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
     if form.get("purpose") == "autocomplete":
-        return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus, translate).id))
+        model = models.for_autocomplete(home(), caller(), corpus, translate, form.get("language"))
+        return go(url_for("playground.index", model=model.id))
     values = fields("corpus", "name", "budget")
     if values.get("base", "none") == "none":
         values.pop("base_weight", None)
+    if values.get("base") not in WITH_WORD_LIST:
+        values.pop("language", None)
     values["seconds"] = form.get("seconds") or ("" if form.get("epochs") else form.get("budget", ""))
     specs = options_of(TrainingOptions)
     names = applicable(

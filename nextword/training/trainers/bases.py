@@ -33,14 +33,14 @@ class Base(NamedTuple):
         return Base(self.name, self.model.keeping(kept), self.independent[kept])
 
 
-def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor) -> Base:
+def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str | None = None) -> Base:
     if isinstance(asked, Model):
         _check_fits(corpus, asked)
         return Base("model", asked, np.ones(len(asked.vocabulary), bool))
     if asked == "pretrained" and corpus.vocabulary.tokenizer.mode == "char":
         raise Problem("bad_option", "The pretrained model predicts words, so it needs tokens=word or tokens=space.")
     monitor.report(message("Loading the language’s words"))
-    lexicon = lexicon_for(corpus)
+    lexicon = lexicon_for(corpus, language)
     words = Words(lexicon.vocabulary, lexicon.frequencies, lexicon.language)
     if asked == "words" or (asked == "best" and not _transformer_knows(lexicon)):
         return Base("words", words, lexicon.listed)
@@ -68,7 +68,7 @@ def _transformer_knows(lexicon: Lexicon) -> bool:
         return False
     frequencies = lexicon.frequencies * vocabulary.offered
     common = np.argsort(-frequencies)[:_TRIED_WORDS]
-    gap = "" if lexicon.language in ("zh", "ja") else " "
+    gap = "" if lexicon.language in ("zh", "zh-Hant", "ja") else " "
     lengths = finding.shared().spell([gap + vocabulary.forms[word] for word in common.tolist()]).length
     return bool(np.average(lengths, weights=frequencies[common]) <= _FLUENT)
 
