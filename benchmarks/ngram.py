@@ -62,8 +62,10 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
         rounds=15,
     )
     # More different contexts than the predictor remembers, so that each is worked out afresh.
-    openings = {tuple(predictor.history(text := " ".join(line.split()[:4]) + " ").tokens[-2:]): text for line in lines}
-    prompts = list(openings.values())[: predictor.remembers + 4]
+    openings = {
+        tuple(predictor.reader.history(text := " ".join(line.split()[:4]) + " ").tokens[-2:]): text for line in lines
+    }
+    prompts = list(openings.values())[: predictor.reader.remembers + 4]
 
     def scan(prompt: str) -> list[str]:
         import kenlm

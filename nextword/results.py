@@ -57,7 +57,7 @@ class Completion(Result):
     phrase: str  # the ghost text
     tokens: str  # how the model cuts text
     confidence: float | None = None  # how likely the phrase is to be right
-    respelt: str | None = None  # what replaces as many code points before the phrase, if their capitals change
+    spaced_marks: str = ""  # closing marks that its language writes with a space before them, as French does “?”
     degraded: bool = False  # the transformer was away, so only the other parts spoke
 
 
@@ -86,6 +86,9 @@ class TokenScore(Result, gc=False):
 
     token: str
     known: bool
+    bits: float | None  # its surprise, −log₂ of its probability; None if that is 0, or is only a score
+    start: int | None  # code points in the text that was sent; None in a report that 0.2 or earlier made
+    end: int | None
     probability: float | None = None
     score: float | None = None
 

@@ -1,7 +1,7 @@
 // Autocomplete for any <input> or <textarea> that has data-nextword="MODEL". The editor and the widget both use it.
 // data-nextword-list="ID" puts the suggestions in that element, in place of a pop-up at the cursor.
 // The field fires nextword:accept (detail.saved), nextword:error (detail.message), nextword:reply, and
-// nextword:converting (detail: whether an input method is at work).
+// nextword:converting (detail: whether an input method is at work). It listens for nextword:refresh and nextword:settle.
 (() => {
   "use strict";
   const api = new URL("../api/models/", document.currentScript.src);
@@ -13,6 +13,9 @@
   const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
   const REST_OF_WORD = new RegExp(`^(?:['’]?(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])*`, "u");
   const CONVERTED = new RegExp(`[${UNSPACED}\\p{sc=Hangul}]`, "u"); // what an input method makes of Latin letters
+  // What takes no space before it: closing marks of any script, and all that Chinese writes between words.
+  const CLOSES = /^[ \n\p{Pe}\p{Pf}\p{Terminal_Punctuation}…'/\u3001-\u303f\uff01-\uff0f-]$/u;
+  const OPENS = /^(-[ \d-]|[.,/]\d|[:;][()DP-]|['’][^stdmrvlSTDMRVL\s.,;:!?])$/;
   const CONTROLS = "a[href], button, input, select, textarea, summary, [role=button], [contenteditable=true]";
   const touch = matchMedia("(pointer: coarse)");
   const attached = new WeakSet();
@@ -83,6 +86,7 @@
     let converting = false, composing = false, lastKey = null; // by an input method; by any keyboard
     let pressing = false, emptying, watching, seen = field.value;
     let addedSpace = null, tookSpace = null; // the text before the cursor, just after either happened
+    let spacedMarks = ""; // that the model's language writes with a space before them
     const cursors = new Map(); // the field's recent values → where the cursor was when a suggestion changed them
 
     list.id ||= `nextword-${++count}`;
@@ -103,7 +107,8 @@
       const text = before();
       if (!offer || !typed || !collapsed() || /^[^\n]/.test(after()) || !text.trim() || !text.startsWith(offer.text)) return "";
       const since = text.slice(offer.text.length);
-      return fold(offer.phrase).startsWith(fold(since)) ? offer.phrase.slice(since.length) : "";
+      const whole = field.tagName === "INPUT" ? offer.phrase.split("\n")[0] : offer.phrase;
+      return whole.startsWith(since) ? whole.slice(since.length) : "";
     }
 
     // The last reply's suggestions that still fit, each with the place where it would start.
@@ -115,7 +120,9 @@
       return placed.flatMap((each) => {
         const begun = text.slice(each.start), fits = fold(each.insert).startsWith(fold(begun)) && (each.space || begun !== each.insert);
         if (!fits || !text.startsWith(offer.text.slice(0, each.start)) || !(strip || text.trim())) return [];
-        return { ...each, insert: [...each.insert].map((letter, at) => (/\p{Lu}/u.test(begun[at] ?? "") ? begun[at] : letter)).join("") };
+        // What was typed stands, but that a small letter may get the word's own capital.
+        const head = [...begun].map((typed, at) => ([...each.insert][at] === typed.toUpperCase() ? typed.toUpperCase() : typed));
+        return { ...each, insert: head.join("") + each.insert.slice(begun.length) };
       });
     }
 
@@ -128,6 +135,7 @@
       if (number <= answered) return; // a later one has come
       answered = number;
       offer = reply.suggestions ? { ...reply, text } : null;
+      if (offer) spacedMarks = offer.spaced_marks ?? "";
       fire(offer ? "reply" : "error", reply.error);
       show();
     }
@@ -243,13 +251,9 @@
       return word ? text.slice(0, word.index + word.segment.length - start.length) : text;
     }
 
-    // The letters that were typed get the word's own capitals, as they would from the list.
     function takeGhost(oneWord) {
       const text = oneWord ? firstWordOf(ghost.textContent) : ghost.textContent;
-      const since = before().slice(offer.text.length), respelt = offer.respelt ?? "";
-      const cased = [...offer.phrase.slice(0, since.length)].map((letter, at) => (/\p{Lu}/u.test(letter) ? letter : since[at] ?? letter)).join("");
-      if (respelt || cased !== since) write(respelt + cased + text, units(offer.text, [...respelt].length) + since.length);
-      else write(text);
+      write(text);
       fire("accept", { saved: [...text].length - 1 });
     }
 
@@ -275,18 +279,36 @@
     });
 
     // As on a phone: punctuation takes the place of the space that a suggestion added, and a second space is dropped.
-    // The space comes back if a hyphen turns out to be a dash, or an apostrophe to open a quotation.
+    // The space comes back if the next key shows that the mark opens something: a dash, -5, .5, :) or a quotation.
     field.addEventListener("beforeinput", (event) => {
       const text = before(), follows = addedSpace === text, undecided = tookSpace === text;
       const key = { insertText: event.data ?? "\n", insertLineBreak: "\n" }[event.inputType];
-      addedSpace = tookSpace = null;
+      if (event.inputType !== "insertCompositionText") addedSpace = null;
+      tookSpace = null;
       if (!key || !collapsed()) return;
-      const closesQuote = key === '"' && text.split('"').length % 2 === 0;
-      if (undecided && /^(- |['’][^stdmrvl\s.,;:!?])$/i.test(text.at(-1) + key)) write(` ${text.at(-1)}${key}`, 1);
-      else if (!follows || !(closesQuote || /^[ \n.,;:!?…)\]”'’/-]$/.test(key))) return;
+      if (undecided && OPENS.test(text.at(-1) + key)) write(` ${text.at(-1)}${key}`, 1);
+      else if (!follows || !closes(key, text)) return;
       else if (key !== " ") write(key, 1);
-      if (follows && /['’-]/.test(key)) tookSpace = before();
+      if (follows && key.trim()) tookSpace = before();
       event.preventDefault();
+    });
+
+    function closes(key, text) {
+      if (key === '"') return text.split('"').length % 2 === 0;
+      return CLOSES.test(key) && !spacedMarks.includes(key);
+    }
+
+    // An input method's text cannot be stopped on its way in, so the space before it goes afterwards.
+    function closeUp(data) {
+      const follows = addedSpace !== null && before() === addedSpace + data;
+      addedSpace = null;
+      if (follows && CLOSES.test([...data][0] ?? "") && data.trim()) write(data, data.length + 1);
+    }
+
+    // For a page that is about to add text of its own, with its own spacing.
+    field.addEventListener("nextword:settle", () => {
+      if (addedSpace === before()) write("", 1);
+      addedSpace = null;
     });
 
     // Android's keyboards compose every word, and name no key. Letters from real keys, or within Chinese, are for an
@@ -304,9 +326,10 @@
       dismiss();
     }
     for (const type of ["compositionstart", "compositionupdate"]) field.addEventListener(type, compose);
-    field.addEventListener("compositionend", () => {
+    field.addEventListener("compositionend", ({ data }) => {
       if (converting) fire("converting", false);
       composing = converting = false;
+      closeUp(data ?? "");
       typed = true;
       seen = field.value;
       ask();

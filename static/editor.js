@@ -67,6 +67,7 @@
 
   document.getElementById("generate").addEventListener("click", async (event) => {
     event.preventDefault();
+    field.dispatchEvent(new Event("nextword:settle"));
     const text = field.value.slice(0, field.selectionEnd);
     const settings = [...form.querySelectorAll("#generating input")].map((input) => [input.name, input.value]);
     const reply = await nextword.post(`api/models/${model.value}/generate`, { ...Object.fromEntries(settings), text: text.slice(-LONGEST) });

@@ -6,7 +6,9 @@ os.environ["NEXTWORD_PRETRAINED"] = "none"  # unless a test names one
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.running import Server, settings_as_variables
+from nextword import Problem
+from nextword.models.transformer import source
+from tests.running import Server, require, settings_as_variables
 from tests.worker.traps import Traps
 from webapp.runtime.settings import configure
 from webapp.services.installation import Installation
@@ -70,3 +72,21 @@ def traps(tmp_path):
 def installed(tmp_path):
     """Makes an installation in this process, without a worker."""
     return lambda **given: Installation(configure(settings_as_variables({"data": tmp_path / "data", **given})))
+
+
+@pytest.fixture
+def tiny_transformer(monkeypatch):
+    from tests import tiny
+
+    monkeypatch.setenv(source.SETTING, str(tiny.transformer()))
+    return tiny.transformer()
+
+
+@pytest.fixture
+def real_transformer(monkeypatch):
+    """The default model's folder."""
+    monkeypatch.setenv(source.SETTING, source.DEFAULT)
+    try:
+        return source.fetch(source.DEFAULT)
+    except Problem as problem:
+        require(False, f"the pretrained model ({problem})")

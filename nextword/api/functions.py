@@ -33,7 +33,7 @@ def read(sources: Source | Iterable[Source], *, limits: ReadingLimits | None = N
 
 
 def train(
-    sources: Source | Iterable[Source] | Text | Corpus,
+    sources: Source | Iterable[Source] | Text | Corpus | None = None,
     *,
     valid: Source | Iterable[Source] | Text | None = None,
     test: Source | Iterable[Source] | Text | None = None,
@@ -47,12 +47,15 @@ def train(
 
     The options are those of reading and of training in the manual, such as `order=2` or `kind="mix", seconds=20`.
     `base` is "words", "pretrained", "best" (the best of those at hand), or another model or its file.
+    With a `base` and no text, the model is the bare base.
     `vocabulary` is all the words that the model may know: a list, a file of one word a line, or another model or its
     file. `valid` is other text, for the methods that fit something on it. `model.training.held_out` has the figures on
     `test` or, with `held_out`, on a part of the text that is set aside first. `monitor` is told of the progress.
     """
+    from nextword.corpus.corpus import Corpus
     from nextword.models.options import BASES, TrainingOptions
     from nextword.text.reading import Text
+    from nextword.text.tokenizer import Tokenizer
     from nextword.training import fitting
 
     for name in ("lambdas", "flat_lambdas"):
@@ -62,7 +65,11 @@ def train(
     reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
     other_model = base if base and not (isinstance(base, str) and base in BASES) else None
     training = parse(TrainingOptions, {**options, "base": "model" if other_model else base})
-    corpus = fitting.corpus_of(sources, reading, training.effective_order)
+    if training.has_base and sources in (None, "", [], ()):
+        corpus = Corpus.empty(Tokenizer.of(reading))
+    else:
+        sources = "" if sources is None else sources
+        corpus = fitting.corpus_of(sources, reading, training.effective_order, with_text=training.has_base)
     del sources
     tokenizer = corpus.vocabulary.tokenizer
     reading = replace(reading, tokens=tokenizer.mode, keep_case=tokenizer.keep_case)

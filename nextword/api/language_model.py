@@ -16,9 +16,9 @@ from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.interface.tables import html_of
 from nextword.models.base import Model, facts_of
-from nextword.scoring import options, prediction
+from nextword.scoring import options
 from nextword.scoring.options import CONFIDENCE
-from nextword.scoring.predictor import Predictor
+from nextword.scoring.predictor import predictor_for
 from nextword.system import memory
 from nextword.text.options import ReadingOptions, RowOptions
 
@@ -40,13 +40,13 @@ class LanguageModel:
 
     def __init__(self, model: Model, training: results.Training | None = None) -> None:
         self.engine = model
-        self.predictor = Predictor(model)
+        self.predictor = predictor_for(model)
         self.training = training
         """How it was made; None if it was imported from ARPA."""
 
     def predict(self, text: str = "", k: int = 10) -> results.Predictions:
         """Rank the `k` tokens that are likeliest to follow `text`, or all if `k` is 0."""
-        return prediction.predict(self.predictor, options.PredictQuery(text, k))
+        return self.predictor.predict(options.PredictQuery(text, k))
 
     def complete(self, text: str = "", k: int = 5, confidence: float = CONFIDENCE) -> results.Completion:
         """Suggest words for `text`, which may end in half a word; and a `phrase`, if one is `confidence` likely."""
@@ -135,7 +135,7 @@ class LanguageModel:
         k: int = 5,
     ) -> results.Explanation:
         """The arithmetic behind the probability of `token` after `text`, or of the token at `position` within it."""
-        return prediction.explain(self.predictor, options.ExplainQuery(text, token, position, context, lines, k))
+        return self.predictor.explain(options.ExplainQuery(text, token, position, context, lines, k))
 
     def neighbours(self, text: str = "", k: int = 10) -> results.Neighbours:
         """The words whose vectors are nearest to that of the word `text`. Only a network has vectors."""
@@ -171,7 +171,9 @@ class LanguageModel:
             return text
         tokenizer = self.predictor.tokenizer
         source = tokenizer.clean(text) if isinstance(text, str) else text
-        return read(source, msgspec.structs.replace(ReadingOptions(**how), tokens=tokenizer.mode))  # type: ignore[arg-type]
+        found = read(source, msgspec.structs.replace(ReadingOptions(**how), tokens=tokenizer.mode))  # type: ignore[arg-type]
+        found.sent = text if isinstance(text, str) else None
+        return found
 
     def __repr__(self) -> str:
         facts = self.describe()

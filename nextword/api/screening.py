@@ -29,7 +29,7 @@ def screened(
         smaller, findings = imported.screen(model.engine, wishes)
         return Screened(LanguageModel(smaller), findings, model.engine.vocabulary.size)
     tokenizer, training = model.predictor.tokenizer, model.training
-    tokens, findings = redact(tokenizer.lines(text.prose), tokenizer, wishes, public=public)
+    tokens, prose, findings = redact(text.prose, tokenizer, wishes, public=public)
     options: dict[str, Any] = dict(training.options)
     if options.pop("vocabulary", None):  # a listed word that only private text has must not stay listed
         known = model.engine.vocabulary
@@ -41,7 +41,7 @@ def screened(
     if findings or withheld_beneath or "vocabulary" in options:
         if training.run and training.run.stopped_early:
             options |= {"epochs": None, "seconds": max(training.seconds, 1)}
-        model = train(Corpus.of(tokenizer, tokens), held_out=True, monitor=monitor, **options)
+        model = train(Corpus.of(tokenizer, tokens, prose), held_out=True, monitor=monitor, **options)
     if "base" in options:
         model = LanguageModel(_without(model.engine, wishes.withhold), model.training)
     return Screened(model, findings + withheld_beneath, int((tokens.ids != 0).sum()))

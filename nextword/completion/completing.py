@@ -1,7 +1,7 @@
-"""The way in."""
+"""The way in: the list and the ghost text for a draft."""
 
-from nextword.completion.characters import complete_by_character
-from nextword.completion.words import complete_word
+from nextword.completion.ghost import ghost_text
+from nextword.completion.suggestions import suggestions_for
 from nextword.interface.messages import Problem
 from nextword.models.transformer.contract import AWAY
 from nextword.results import Completion
@@ -13,14 +13,16 @@ def complete(predictor: Predictor, query: CompleteQuery) -> Completion:
     """Typing goes on while a transformer is away, and the answer says so."""
     try:
         if predictor.model.is_ready():
-            return complete_exactly(predictor, query)
+            return _completion(predictor, query)
     except Problem as problem:
         if problem.code != AWAY:
             raise
-    completion = complete_exactly(predictor.stand_in, query)
+    completion = _completion(predictor.stand_in, query)
     completion.degraded = True
     return completion
 
 
-def complete_exactly(predictor: Predictor, query: CompleteQuery) -> Completion:
-    return (complete_by_character if predictor.tokenizer.mode == "char" else complete_word)(predictor, query)
+def _completion(predictor: Predictor, query: CompleteQuery) -> Completion:
+    suggestions = suggestions_for(predictor, query.text, query.k)
+    ghost = ghost_text(predictor, query.text, query.confidence)
+    return Completion(suggestions, ghost.phrase, predictor.tokenizer.mode, ghost.chance, predictor.spaced_marks)

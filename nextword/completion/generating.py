@@ -1,35 +1,49 @@
-"""Generating from a text that may end in half a word."""
+"""Generating: the search with no constraint, and with each step drawn at random."""
 
 import numpy as np
-from msgspec.structs import replace
 
-from nextword.completion.candidates import fitting
-from nextword.completion.spaced import cuts, settled
+from nextword.completion.draft import settled
+from nextword.decoding.constraints import as_typed
+from nextword.decoding.search import Path, search
+from nextword.decoding.strategies import Sampler
+from nextword.models.scorers.contract import Start
 from nextword.results import Generation
-from nextword.scoring.generation import draw, sampled
 from nextword.scoring.options import GenerateQuery
-from nextword.scoring.predictor import A_NAME, History, Predictor
+from nextword.scoring.predictor import Predictor
+from nextword.text.pieces import split_typed
+
+_MOST_CHARACTERS = 50_000  # a token may be of any length
+_TRIES = 5  # to draw a word that may be offered
 
 
 def generate(predictor: Predictor, query: GenerateQuery) -> Generation:
     """Finish the current word and sentence or, after a finished one, write the next."""
-    random, history = np.random.default_rng(query.seed), predictor.history(query.text, A_NAME)
-    written = len(history.text)
-    if finished := _with_word_finished(predictor, query, random):
-        history = finished
-        if query.max_tokens == 1:
-            return Generation(query.text + history.text[written:], history.text[written:], "length")
-        query = replace(query, max_tokens=query.max_tokens - 1)
-    longer, stopped = sampled(predictor, history, query, random)
-    return Generation(query.text + longer.text[written:], longer.text[written:], stopped)
+    paths, stopped = drawn(predictor, query, np.random.default_rng(query.seed))
+    continuation = "".join(path.added for path in paths)
+    return Generation(query.text + continuation, continuation, stopped)
 
 
-def _with_word_finished(predictor: Predictor, query: GenerateQuery, random: np.random.Generator) -> History | None:
-    text = predictor.tail(query.text)
-    if settled(predictor, query.text) == text:
-        return None
-    cut, start, strengths = fitting(predictor, cuts(predictor, text)[0])
-    if not strengths.any():
-        return None
-    token = start + draw(strengths.astype(np.float64), query, random)
-    return History((*cut.history.tokens, token), text + predictor.vocabulary.forms[token][len(cut.typed) :])
+def drawn(predictor: Predictor, query: GenerateQuery, random: np.random.Generator) -> tuple[list[Path], str]:
+    """A path for each token, and why there are no more."""
+    sampler = Sampler(random, query.temperature, query.top_k, query.top_p)
+    text, added, paths = predictor.recent(query.text), "", []
+    if settled(predictor, query.text) != text:
+        context, typed = split_typed(text)
+        starts = [start for start in predictor.starts(context, typed) if typed or start.pending]
+        if path := _draw(predictor, starts, typed, sampler):
+            added, paths = path.added, [path]
+    while len(paths) < query.max_tokens and len(added) < _MOST_CHARACTERS:
+        path = _draw(predictor, *predictor.starts_to_generate(text + added, paths[-1] if paths else None), sampler)
+        if not path or not path.text or (added.strip() and predictor.ends_sentence(text + added, path.text)):
+            return paths, "end"
+        added += path.added
+        paths.append(path)
+    return paths, "length"
+
+
+def _draw(predictor: Predictor, starts: list[Start], typed: str, sampler: Sampler) -> Path | None:
+    for _ in range(_TRIES):
+        for word in search(starts, as_typed(typed), sampler).words:
+            if predictor.offers(word.text):
+                return word.path
+    return None

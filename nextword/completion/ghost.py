@@ -1,22 +1,21 @@
-"""Ghost text: the longest phrase that is likely enough to be right."""
+"""Ghost text: the longest run of pieces that is likely enough to be right. It only ever adds to what was typed."""
 
-import math
+from collections import defaultdict
 from typing import NamedTuple
 
-from nextword.completion.candidates import Candidate, Fitting
-from nextword.scoring.predictor import History, Predictor
-from nextword.text.scripts import is_unspaced
+from nextword.completion.draft import Cursor, cursor_at
+from nextword.decoding.constraints import as_typed
+from nextword.decoding.search import search
+from nextword.decoding.strategies import Beam
+from nextword.scoring.predictor import Predictor
+from nextword.text.pieces import first_piece, has_emoji
+from nextword.text.scripts import is_word
 
-_LONGEST_PHRASE = 8  # tokens
-# A wrong word spoils the right ones before it, and a right one saves only a second Tab. So each further token must be
-# likelier than the whole: this power of the confidence. A textbook model is so seldom sure that it needs no such rule.
-_EACH_STEP = 0.4
-_MOST_NEW = 0.5
-# The chance that a word which a small vocabulary lacks starts with the 0, 1, 2… letters that were typed. It falls
-# slowly, because letters that start a known word often start a relative of it.
-_NEW_WORD_FITS = (1.0, 0.12, 0.04, 0.02, 0.012, 0.008)
-_UNLISTED = 0.1  # the same for a whole language's vocabulary: this to the power of the letters, down to…
-_RAREST = 1e-5
+_LONGEST = 80  # pieces
+_LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
+_THOROUGH = 5  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
+_SURE = 0.97  # a later piece that is so likely is taken at its word
+_SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
 # Wrong offers are shown at key after key, and right ones are taken, so the later an offer, the less often it is right.
 # The odds fall by this for each letter after the first.
 _EACH_LETTER, _MOST_LETTERS = 0.72, 5
@@ -24,65 +23,60 @@ _EACH_LETTER, _MOST_LETTERS = 0.72, 5
 
 class Ghost(NamedTuple):
     phrase: str = ""
-    confidence: float | None = None
-    respelt: str | None = None  # the typed letters, if the word has other capitals
+    chance: float | None = None
 
 
-def _new_word(predictor: Predictor, letters: int) -> float:
-    """The chance of a word that the vocabulary lacks, and that starts with the letters typed.
-
-    The share of such words follows Heaps' law. Smoothing allows far less.
-    """
-    share = min(7 / math.sqrt(len(predictor.vocabulary)), _MOST_NEW)
-    if predictor.model.knows_language:
-        return share * max(_UNLISTED**letters, _RAREST)
-    return share * _NEW_WORD_FITS[min(letters, len(_NEW_WORD_FITS) - 1)]
-
-
-def chance_of(predictor: Predictor, best: Candidate, fits: list[Fitting], others: float) -> float:
-    """That `best` is the word being typed: its share among all words that fit. `others` is for those of the draft."""
-    total = others
-    for cut, _start, strengths in fits:
-        known = float(strengths.sum())
-        if not cut.typed and not cut.history.text[-1:].isspace():
-            known = float(predictor.distribution(cut.history).sum())  # a mark or the end may come too
-        letters = len(cut.typed) * (2 if cut.typed and is_unspaced(cut.typed[0]) else 1)
-        # Where the model is sure of a word, the context is one that it knows, and a new word is the less likely.
-        total += cut.likelihood * (known + _new_word(predictor, letters) * (1 - min(best.value, 1)))
-    strength = best.strength * _EACH_LETTER ** max(min(len(best.cut.typed), _MOST_LETTERS) - 1, 0)
-    return strength / (strength + max(total - best.strength, 0)) if strength else 0.0
-
-
-def ghost(predictor: Predictor, best: Candidate, insert: str, chance: float, confidence: float) -> Ghost:
-    """The rest of the best suggestion, then the likeliest tokens while the whole stays above `confidence`."""
-    (tokens, before), typed = best.cut.history, best.cut.typed
-    normalise = predictor.tokenizer.normalise
-    if best.match == "typo" or chance < confidence or normalise(insert[: len(typed)]) != normalise(typed):
-        return Ghost()
-    history = History((*tokens, best.token), before + insert)
-    if best.match == "exact":
-        history, chance = continued(predictor, history, chance, confidence, _LONGEST_PHRASE - 1)
-    phrase = history.text[len(before + typed) :]
-    saves_a_key = len(phrase) > 1 or (phrase and is_unspaced(phrase))
-    begun = insert[: len(typed)]
-    return Ghost(phrase, chance, begun if begun != typed else None) if saves_a_key else Ghost()
-
-
-def continued(
-    predictor: Predictor, history: History, chance: float, confidence: float, most: int
-) -> tuple[History, float]:
-    """With up to `most` more tokens, ending in a word; and the chance that all of it is right."""
-    vocabulary, kept = predictor.vocabulary, (history, chance)
-    least_step = confidence**_EACH_STEP if predictor.model.knows_language else 0
-    for _ in range(most):
-        scores = predictor.distribution(history)
-        token = int(scores.argmax())
-        if not scores[token] or token in (vocabulary.eos, vocabulary.unk):
+def ghost_text(predictor: Predictor, text: str, confidence: float) -> Ghost:
+    cursor, caution = cursor_at(predictor, text), predictor.caution
+    phrase, chance, offer, power = "", 1.0, Ghost(), 1.0
+    for count in range(_LONGEST):
+        least = _least_share(predictor, count, confidence)
+        rest, share = _likeliest_piece(predictor, cursor, least)
+        if rest is None or ("\n" in rest and phrase.strip()):
             break
-        step = float(scores[token] / scores.sum())
-        if (chance := chance * step) < confidence or step < least_step:
+        if not count:
+            share = share if _letters(cursor) else _with_odds(share, caution.unbegun_odds)
+            power = caution.later_power + caution.power_a_letter * (_letters(cursor) if rest else 0)
+        chance *= share**power if count and share < _SURE else share
+        if share < least or chance < confidence:
             break
-        history = predictor.after(history, token)
-        if vocabulary.offered[token]:
-            kept = history, chance
-    return kept
+        phrase += rest
+        if _can_end(phrase, rest, share):
+            offer = Ghost(phrase, chance)
+        context = cursor.context + cursor.typed + rest
+        source = predictor if count + 1 < _THOROUGH else predictor.stand_in
+        cursor = Cursor(context, "", source.starts(context, ""))
+    return offer
+
+
+def _least_share(predictor: Predictor, count: int, confidence: float) -> float:
+    """That a piece needs, after `count` others."""
+    least = confidence**predictor.caution.step_power if count else confidence
+    return max(least, 0.5) if count >= _LONGEST_UNSURE else least
+
+
+def _can_end(phrase: str, last: str, share: float) -> bool:
+    saves_a_key = len(phrase) > 1 or not phrase.isascii()
+    is_doubtful_mark = not is_word(last) and not has_emoji(last) and share < _SURE_MARK
+    return saves_a_key and bool(last.strip()) and not is_doubtful_mark
+
+
+def _likeliest_piece(predictor: Predictor, cursor: Cursor, least: float) -> tuple[str | None, float]:
+    """What it adds to the typed letters, or None for the end of the sentence; and its share among all that fit."""
+    words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=least / 4))
+    pieces: dict[str | None, float] = defaultdict(float)
+    for word in words:
+        if predictor.offers(word.path.start.pending + word.text):
+            pieces[first_piece(word.text)[len(cursor.typed) :] if word.text else None] += word.probability
+    if not pieces or not mass:
+        return None, 0.0
+    best = max(pieces, key=pieces.__getitem__)
+    return best, _with_odds(min(pieces[best] / mass, 1), _EACH_LETTER ** max(_letters(cursor) - 1, 0))
+
+
+def _with_odds(share: float, factor: float) -> float:
+    return share * factor / (share * factor + 1 - share)
+
+
+def _letters(cursor: Cursor) -> int:
+    return min(len(cursor.typed.lstrip()), _MOST_LETTERS)

@@ -3,33 +3,29 @@
 import re
 
 import msgspec
-import numpy as np
 
-from nextword.completion.completing import complete_exactly
+from nextword.completion.ghost import ghost_text
 from nextword.interface.messages import Problem, message
 from nextword.models.progress import Monitor
 from nextword.results import Evaluation, Tab
-from nextword.scoring.options import CompleteQuery, EvaluateQuery
+from nextword.scoring.options import EvaluateQuery
 from nextword.scoring.predictor import Predictor
-from nextword.scoring.ranking import ranking_figures
 from nextword.scoring.texts import scored
 from nextword.text.reading import Text
 from nextword.text.scripts import is_unspaced
 
-_TYPED, _TYPED_IF_SLOW = 12_000, 3_000  # bytes of UTF-8, as a measure of words: enough for some hundred offers
 _SENT = 2_000  # characters before the cursor, as the widget sends
 _REPORTED_EVERY = 200
 _GOES_ON = re.compile(r"['’]?[^\W_]")
 
 
 def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Monitor | None) -> Evaluation:
-    sheet, passage = scored(predictor, text, query.context)
+    sheet, sentences = scored(predictor, text, query.context)
     if not len(sheet.ids):
         raise Problem("empty_corpus", "The text is empty: it has no tokens.")
-    written = np.array(sheet.types, object)[sheet.ids].tolist()
     return Evaluation(
         **msgspec.structs.asdict(sheet.about.figures),
-        **ranking_figures(predictor.model, passage, written, monitor)._asdict(),
+        **predictor.ranking(sentences, query.context == "document", monitor)._asdict(),
         context=query.context,
         bits_per_character=sheet.bits_per_character(),
         tab=_with_tab(predictor, text.prose, query.confidence, monitor),
@@ -37,24 +33,20 @@ def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Mo
 
 
 def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Monitor | None) -> Tab:
-    """Before each key the typist reads the ghost text, and takes it if the text goes on so and a word ends there."""
-    most = _TYPED_IF_SLOW if predictor.model.is_slow else _TYPED
-    text = " ".join(prose[: 2 * most].split())
+    """Before each key the typist takes the ghost text, if the text goes on exactly so and a word ends there."""
+    most = predictor.typed_bytes
+    text = predictor.tokenizer.clean(prose[: 2 * most]).strip()
     length, at, shown, taken, saved = len(text.encode()[:most].decode(errors="ignore")), 0, 0, 0, 0
     while at < length:
         if monitor and at % _REPORTED_EVERY == 0:
             monitor.report(message("Typing the text"), at / length)
-        phrase = complete_exactly(predictor, CompleteQuery(text[max(at - _SENT, 0) : at], 1, confidence)).phrase
+        phrase = ghost_text(predictor, text[max(at - _SENT, 0) : at], confidence).phrase
         end, shown = at + len(phrase), shown + bool(phrase)
-        if phrase and _plain(text[at:end]) == _plain(phrase) and _ends_word(text, end):
+        if phrase and text[at:end] == phrase and _ends_word(text, end):
             at, taken, saved = end, taken + 1, saved + len(phrase) - 1
         else:
             at += 1
     return Tab(taken / shown if shown else None, saved / max(at, 1), shown, at, confidence)
-
-
-def _plain(text: str) -> str:
-    return text.lower().replace("’", "'")
 
 
 def _ends_word(text: str, at: int) -> bool:

@@ -1,7 +1,7 @@
 """A corpus, tokenised once: its vocabulary and its stream of ids."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,22 @@ _OPENS_SPEECH = ("“", "‘", '"', "(", "[")
 class Corpus:
     vocabulary: Vocabulary
     stream: np.ndarray  # int32 ids, with </s> after each sentence
+    utf8: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))  # of the text, if that was kept
+
+    @property
+    def text(self) -> str:
+        return str(self.utf8.data, "utf-8")
+
+    def with_text(self, prose: str) -> "Corpus":
+        return replace(self, utf8=np.frombuffer(prose.encode(errors="replace"), np.uint8))
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, text: TokenizedText) -> "Corpus":
+    def empty(cls, tokenizer: Tokenizer) -> "Corpus":
+        return cls(Vocabulary.of(tokenizer, sorted([BOS, EOS, UNK]), capitalises=True), np.empty(0, np.int32))
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, text: TokenizedText, prose: str = "") -> "Corpus":
+        """`prose` is the text as it was written, which only a model on a base has use for."""
         if not len(text.ids):
             raise Problem("empty_corpus", "The text is empty: it has no tokens.")
         folds = tokenizer.mode == "word"
@@ -30,7 +43,8 @@ class Corpus:
         number = dict(zip(words, range(len(words)), strict=True))
         word_of = np.fromiter(map(number.__getitem__, normal), np.int32, len(normal))
         forms, capitalises = _usual_forms(text, word_of, words) if folds else (None, False)
-        return cls(Vocabulary.of(tokenizer, words, forms, capitalises), word_of.take(text.ids))
+        vocabulary = Vocabulary.of(tokenizer, words, forms, capitalises)
+        return cls(vocabulary, word_of.take(text.ids)).with_text(prose)
 
     def without_rare(self, min_count: int) -> "Corpus":
         """Words seen fewer than `min_count` times become `<unk>`."""
@@ -42,7 +56,7 @@ class Corpus:
         if keep.sum() == len(old.markers):
             raise Problem("bad_option", "No word occurs %(count)s times. Lower min_count.", count=min_count)
         new = old.keeping(keep)
-        return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream])
+        return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream], self.utf8)
 
     def on(self, words: Iterable[str]) -> "Corpus":
         """With exactly these words, whether or not it has them. All others become `<unk>`."""
@@ -54,17 +68,20 @@ class Corpus:
         stream = new.ids_of(old)[self.stream]
         if np.isin(stream, new.markers).all():
             raise Problem("bad_option", "The text has none of the vocabulary’s words. The list needs one word a line.")
-        return Corpus(new, stream)
+        return Corpus(new, stream, self.utf8)
 
     def save(self, path: Path, about: object) -> None:
         description = {"vocabulary": self.vocabulary.description, "about": about}
-        container.write(path, "corpus", description, {"stream": self.stream, **self.vocabulary.arrays})
+        arrays = {"stream": self.stream, "text": self.utf8, **self.vocabulary.arrays}
+        container.write(path, "corpus", description, arrays)
 
 
 def load_corpus(path: Path, name: str) -> tuple[Corpus, Any]:
     """The corpus, and what was saved about it, as JSON has it."""
     description, arrays, _ = container.read(path, "corpus", name=name)
-    return Corpus(Vocabulary(description["vocabulary"], arrays), arrays["stream"]), description["about"]
+    vocabulary = Vocabulary(description["vocabulary"], arrays)
+    utf8 = arrays.get("text", np.empty(0, np.uint8))  # format 1 has none
+    return Corpus(vocabulary, arrays["stream"], utf8), description["about"]
 
 
 def _usual_forms(text: TokenizedText, word_of: np.ndarray, words: list[str]) -> tuple[list[str], bool]:
@@ -73,11 +90,24 @@ def _usual_forms(text: TokenizedText, word_of: np.ndarray, words: list[str]) -> 
     opens = np.zeros(len(types), bool)
     opens[[0, *(types.index(mark) for mark in _OPENS_SPEECH if mark in types)]] = True
     first = np.bincount(text.ids[np.roll(opens[text.ids], 1)], minlength=len(types))
-    votes = np.bincount(text.ids, minlength=len(types)) - 0.999 * first
+    counts = np.bincount(text.ids, minlength=len(types))
+    votes = counts - 0.999 * first
     forms = list(words)
     order = np.argsort(votes, kind="stable")
     for written, word in zip(order.tolist(), word_of[order].tolist(), strict=True):
         forms[word] = types[written]  # the last, and so the commonest, stays
     starters = [(types[at][0], int(first[at])) for at in np.flatnonzero(first).tolist()]
     balance = sum(times * (letter.isupper() - letter.islower()) for letter, times in starters)
+    after_end = np.append(text.ids[0], text.ids[np.flatnonzero(text.ids[:-1] == 0) + 1])
+    inside = np.bincount(word_of, counts - np.bincount(after_end, minlength=len(types)), len(words))
+    for word in np.flatnonzero(inside == 0).tolist() if balance > 0 else ():
+        forms[word] = _without_opening_capital(forms[word])
     return forms, balance > 0
+
+
+def _without_opening_capital(form: str) -> str:
+    """For a word that only ever opens a sentence. One with more capitals has them of its own, and so has “I”."""
+    if form[1:] != form[1:].lower() or form.replace("’", "'").partition("'")[0] == "I":
+        return form
+    small = form.lower()
+    return small if len(small) == len(form) else form

@@ -162,10 +162,10 @@ class Vocabulary:
             self._letters[prefix] = letters
         return letters
 
-    def shown(self, token: int, before: Sequence[int], form: str | None = None) -> str:
+    def shown(self, token: int, before: Sequence[int]) -> str:
         """`token` as it is usually written, with a capital if it opens a sentence and the corpus's have one."""
-        form = form or self.forms[token]
-        if self.capitalises and form[0].islower():
+        form = self.forms[token]
+        if self.capitalises and form.islower():  # but not iPhone
             quoted = bool(before) and self.words[before[-1]] in ("“", "‘", '"', "(")
             if self.starts_sentence(before[-2:-1] if quoted else before[-1:]):
                 return form[0].upper() + form[1:]

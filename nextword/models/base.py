@@ -7,7 +7,6 @@ for a model which sees its last `reach` tokens; it overrides them to carry a sta
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +25,6 @@ class Passage(NamedTuple):
 
     stream: np.ndarray
     document: bool = False  # whether earlier sentences count
-    written: Sequence[str] | None = None  # each token as it was typed, with the space before it; for `reads_text`
 
 
 class Opinion(NamedTuple):
@@ -54,9 +52,7 @@ class Model(ABC):
     reach: int  # the most tokens of history that can matter
     context_length = 0  # the tokens of history by which a probability of 0 is named
     normalised = True  # false if the numbers are scores, not probabilities
-    reads_text = False  # whether it needs the text as it was typed, beside the ids
-    knows_language = False  # whether its vocabulary is that of a language, and not of one corpus
-    is_slow = False  # whether a token takes it milliseconds, so that samples must be small
+    predictor = "textbook"  # how text is scored and completed with it: a row of the table in `scoring.predictor`
     operations = 0  # multiplications for one token, roughly: what a host charges for before it does them
     signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
 
@@ -65,11 +61,11 @@ class Model(ABC):
     def start(self) -> State:
         return ()
 
-    def advance(self, state: State, token: int, written: str = "") -> State:
+    def advance(self, state: State, token: int) -> State:
         return (*state, token)[-self.reach :]
 
-    def recall(self, tokens: Sequence[int], text: str = "") -> State:
-        """The state that `start` and `advance` lead to after `text`, which ends in `tokens`; by the quickest way."""
+    def recall(self, tokens: Sequence[int]) -> State:
+        """The state that `start` and `advance` lead to after a text that ends in `tokens`, by the quickest way."""
         return tuple(tokens[-self.reach :])
 
     @abstractmethod
@@ -78,14 +74,6 @@ class Model(ABC):
 
     def opinion(self, state: State) -> Opinion:
         return Opinion(self.distribution(state), np.empty(0))
-
-    def spelling(self, state: State, token: int) -> str:
-        """How `token` would be written here."""
-        return self.vocabulary.forms[token]
-
-    def capitals(self, state: State, words: slice) -> np.ndarray | None:
-        """The chance that each of `words` would be written with a capital here, if the model can tell."""
-        return None
 
     def explain(self, state: State, word: int) -> Working:
         return Working()
@@ -99,10 +87,10 @@ class Model(ABC):
     def states(self, passage: Passage) -> Iterator[State]:
         """The state before each token."""
         state = self.start()
-        for token, written in zip(passage.stream.tolist(), passage.written or repeat(""), strict=False):
+        for token in passage.stream.tolist():
             yield state
             ends = token == self.vocabulary.eos and not passage.document
-            state = self.start() if ends else self.advance(state, token, written)
+            state = self.start() if ends else self.advance(state, token)
 
     def last_state(self, passage: Passage) -> State:
         """The state before the last token."""
@@ -138,6 +126,10 @@ class Model(ABC):
 
     def stand_in(self) -> "Model":
         """The best model over the same vocabulary that needs nothing outside the process."""
+        return self
+
+    def without_text(self) -> "Model":
+        """Without the person's text as it was written, if it holds that."""
         return self
 
     def underlying(self) -> "Model | None":

@@ -13,6 +13,7 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: lambda above, below: above / below if below else 0.0,
+    ast.Pow: lambda base, power: float(base) ** power,
     ast.Eq: operator.eq,
 }
 

@@ -57,8 +57,8 @@ PARTS = {
     "memory": "neural.memory.Memory",
     "words": "general.words.Words",
     "endings": "general.endings.Endings",
-    "pretrained": "general.pretrained.Pretrained",
     "based": "mixture.based.Based",
+    "written": "written.model.Written",
 }
 """Models that are stored, but that nobody trains alone."""
 

@@ -67,6 +67,10 @@ def _mapped(path: Path, name: str) -> Opened:
             from nextword.models.upgrades import from_format_1
 
             model = from_format_1(whole.kind, vocabulary, stored)
+        elif version == 2 and whole.kind == "based":
+            from nextword.models.upgrades import based_from_format_2
+
+            model = based_from_format_2(vocabulary, stored)
         else:
             model = kinds.model_class(whole.kind).restore(vocabulary, stored)
         training = msgspec.convert(whole.about, Training) if whole.about else None
@@ -78,6 +82,6 @@ def _mapped(path: Path, name: str) -> Opened:
 def check(model: Model, name: str) -> None:
     """A checksum shows that a file is whole, not that Nextword wrote it. This shows that it is safe to query."""
     with container.damage(name):
-        container.require(model.kind in kinds.KINDS or model.kind == "based")
+        container.require(model.kind in kinds.KINDS or model.kind in ("based", "written"))
         model.vocabulary.check()
         model.check()

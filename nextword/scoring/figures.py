@@ -7,11 +7,11 @@ from itertools import takewhile
 import numpy as np
 
 from nextword.models.base import Model, Passage
+from nextword.models.spelling import spelling_bits
 from nextword.results import Figures, Row, Zero
-from nextword.text.tokenizer import BOS, EOS, UNK
+from nextword.text.tokenizer import BOS, EOS, TokenizedText, Tokenizer
 
 _LARGEST_EXPONENT = 300  # of 10, that a float holds
-_BITS_A_BYTE = 8  # of an unknown word's UTF-8, and of one more byte that ends it
 
 
 def log10(probabilities: np.ndarray) -> np.ndarray:
@@ -32,9 +32,13 @@ def listed(values: np.ndarray) -> list[float | None]:
     return values.tolist() if finite.all() else np.where(finite, values, None).tolist()  # type: ignore[call-overload]
 
 
-def spelling_bits(tokens: Sequence[str]) -> np.ndarray:
-    """What each would cost to write out, if it were unknown. A literal `<unk>` is only itself."""
-    return np.array([0 if token == UNK else _BITS_A_BYTE * (len(token.encode()) + 1) for token in tokens])
+def unknown_bits(tokenizer: Tokenizer, tokens: TokenizedText, known: np.ndarray) -> np.ndarray:
+    """For each token, what spelling it out would cost if it is unknown; otherwise 0."""
+    bits = np.zeros(len(tokens.types), np.int32)
+    unknown = np.flatnonzero(np.bincount(tokens.ids[~known]))
+    written = "\n".join(map(tokens.types.__getitem__, unknown.tolist()))
+    bits[unknown] = list(map(spelling_bits, tokenizer.normalise(written).split()))
+    return bits.take(tokens.ids)
 
 
 class Sums:
@@ -42,22 +46,21 @@ class Sums:
 
     def __init__(
         self,
-        probabilities: np.ndarray,
+        logs: np.ndarray,
         known: np.ndarray,
         starts: np.ndarray,
         normalised: bool,
         uncounted: np.ndarray | None = None,
     ) -> None:
         self.starts, self.normalised = starts, normalised
-        self.tokens, logs = np.diff(starts, append=len(known)), log10(probabilities)
+        self.tokens = np.diff(starts, append=len(known))
         self._filled, self._comparable = self.tokens > 0, normalised and uncounted is None
         if uncounted is not None:
             self.tokens -= self.of(uncounted.astype(np.int64)).astype(np.int64)
         unknown = np.flatnonzero(~known)
         self.known = self.tokens - np.diff(unknown.searchsorted(starts), append=len(unknown))
         self.total = self.of(logs)
-        logs[unknown] = 0
-        self.known_total = self.of(logs)
+        self.known_total = self.of(np.where(known, logs, 0)) if len(unknown) else self.total
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """The sum of one value for each token. A stretch may be empty."""
@@ -77,8 +80,8 @@ class Sums:
         return np.where(self._comparable, self.of(spelling) - self.total * math.log2(10), np.nan)
 
 
-def pooled(probabilities: np.ndarray, known: np.ndarray, normalised: bool, uncounted: np.ndarray | None) -> Figures:
-    [first] = zip(*Sums(probabilities, known, np.zeros(1, np.intp), normalised, uncounted).columns(), strict=True)
+def pooled(logs: np.ndarray, known: np.ndarray, normalised: bool, uncounted: np.ndarray | None) -> Figures:
+    [first] = zip(*Sums(logs, known, np.zeros(1, np.intp), normalised, uncounted).columns(), strict=True)
     figures = Figures(*first)
     figures.measure = "probability" if normalised else "score"
     return figures
@@ -102,9 +105,9 @@ def context_words(length: int, before: Sequence[str]) -> list[str]:
     return sentence[-length:] if length else []
 
 
-def zero_in(probabilities: np.ndarray, ids: np.ndarray, words: Sequence[str], context_length: int) -> Zero | None:
+def zero_in(logs: np.ndarray, ids: np.ndarray, words: Sequence[str], context_length: int) -> Zero | None:
     """If any token has probability 0: how many do, and the first with its context."""
-    zeros = np.flatnonzero(probabilities == 0)
+    zeros = np.flatnonzero(logs == -np.inf)
     if not len(zeros):
         return None
     *before, word = (words[token] for token in ids[max(zeros[0] - context_length, 0) : zeros[0] + 1])
@@ -112,9 +115,7 @@ def zero_in(probabilities: np.ndarray, ids: np.ndarray, words: Sequence[str], co
 
 
 def perplexity_of(model: Model, stream: np.ndarray) -> Figures:
-    probabilities = model.probabilities(Passage(stream))
-    figures = pooled(
-        probabilities, stream != model.vocabulary.unk, model.normalised, model.vocabulary.uncounted(stream)
-    )
-    figures.zero = zero_in(probabilities, stream, model.vocabulary.words, model.context_length)
+    vocabulary, logs = model.vocabulary, log10(model.probabilities(Passage(stream)))
+    figures = pooled(logs, stream != vocabulary.unk, model.normalised, vocabulary.uncounted(stream))
+    figures.zero = zero_in(logs, stream, vocabulary.words, model.context_length)
     return figures

@@ -1,141 +1,205 @@
-"""A model, as raw text reaches it: from the text before a cursor to a distribution, and from finished text to ids."""
+"""All that is asked of a textbook model. `general` and `pretrained` change what differs for a model on a base."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from __future__ import annotations
 
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
 import numpy as np
 
+from nextword.interface.messages import Problem, excerpt
+from nextword.models import kinds
 from nextword.models.base import Model, Passage, State
-from nextword.text.spacing import append, with_quotes
-from nextword.text.tokenizer import SPACE, TokenizedText
+from nextword.models.ranking import ahead_of, top
+from nextword.models.reader import A_NAME, Reader, Sentences
+from nextword.results import Explanation, Prediction, Predictions
+from nextword.scoring.figures import context_words, log10
+from nextword.scoring.options import ExplainQuery, PredictQuery
+from nextword.text.tokenizer import BOS, EOS, TokenizedText
+from nextword.text.wrapping import unwrap
 
-A_NAME = " Xx"  # after it, “It rained.” is a finished sentence and “the U.S.” is not
-_REMEMBERED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
-_REMEMBERED_LINES, _REMEMBERED_STATES = 512, 8
-_BYTES_A_WORD = 200  # its spellings as strings, and its place in the index
-_USUAL_TOKEN, _LONGEST_TOKEN = 8, 64  # characters, with the space
+if TYPE_CHECKING:
+    from nextword.decoding.search import Path, Word
+    from nextword.models.progress import Monitor
+    from nextword.models.scorers.characters import CharacterScorer
+    from nextword.models.scorers.contract import Start
+    from nextword.models.scorers.tokens import TokenScorer
+    from nextword.scoring.ranking import Ranking
+
+_PREDICTORS = {
+    "textbook": "predictor.Predictor",
+    "general": "general.GeneralPredictor",
+    "pretrained": "pretrained.PretrainedPredictor",
+}
+MOST_WITH_PARTS = 100  # predictions
 
 
-class History(NamedTuple):
-    """The end of a text: as much as can matter."""
-
-    tokens: tuple[int, ...]
-    text: str
+class TokenScores(NamedTuple):
+    probabilities: np.ndarray
+    logs: np.ndarray  # to base 10. They hold what is too small for `probabilities`.
 
 
-class Sentences(NamedTuple):
-    """Finished text."""
+class Caution(NamedTuple):
+    """How ghost text doubts a model. A textbook model is so seldom sure that it needs none of it."""
 
-    lines: str  # one sentence each
-    tokens: TokenizedText  # as written
-    stream: np.ndarray
+    unbegun_odds: float = 1.0  # multiplies the odds of a word of which nothing has been typed
+    step_power: float = 1.0  # each later piece must be as likely as the confidence to this power
+    later_power: float = 1.0  # its share counts to this power…
+    power_a_letter: float = 0.0  # …plus this for each typed letter: the typist may have passed the phrase over before
+
+
+def predictor_for(model: Model) -> Predictor:
+    return kinds.named(_PREDICTORS[model.predictor], "scoring")(model)
 
 
 class Predictor:
+    # Scorers and figures are imported where they are used, because start-up is most of a short script's time.
+
+    charges_spelling = False  # whether an unknown word's probability includes that of its letters
+    caution = Caution()
+    whole_word = 0.0  # typed letters count as a word only if it has this share of all that start with them
+    spaced_marks = ""
+    typed_bytes = 12_000  # of UTF-8 that `evaluate` types: enough for some hundred offers
+
     def __init__(self, model: Model) -> None:
         self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
+        self.reader = Reader(model)
         self.measure = "probability" if model.normalised else "score"
-        vocabulary = model.vocabulary  # not through self: a cycle would keep a deleted model's file mapped
-        self._line_ids = lru_cache(_REMEMBERED_LINES)(
-            lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
+
+    # Finished text
+
+    def scores(self, sentences: Sentences, document: bool) -> TokenScores:
+        return self._of_tokens(sentences.tokens, Passage(sentences.stream, document))
+
+    def _of_tokens(self, tokens: TokenizedText, passage: Passage) -> TokenScores:
+        probabilities = self.model.probabilities(passage)
+        return TokenScores(probabilities, log10(probabilities))
+
+    def counted_as(self, token: str) -> str:
+        return self.tokenizer.normalise(token)
+
+    def logs_of_rows(self, texts: list[str], tokens: TokenizedText, stream: np.ndarray, document: bool) -> np.ndarray:
+        """`tokens` and `stream` are those of all the texts, which stay apart."""
+        if document and self.model.reach > self.model.context_length:
+            return np.concatenate([self.scores(self.reader.sentences(text), True).logs for text in texts])
+        return self._of_tokens(tokens, Passage(stream)).logs
+
+    def ranking(self, sentences: Sentences, document: bool, monitor: Monitor | None = None) -> Ranking:
+        from nextword.scoring.ranking import ranking_figures
+
+        written = np.array(list(map(self.tokenizer.normalise, sentences.tokens.types)), object)[sentences.tokens.ids]
+        return ranking_figures(self.model, Passage(sentences.stream, document), written.tolist(), monitor)
+
+    # The next token
+
+    def predict(self, query: PredictQuery) -> Predictions:
+        model, tokens = self.model, self.reader.history(query.text).tokens
+        scores = self.reader.distribution(tokens)
+        ids = top(scores, query.k)
+        if not ids:
+            words = [self.vocabulary.words[token] for token in tokens]
+            return Predictions([], unseen_context=context_words(model.context_length, words))
+        predictions = self._ranked(scores, ids)
+        if len(ids) <= MOST_WITH_PARTS and (parts := model.contributions(self.reader.state(tokens), ids)):
+            for prediction, own in zip(predictions, parts, strict=True):
+                prediction.parts = own
+        return Predictions(predictions, max(1 - sum(scores[ids].tolist()), 0.0) if model.normalised else None)
+
+    def _ranked(self, scores: np.ndarray, ids: list[int]) -> list[Prediction]:
+        words, forms = self.vocabulary.words, self.vocabulary.forms
+        values = zip(ids, scores[ids].tolist(), strict=True)
+        if self.model.normalised:
+            return [Prediction(words[token], forms[token], probability=value) for token, value in values]
+        return [Prediction(words[token], forms[token], score=value) for token, value in values]
+
+    def explain(self, query: ExplainQuery) -> Explanation:
+        vocabulary, written = self.vocabulary, self.tokenizer.normalise(self._asked_token(query))
+        if query.position is None:
+            state = self.reader.state(self.reader.history(query.text).tokens)
+        else:
+            state, written = self._state_within(query, query.position)
+        scores = self.model.distribution(state)
+        token = vocabulary.find(written) if written else next(iter(top(scores, 1)), vocabulary.eos)
+        return Explanation(
+            token=written or vocabulary.words[token],
+            known=token != vocabulary.unk,
+            rank=int(ahead_of(scores, token).sum()) + 1 if scores[token] > 0 else None,
+            expected=self._ranked(scores, top(scores, query.k)),
+            probability=float(scores[token]) if self.model.normalised else None,
+            score=None if self.model.normalised else float(scores[token]),
+            **msgspec.structs.asdict(self.model.explain(state, token)),
         )
-        self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
-        self._recalled = recalled = lru_cache(_REMEMBERED_STATES)(model.recall)
-        self._remembered = lru_cache(self.remembers)(lambda tokens, text: model.distribution(recalled(tokens, text)))
 
-    @property
-    def most_bytes(self) -> int:
-        """About what it holds once it has been used, beside the model's own arrays."""
-        return len(self.vocabulary) * (_BYTES_A_WORD + 4 * self.remembers)
+    def _asked_token(self, query: ExplainQuery) -> str:
+        token = self.tokenizer.clean(query.token or "") if query.position is None else ""
+        if token == BOS or (token == EOS and not self.vocabulary.ends) or len(token.split()) > 1:
+            raise Problem("bad_option", "“%(token)s” is not a token that can be predicted.", token=excerpt(token))
+        return token
 
-    def state(self, history: History) -> State:
-        return self._recalled(*self._telling(history))
+    def _located(self, query: ExplainQuery, position: int) -> tuple[Sentences, int, int]:
+        """The text as `score` reads it, the place of the token, and that of the first token of its context."""
+        tokenizer = self.tokenizer
+        sentences = self.reader.sentences(unwrap(tokenizer.clean(query.text), query.lines, tokenizer.mode).text)
+        ids = sentences.tokens.ids
+        places = np.arange(len(ids)) if self.vocabulary.ends else np.flatnonzero(ids)
+        if not -len(places) <= position < len(places):
+            raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(places))
+        at = int(places[position])
+        first = 0 if query.context == "document" else int(np.flatnonzero(np.append(0, ids[:at]) == 0)[-1])
+        return sentences, at, first
 
-    def _telling(self, history: History) -> tuple[tuple[int, ...], str]:
-        return history.tokens[-self.model.reach :], history.text if self.model.reads_text else ""
+    def _state_within(self, query: ExplainQuery, position: int) -> tuple[State, str]:
+        sentences, at, first = self._located(query, position)
+        state = self.model.last_state(Passage(sentences.stream[first : at + 1], True))
+        return state, self.tokenizer.normalise(sentences.tokens.types[sentences.tokens.ids[at]])
 
-    def distribution(self, history: History) -> np.ndarray:
-        """Shared between callers: copy it before changing it."""
-        return self._remembered(*self._telling(history))
+    # The search
 
     @cached_property
-    def stand_in(self) -> "Predictor":
-        return Predictor(self.model.stand_in())
+    def _by_token(self) -> TokenScorer:
+        from nextword.models.scorers.tokens import TokenScorer
 
-    def tail(self, text: str) -> str:
-        """As much of the end of `text` as can matter, so that a keystroke costs the same in a long draft."""
-        reach = self.model.reach
-        keep = 200 + _USUAL_TOKEN * reach
-        while len(text) > keep:
-            tail = text[-keep:]
-            unspaced = max(tail[:50]) > "\u2e80"
-            if unspaced or len(tail.split()) > reach + 2 or keep > _LONGEST_TOKEN * reach + 2000:
-                return self.tokenizer.clean(tail)
-            keep *= 2
-        return self.tokenizer.clean(text)
+        return TokenScorer(self.reader)
 
-    def quoted(self, text: str) -> str:
-        """With the corpus's own kind of quotation mark, if it has only the other kind."""
-        if self.tokenizer.mode != "word" or not any(mark in text for mark in '"“”'):
-            return text
-        straight, curly = (self.vocabulary.find(mark) != self.vocabulary.unk for mark in '"“')
-        return text if straight == curly else with_quotes(text, curly)
+    @cached_property
+    def _by_word(self) -> TokenScorer | CharacterScorer:
+        from nextword.models.scorers.characters import CharacterScorer
 
-    def history(self, text: str, following: str | None = None) -> History:
-        """What stands before the cursor.
+        return CharacterScorer(self.reader) if self.tokenizer.mode == "char" else self._by_token
 
-        Whether a full stop ends the sentence depends on what comes next: `following`, which starts with any space.
-        Without it, a text that ends in a space is taken to go on with some name.
-        """
-        text = self.tail(text)
-        if following is None:
-            following = A_NAME if text[-1:].isspace() else ""
-        *lines, last = self.quoted(self.tokenizer.lines(text + following)).split("\n")
-        last = last[: max(len(last) - len(following), 0)]
-        tokens: list[int] = []
-        for line in lines:
-            if ids := self._line_ids(line):
-                tokens += [*ids, self.vocabulary.eos]
-        tokens += self._line_ids(last)
-        if self.tokenizer.mode == "char" and last.strip() and last[-1].isspace():
-            tokens.append(self.vocabulary.find(SPACE))
-        return History(tuple(tokens), text)
+    def starts(self, context: str, typed: str) -> list[Start]:
+        """For the word that is being typed."""
+        return self._by_word.starts(context, typed)
 
-    def capitals(self, history: History, words: slice) -> np.ndarray | None:
-        return self.model.capitals(self.state(history), words)
+    def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
+        """For the token after `text`, with what it must start with. `last` wrote the end of `text`."""
+        from nextword.models.scorers.contract import Start
+        from nextword.models.scorers.cuts import Cut
 
-    def shown(self, history: History, token: int) -> str:
-        """`token` as it would be written next."""
-        form = self.model.spelling(self.state(history), token) if self.model.reads_text else None
-        return self.vocabulary.shown(token, history.tokens, form)
+        return [Start(self._by_token, last.state if last else Cut(self.reader.history(text, A_NAME)))], ""
 
-    def after(self, history: History, token: int) -> History:
-        """With `token` typed next, as a person would space it."""
-        tokens, text = history
-        if self.tokenizer.mode == "char" and tokens[-1:] == (self.vocabulary.eos,) and text[-1:] in ".!?":
-            text += " "
-        return History((*tokens, token), append(self.tokenizer, text, self.shown(history, token)))
+    def ends_sentence(self, text: str, following: str) -> bool:
+        """Whether generation stops before a word that was drawn."""
+        return not following
 
-    def sentences(self, text: str) -> Sentences:
-        """Of text with one paragraph a line."""
-        lines = self.tokenizer.lines(text)
-        tokens = self.tokenizer.tokenize_lines(self.quoted(lines))
-        return Sentences(lines, tokens, self.vocabulary.encode(tokens))
+    def offers(self, word: str) -> bool:
+        return True
 
-    def passage(self, sentences: Sentences, document: bool) -> Passage:
-        return Passage(sentences.stream, document, self.written(sentences) if self.model.reads_text else None)
+    def shown(self, word: Word, written: str) -> tuple[str, float]:
+        """A suggestion's word and number."""
+        path = word.path
+        return path.word or written, path.value if path.start.value is None else path.start.value
 
-    def written(self, sentences: Sentences) -> Sequence[str]:
-        """Each token with the space before it. One sentence follows another after a space."""
-        text, (types, ids), pieces, at = sentences.lines, sentences.tokens, [], 0
-        opens = False
-        for number in ids.tolist():
-            token = types[number] if number else ""
-            start = at
-            while token and at < len(text) and text[at].isspace():
-                at += 1
-            gap = " " if at > start and not (opens and text[start - 1] > "\u2e80") else ""
-            pieces.append(gap + (text[at : at + len(token)] if token[:1] in '"“”' else token))
-            at, opens = at + len(token), not number
-        return pieces
+    def arranged(self, words: list[Word], typed: str, k: int) -> list[Word]:
+        """In the order of the list."""
+        return words
+
+    @property
+    def stand_in(self) -> Predictor:
+        """The best that needs nothing outside the process, and so is quick."""
+        return self
+
+    def recent(self, text: str) -> str:
+        """As much of a draft as is read for each key."""
+        return self.reader.tail(text)

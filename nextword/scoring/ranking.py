@@ -46,8 +46,7 @@ def ranking_figures(
             ranks[at] = int(np.count_nonzero(rivals))
         if token == vocabulary.eos:
             continue
-        spaced = not by_character and is_word(text) and not is_unspaced(text[-1])
-        plain = len(text) + spaced
+        plain = len(text) if by_character else keys_for(text)
         keys += plain
         if possible and vocabulary.offered[token] and not by_character:
             rivals[never_offered] = False
@@ -57,9 +56,19 @@ def ranking_figures(
         saved = _saved_by_character(vocabulary, tokens, ranks)
     if not vocabulary.ends:
         ranks = [rank for rank, token in zip(ranks, tokens, strict=True) if token != vocabulary.eos]
+    return Ranking(*accuracies(ranks), saved / max(keys, 1))
+
+
+def keys_for(token: str) -> int:
+    """To type it unaided, with the space after a word."""
+    return len(token) + (is_word(token) and not is_unspaced(token[-1]))
+
+
+def accuracies(ranks: list[float]) -> tuple[float, float, float]:
+    """The shares of the tokens that were among the best 1, 3 and 5."""
     ordered = sorted(ranks)
     top1, top3, top5 = (bisect_right(ordered, k - 1) / len(ranks) for k in (1, 3, 5))
-    return Ranking(top1, top3, top5, saved / max(keys, 1))
+    return top1, top3, top5
 
 
 def _letters_needed(vocabulary: Vocabulary, rivals: np.ndarray, word: str) -> int:

@@ -8,9 +8,8 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 
 from nextword.interface.messages import Problem, render
-from nextword.models.base import Passage
 from nextword.results import Row, Score
-from nextword.scoring.figures import Sums, combined, listed, spelling_bits
+from nextword.scoring.figures import Sums, combined, listed, unknown_bits
 from nextword.scoring.predictor import Predictor
 from nextword.text.batch import Records
 from nextword.text.wrapping import unwrap
@@ -80,21 +79,12 @@ def row_columns(predictor: Predictor, texts: list[str], context: str, lines: str
     model, tokenizer = predictor.model, predictor.tokenizer
     if "\n" in "".join(texts):
         texts = [unwrap(tokenizer.clean(text), lines, tokenizer.mode).text if "\n" in text else text for text in texts]
-    tokens, sentences, characters = tokenizer.tokenize_rows(texts, predictor.quoted)
+    tokens, sentences, characters = tokenizer.tokenize_rows(texts, predictor.reader.quoted)
     stream = model.vocabulary.encode(tokens)
     starts = np.append(0, np.flatnonzero(tokens.ids == 0) + 1)[sentences.cumsum() - sentences]
-    if model.reads_text or (context == "document" and model.reach > model.context_length):
-        passages = (predictor.passage(predictor.sentences(text), context == "document") for text in texts)
-        probabilities = np.concatenate(list(map(model.probabilities, passages)))
-    else:
-        probabilities = model.probabilities(Passage(stream))
+    logs = predictor.logs_of_rows(texts, tokens, stream, context == "document")
     known = stream != model.vocabulary.unk
-    sums, spelling = (
-        Sums(probabilities, known, starts, model.normalised, model.vocabulary.uncounted(stream)),
-        np.zeros(len(tokens.types), np.int32),
-    )
-    unknown = np.flatnonzero(np.bincount(tokens.ids[~known]))
-    written = "\n".join(map(tokens.types.__getitem__, unknown.tolist()))
-    spelling[unknown] = spelling_bits(tokenizer.normalise(written).split())
+    sums = Sums(logs, known, starts, model.normalised, model.vocabulary.uncounted(stream))
+    spelling = np.zeros(len(stream)) if predictor.charges_spelling else unknown_bits(tokenizer, tokens, known)
     with np.errstate(invalid="ignore"):  # an empty row has no characters
-        return [*sums.columns(), listed(sums.bits(spelling.take(tokens.ids)) / characters)]
+        return [*sums.columns(), listed(sums.bits(spelling) / characters)]

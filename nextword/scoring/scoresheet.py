@@ -1,23 +1,26 @@
 """A text's scores as columns, so that a page of a long text costs no more than a page of a short one."""
 
+import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from nextword.interface.messages import Message
+from nextword.models.spelling import spelling_bits
 from nextword.results import Figures, FileRead, Score, SentenceScore, TokenScore
-from nextword.scoring.figures import Sums, listed, pooled, spelling_bits, zero_in
+from nextword.scoring.figures import Sums, listed, log10, pooled, zero_in
 from nextword.system import container
 
 ORDERINGS = ("perplexity", "position", "token_count", "unknown_count")
 ALL = 2**62  # tokens
-_FURTHEST = 1_000  # tokens that any model looks back
+_FURTHEST = 2_000  # tokens that any model looks back
 _AT_A_TIME = 2_000  # sentences
 
 
@@ -28,6 +31,14 @@ class About(msgspec.Struct):
     files: list[FileRead] = []
     skipped: list[Message] = []
     ends: bool = True  # whether the end of a sentence counts as a token
+    charges_spelling: bool = False  # whether an unknown word's probability includes that of its letters
+
+
+class Layout(NamedTuple):
+    """Where the tokens stand in the text."""
+
+    spans: np.ndarray  # [tokens, 2], in code points of the text that was sent
+    gaps: list[str]  # what stood before each sentence, as it was scored
 
 
 @dataclass
@@ -37,12 +48,19 @@ class Scoresheet:
     types: list[str]  # normalised
     ids: np.ndarray  # for each token, its type; 0 ends a sentence
     probabilities: np.ndarray
+    logs: np.ndarray  # to base 10
     known: np.ndarray
+    find_layout: Callable[[], Layout | None]  # a summary never needs it
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        """None in a report of format 1."""
+        return self.find_layout()
 
     @cached_property
     def sums(self) -> Sums:
         starts = np.append(0, np.flatnonzero(self.ids == 0) + 1)[:-1]
-        return Sums(self.probabilities, self.known, starts, self.about.measure != "score", self._uncounted(slice(None)))
+        return Sums(self.logs, self.known, starts, self.about.measure != "score", self._uncounted(slice(None)))
 
     def _uncounted(self, part: slice) -> np.ndarray | None:
         return None if self.about.ends else self.ids[part] == 0
@@ -89,23 +107,28 @@ class Scoresheet:
         """Of some sentences."""
         ends = counts.cumsum()
         places = np.arange(ends[-1]) + np.repeat(starts - ends + counts, counts)
-        told = map(self.types.__getitem__, self.ids[places].tolist()), self.known[places].tolist()
-        values = self.probabilities[places].tolist()
-        flat = list(map(TokenScore, *told, *((repeat(None), values) if self.about.measure == "score" else (values,))))
+        tokens = map(self.types.__getitem__, self.ids[places].tolist())
+        values, nothing = self.probabilities[places].tolist(), repeat(None)
+        spans = self.layout.spans[places].T.tolist() if self.layout else (nothing, nothing)
+        if self.about.measure == "score":
+            columns = (nothing, *spans, nothing, values)
+        else:
+            columns = (listed(0.0 - self.logs[places] * math.log2(10)), *spans, values)
+        flat = list(map(TokenScore, tokens, self.known[places].tolist(), *columns))
         return [flat[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
     def figures(self, start: int = 0, end: int = ALL) -> Figures:
         """Pooled over whole sentences, from token `start`. A zero is named as it was written."""
         part = slice(start, end)
-        figures = pooled(
-            self.probabilities[part], self.known[part], self.about.measure != "score", self._uncounted(part)
-        )
-        figures.zero = zero_in(self.probabilities[part], self.ids[part], self.types, self.about.context_length)
+        figures = pooled(self.logs[part], self.known[part], self.about.measure != "score", self._uncounted(part))
+        figures.zero = zero_in(self.logs[part], self.ids[part], self.types, self.about.context_length)
         return figures
 
     def spelling_bits(self) -> np.ndarray:
         """For each token, what it costs beside its surprise."""
-        return np.where(self.known, 0, spelling_bits(self.types)[self.ids])
+        if self.about.charges_spelling:
+            return np.zeros(len(self.ids), np.int64)
+        return np.where(self.known, 0, np.array(list(map(spelling_bits, self.types)))[self.ids])
 
     def characters(self) -> np.ndarray:
         """Of each sentence. Each run of spaces is one character, and so is the end of a sentence."""
@@ -116,15 +139,23 @@ class Scoresheet:
             return listed(self.sums.bits(self.spelling_bits()).sum(keepdims=True) / self.characters().sum())[0]
 
     def earlier(self, place: int) -> str:
-        """The sentences before one, as far back as any model looks."""
+        """The text before a sentence, up to its first letter, as far back as any model looks."""
         starts = self.sums.starts
         first = max(int(starts.searchsorted(starts[place] - _FURTHEST, "right")) - 1, 0)
-        return "\n".join(self.texts[first:place])[-20_000:]
+        gaps = self.layout.gaps[first + 1 : place + 1] if self.layout else repeat("\n")
+        return "".join(map(str.__add__, self.texts[first:place], gaps))[-20_000:]
 
     def save(self, path: Path) -> None:
-        packed = {name: np.frombuffer("\n".join(getattr(self, name)).encode(), np.uint8) for name in ("texts", "types")}
-        arrays = {"ids": self.ids, "probabilities": self.probabilities, "known": self.known.view(np.uint8)}
-        container.write(path, "scores", self.about, packed | arrays)
+        arrays = {name: _packed(getattr(self, name), "\n") for name in ("texts", "types")}
+        arrays |= {"ids": self.ids, "probabilities": self.probabilities, "logs": self.logs}
+        arrays |= {"known": self.known.view(np.uint8)}
+        if self.layout:
+            arrays |= {"spans": self.layout.spans, "gaps": _packed(self.layout.gaps, "\0")}
+        container.write(path, "scores", self.about, arrays)
+
+
+def _packed(texts: list[str], joint: str) -> np.ndarray:
+    return np.frombuffer(joint.join(texts).encode(), np.uint8)
 
 
 def with_commas(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -136,4 +167,10 @@ def load_scoresheet(path: Path, name: str) -> Scoresheet:
     about = msgspec.convert(description, About)
     about.figures.measure = about.measure = sys.intern(about.measure)  # msgspec knows a default by its identity
     texts, types = (str(arrays[part].data, "utf-8").split("\n") for part in ("texts", "types"))
-    return Scoresheet(about, texts, types, arrays["ids"], arrays["probabilities"], arrays["known"].view(bool))
+    probabilities, known = arrays["probabilities"], arrays["known"].view(bool)
+    logs = arrays["logs"] if "logs" in arrays else log10(probabilities)  # format 1 has neither these nor a layout
+
+    def find_layout() -> Layout | None:
+        return Layout(arrays["spans"], str(arrays["gaps"].data, "utf-8").split("\0")) if "spans" in arrays else None
+
+    return Scoresheet(about, texts, types, arrays["ids"], probabilities, logs, known, find_layout)

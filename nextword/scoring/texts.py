@@ -2,37 +2,59 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from nextword.interface.messages import Problem
-from nextword.models.base import Passage
+from nextword.models.reader import Sentences
 from nextword.results import Figures, Zero
 from nextword.scoring.figures import combined, pooled, zero_in
 from nextword.scoring.predictor import Predictor
-from nextword.scoring.scoresheet import About, Scoresheet
+from nextword.scoring.scoresheet import About, Layout, Scoresheet
 from nextword.system import memory
 from nextword.text.reading import Text
-from nextword.text.tokenizer import BOS, EOS
+from nextword.text.tokenizer import BOS, EOS, TokenizedText, Tokenizer
 
 _BYTES_A_TOKEN = 80
 _PART = 1 << 21  # characters
 
 
-def scored(predictor: Predictor, text: Text, context: str) -> tuple[Scoresheet, Passage]:
+def scored(predictor: Predictor, text: Text, context: str, offset: int = 0) -> tuple[Scoresheet, Sentences]:
+    """`offset` code points came before `text`."""
     model, tokenizer = predictor.model, predictor.tokenizer
     memory.require(tokenizer.expected_tokens(text.prose) * _BYTES_A_TOKEN)
-    sentences = predictor.sentences(text.prose)
-    passage, (types, ids) = predictor.passage(sentences, context == "document"), sentences.tokens
-    probabilities, known = model.probabilities(passage), passage.stream != model.vocabulary.unk
+    sentences = predictor.reader.sentences(text.prose)
+    types, ids = sentences.tokens
+    probabilities, logs = predictor.scores(sentences, context == "document")
+    known = sentences.stream != model.vocabulary.unk
     texts = list(filter(None, map(str.strip, sentences.lines.split("\n"))))
     if len(texts) != np.count_nonzero(ids == 0):  # some lines hold only marks
         texts = [line for line in texts if not set(line.split()) <= {BOS, EOS}]
-    figures = pooled(probabilities, known, model.normalised, model.vocabulary.uncounted(passage.stream))
-    types = list(map(tokenizer.normalise, types)) if tokenizer.mode == "word" else types
-    figures.zero, figures.joined_lines = zero_in(probabilities, ids, types, model.context_length), text.joined_lines
-    about = About(predictor.measure, model.context_length, figures, text.files, text.skipped, model.vocabulary.ends)
-    return Scoresheet(about, texts, types, ids, probabilities, known), passage
+    if tokenizer.mode == "word":
+        types = list(map(predictor.counted_as, types))
+    figures = pooled(logs, known, model.normalised, model.vocabulary.uncounted(sentences.stream))
+    figures.zero = zero_in(logs, ids, types, model.context_length)
+    figures.joined_lines = text.joined_lines
+    about = About(predictor.measure, model.context_length, figures, text.files, text.skipped)
+    about.ends, about.charges_spelling = model.vocabulary.ends, predictor.charges_spelling
+    layout = partial(_layout, tokenizer, text, sentences.tokens, offset)
+    return Scoresheet(about, texts, types, ids, probabilities, logs, known, layout), sentences
+
+
+def _layout(tokenizer: Tokenizer, text: Text, tokens: TokenizedText, offset: int) -> Layout:
+    from nextword.text.spans import token_spans
+
+    spans = token_spans(tokenizer, text.prose, tokens)
+    ends = np.flatnonzero(tokens.ids == 0)[:-1]
+    between = zip(spans[ends, 1].tolist(), spans[ends + 1, 0].tolist(), strict=True)
+    gaps = [
+        "",
+        *(text.prose[start:end] if text.prose[start:end].isspace() or start == end else "\n" for start, end in between),
+    ]
+    if text.sent not in (None, text.prose):
+        spans = token_spans(tokenizer, text.sent, tokens)
+    return Layout(spans + offset, gaps)
 
 
 def in_parts(predictor: Predictor, text: Text, context: str) -> Iterator[Scoresheet]:
@@ -42,7 +64,12 @@ def in_parts(predictor: Predictor, text: Text, context: str) -> Iterator[Scoresh
     while True:
         end = prose.find("\n", start + size) + 1 or len(prose)
         try:
-            yield scored(predictor, replace(text, prose=prose[start:end]), context)[0]
+            yield scored(
+                predictor,
+                text if end - start == len(prose) else replace(text, prose=prose[start:end], sent=None),
+                context,
+                start,
+            )[0]
         except Problem as problem:
             stored = problem.stored()
             if line := stored["values"].get("line"):

@@ -35,6 +35,7 @@ def require_screenable(vocabulary: Vocabulary) -> None:
 def screen(model: Model, wishes: Wishes) -> tuple[Model, list[Finding]]:
     """The different words seen beside a word stand in for the different sentences that have it."""
     require_screenable(model.vocabulary)
+    model = model.without_text()  # whose sentences no rule here could judge
     vocabulary, common = model.vocabulary, model.variety() >= MANY
     lines = [f"{_MID_SENTENCE}{form}\n" for form in vocabulary.forms]
     starts = list(accumulate(map(len, lines), initial=0))

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from nextword.sharing import names, patterns
 from nextword.sharing.patterns import Span
 from nextword.sharing.wishes import PRIVATE, Found, Wishes
+from nextword.text.pieces import GAP
+from nextword.text.spans import gaps_after
 from nextword.text.tokenizer import UNK, TokenizedText, Tokenizer
 
 MANY = 10  # different sentences: a name or a rare word that this many have is no secret
 _SHOWN = 200
-_GAP = "\ufffc"  # stands where text was taken out
 _NEARBY = 25  # letters on each side by which a place is recognised in a quotation
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _QUOTED = re.compile(r"^\s*[>|]|\s>\s")  # also where joining lines has moved the mark into a sentence
@@ -39,7 +40,7 @@ def private_spans(lines: str, wishes: Wishes, *, public: bool = False) -> tuple[
     def not_allowed(spans: Iterable[Span]) -> list[Span]:
         return [span for span in spans if folded(lines[span.start : span.end]) not in allowed]
 
-    lines = _MARKERS.sub(lambda marker: _GAP * len(marker[0]), lines)
+    lines = _MARKERS.sub(lambda marker: GAP * len(marker[0]), lines)
     shaped = merged(patterns.by_shape(lines))
     rest = _replaced(lines, shaped, same_length=True)  # so that the parts of an address are not also taken for words
     return listed + not_allowed(shaped), not_allowed(names.unless_common(rest, allowed))
@@ -56,16 +57,29 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def redact(
-    lines: str, tokenizer: Tokenizer, wishes: Wishes, *, public: bool = False
-) -> tuple[TokenizedText, list[Finding]]:
-    """The tokens of `lines`, one sentence each, with one `<unk>` for each private stretch; and what those were."""
+class Redacted(NamedTuple):
+    tokens: TokenizedText  # with one `<unk>` for each private stretch
+    prose: str  # with a gap for each
+    findings: list[Finding]
+
+
+def redact(prose: str, tokenizer: Tokenizer, wishes: Wishes, *, public: bool = False) -> Redacted:
+    lines = tokenizer.lines(prose)
     always, doubtful = private_spans(lines, wishes, public=public)
     spans = merged(always + _uncommon(lines, doubtful))
     found = Counter((span.kind, " ".join(lines[span.start : span.end].split())) for span in spans)
-    text = tokenizer.tokenize_lines(_replaced(lines, spans))
-    types = [UNK if _GAP in token else token for token in text.types]
-    return TokenizedText(types, text.ids), [Finding(*what, times) for what, times in found.most_common()]
+    remaining = _replaced(lines, spans)
+    text = tokenizer.tokenize_lines(remaining)
+    types = [UNK if GAP in token else token for token in text.types]
+    findings = [Finding(*what, times) for what, times in found.most_common()]
+    return Redacted(TokenizedText(types, text.ids), _rejoined(remaining, lines, tokenizer.clean(prose)), findings)
+
+
+def _rejoined(remaining: str, lines: str, prose: str) -> str:
+    """The sentences of `remaining`, with the spaces or the line break that follow each of `lines` in `prose`."""
+    if remaining.count("\n") != lines.count("\n"):  # a private stretch ran over a sentence's end
+        return remaining
+    return "".join(kept + gap for kept, gap in zip(remaining.split("\n"), gaps_after(lines, prose), strict=True))
 
 
 def account(findings: list[Finding]) -> dict[str, Found]:
@@ -112,6 +126,6 @@ def _letters(text: str) -> str:
 def _replaced(lines: str, spans: list[Span], *, same_length: bool = False) -> str:
     parts, done = [], 0
     for start, end, _kind in spans:
-        parts += [lines[done:start], _GAP * (end - start if same_length else 1)]
+        parts += [lines[done:start], GAP * (end - start if same_length else 1)]
         done = end
     return "".join([*parts, lines[done:]])

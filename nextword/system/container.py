@@ -21,7 +21,7 @@ from nextword.system.files import atomic_write
 
 Arrays = dict[str, np.ndarray]
 
-VERSIONS = {"model": 2, "corpus": 1, "scores": 1, "rows": 1}
+VERSIONS = {"model": 3, "corpus": 2, "scores": 2, "rows": 1}
 _DTYPES = {"I64": "<i8", "F64": "<f8", "I32": "<i4", "F32": "<f4", "U8": "|u1"}
 _LARGEST_HEADER = 20_000_000
 _BLOCK = 1 << 25  # bytes

@@ -14,6 +14,7 @@ LANGUAGES = {
     "ru": "Русский",
     "tr": "Türkçe",
 }
+SPACED_MARKS = {"fr": "?!:;»"}  # closing marks that have a space before them
 OTHER_TAGS = {"zh-Hans": "zh"}
 
 

@@ -60,6 +60,7 @@ class Text:
     files: list[FileRead]
     skipped: list[Message]  # members of archives and folders that could not be read
     joined_lines: int
+    sent: str | None = None  # the string itself, if that was all that was read
 
     def tokenised(self) -> str:
         """One sentence a line, with spaces between its tokens."""

@@ -17,6 +17,10 @@ ABBREVIATIONS = TITLES | frozenset(
 )
 BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun jul sep".split())
 OPENERS = frozenset("A And But He How However I If In It She That The There These They This We What When You".split())
+PERSONAL_TITLES = frozenset("mr mrs ms dr prof".split())
+"""A name follows them."""
+_STOPS = tuple(".!?…。！？｡।॥؟۔")
+_CLOSERS = ")]'\"’”»」』）】》"
 
 # Most boundaries need no thought: a full stop between a small word that is no abbreviation and a capital.
 _PLAIN_STOP = re.compile(
@@ -79,6 +83,12 @@ def _ends_sentence(match: re.Match[str]) -> bool:
         return False
     numbers_a_list = len(word) <= 2 and word.isdigit() and before[: -len(word)][-1:] in "\n"
     return not numbers_a_list and not _EMOTICON.match(text, end)
+
+
+def ends_in_stop(text: str) -> bool:
+    """Whether its last mark, but for quotation marks and brackets, is one that can end a sentence."""
+    end = text[-20:].rstrip(_CLOSERS)
+    return end.endswith(_STOPS) and end.split()[-1][:-1].lower() not in PERSONAL_TITLES
 
 
 def _is_german_ordinal(before: str, next_word: str) -> bool:

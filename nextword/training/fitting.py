@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,11 +17,14 @@ from nextword.models.ngram.counts import require_memory
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.results import Training
-from nextword.scoring.held_out import held_out_figures
+from nextword.scoring.held_out import held_out_figures, held_out_text
 from nextword.text.options import ReadingOptions
 from nextword.text.reading import Source, Text, read
 from nextword.text.tokenizer import TokenizedText, Tokenizer
 from nextword.training.trainers.base import Trainer
+
+if TYPE_CHECKING:
+    from nextword.training.trainers.bases import Base
 
 
 class Trained(NamedTuple):
@@ -29,27 +32,34 @@ class Trained(NamedTuple):
     training: Training
 
 
+class OtherText(NamedTuple):
+    """For validation or a test."""
+
+    prose: str
+    tokens: TokenizedText
+
+
 def text_of(sources: Source | Iterable[Source] | Text, reading: ReadingOptions) -> Text:
     return sources if isinstance(sources, Text) else read(sources, reading)
 
 
-def other_text(
-    sources: Source | Iterable[Source] | Text, reading: ReadingOptions, tokenizer: Tokenizer
-) -> TokenizedText:
-    """For validation or a test."""
-    tokens = tokenizer.tokenize(text_of(sources, reading).prose)
+def other_text(sources: Source | Iterable[Source] | Text, reading: ReadingOptions, tokenizer: Tokenizer) -> OtherText:
+    prose = text_of(sources, reading).prose
+    tokens = tokenizer.tokenize(prose)
     if not len(tokens.ids):
         raise Problem("empty_corpus", "The validation or test text is empty: it has no tokens.")
-    return tokens
+    return OtherText(prose, tokens)
 
 
-def corpus_of(sources: Source | Iterable[Source] | Text | Corpus, reading: ReadingOptions, order: int) -> Corpus:
+def corpus_of(
+    sources: Source | Iterable[Source] | Text | Corpus, reading: ReadingOptions, order: int, *, with_text: bool = False
+) -> Corpus:
     """Refused before it is tokenised, if counting it to `order` would not fit in memory."""
     if isinstance(sources, Corpus):
         return sources
     prose, tokenizer = text_of(sources, reading).prose, Tokenizer.of(reading)
     require_memory(tokenizer.expected_tokens(prose), order, tokenizer.mode == "char")
-    return Corpus.of(tokenizer, tokenizer.tokenize(prose))
+    return Corpus.of(tokenizer, tokenizer.tokenize(prose), prose if with_text else "")
 
 
 def train(
@@ -57,51 +67,65 @@ def train(
     options: TrainingOptions,
     monitor: Monitor | None = None,
     *,
-    valid: TokenizedText | None = None,
+    valid: OtherText | None = None,
     measure: bool = False,
     base: Model | None = None,
-    test: TokenizedText | None = None,
+    test: OtherText | None = None,
     words: list[str] | None = None,
 ) -> Trained:
     """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it.
 
     `base` is the other model, if the options ask for one. `test` is other text, to measure on instead. `words` are
-    all that the model may know.
+    all that the model may know. With an empty corpus, the model is the bare base.
     """
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
-    monitor, corpus = monitor or Monitor(), corpus.without_rare(options.min_count)
-    corpus, measure = corpus if words is None else corpus.on(words), measure and not test
+    monitor, started = monitor or Monitor(), time.monotonic()
+    if len(corpus.stream):
+        corpus = corpus.without_rare(options.min_count)
+        corpus = corpus if words is None else corpus.on(words)
     if options.no_end:
         corpus = replace(corpus, vocabulary=corpus.vocabulary.without_end())
-    parts = _parts(corpus, options, corpus.vocabulary.encode(valid) if valid else None, measure)
-    trainer: Trainer
+    measure = measure and not test
+    parts = _parts(corpus, options, corpus.vocabulary.encode(valid.tokens) if valid else None, measure)
+    made = None
     if options.has_base:
-        from nextword.training.trainers import based, bases
+        from nextword.training.trainers import bases, written
 
         made = bases.base_for(corpus, base or options.base, monitor, options.language)
         made = made if words is None else made.within(corpus.vocabulary)
         options = msgspec.structs.replace(options, base=made.name)
-        trainer = based.BasedTrainer(corpus, parts, options, monitor, made)
+    chosen = {"kind": options.kind, **options.chosen(), **({} if words is None else {"vocabulary": "given"})}
+    if made and not len(corpus.stream):
+        model = base or written.bare(made)
+        training = Training(chosen, [], 0, time.monotonic() - started)
     else:
-        trainer = kinds.trainer_class(options.kind)(corpus, parts, options, monitor)
-    held_out = None
-    if len(parts.test):
-        unseeing = trainer.on_training_part()
-        monitor.report(message("Measuring on held-out text"), 0.96 if options.is_timed else 0.3)
-        held_out = held_out_figures(unseeing, trainer.test_part(unseeing))
-        del unseeing
-    elif measure:
-        trainer.notes.append(
-            message("The corpus is too small or too repetitive to hold text out, so there is no held-out figure.")
-        )
-    model = trainer.final()
-    chosen, seconds = {"kind": options.kind, **options.chosen()}, time.monotonic() - trainer.started
+        trainer = _trainer(corpus, parts, options, monitor, made)
+        held_out = trainer.held_out() if len(parts.test) else None
+        if measure and not held_out:
+            trainer.notes.append(
+                message("The corpus is too small or too repetitive to hold text out, so there is no held-out figure.")
+            )
+        model = trainer.final()
+        seconds = time.monotonic() - trainer.started
+        training = Training(chosen, trainer.notes, len(corpus.stream), seconds, held_out, trainer.run)
     if test:
         monitor.report(message("Measuring on held-out text"), 0.96)
-        held_out = held_out_figures(model, replace(unsplit(corpus), test=model.vocabulary.encode(test)))
-    if words is not None:
-        chosen["vocabulary"] = "given"
-    return Trained(model, Training(chosen, trainer.notes, len(corpus.stream), seconds, held_out, trainer.run))
+        if made and made.is_general:
+            training.held_out = held_out_text(model, test.prose)
+        else:
+            training.held_out = held_out_figures(
+                model, replace(unsplit(corpus), test=model.vocabulary.encode(test.tokens))
+            )
+    return Trained(model, training)
+
+
+def _trainer(corpus: Corpus, parts: Split, options: TrainingOptions, monitor: Monitor, base: "Base | None") -> Trainer:
+    if base is None:
+        return kinds.trainer_class(options.kind)(corpus, parts, options, monitor)
+    from nextword.training.trainers.based import BasedTrainer
+    from nextword.training.trainers.written import WrittenTrainer
+
+    return (WrittenTrainer if base.is_general else BasedTrainer)(corpus, parts, options, monitor, base)
 
 
 def _parts(corpus: Corpus, options: TrainingOptions, valid: np.ndarray | None, measure: bool) -> Split:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.api.language_model import LanguageModel
-from nextword.completion.spaced import settled
+from nextword.completion.draft import settled
 from nextword.interface.messages import Message, message
+from nextword.models.reader import A_NAME
 from nextword.results import Figures, Predictions
 from nextword.scoring.figures import listed
 from nextword.scoring.options import MeasureQuery
-from nextword.scoring.predictor import A_NAME
 from nextword.scoring.scoresheet import Scoresheet
 from nextword.text.spacing import join
 from nextword.text.tokenizer import EOS, Tokenizer
@@ -67,8 +67,7 @@ class _Reading(NamedTuple):
     def of(cls, model: LanguageModel, query: MeasureQuery) -> "_Reading":
         sheet = model.scoresheet(query.text, query.context, query.lines)
         letters = np.array([0, *(sum(map(str.isalnum, token.casefold())) for token in sheet.types[1:])])
-        with np.errstate(divide="ignore"):
-            bits = sheet.spelling_bits() - np.log2(sheet.probabilities)
+        bits = sheet.spelling_bits() - sheet.logs * np.log2(10)
         return cls(sheet, model.predictor.tokenizer, letters[sheet.ids].cumsum(), bits)
 
     def text(self, start: int, end: int) -> str:
@@ -95,7 +94,7 @@ def _before_next(model: LanguageModel, text: str) -> str:
     """After a full stop, every model expects the end. The start of the next sentence says more."""
     predictor = model.predictor
     before = settled(predictor, text)
-    ended = predictor.history(before, A_NAME).tokens[-1:] == (predictor.vocabulary.eos,)
+    ended = predictor.reader.history(before, A_NAME).tokens[-1:] == (predictor.vocabulary.eos,)
     return before + "\n" if ended else before
 
 
@@ -134,7 +133,7 @@ def _gains(winner: _Reading, runner_up: _Reading) -> list[Gain]:
 
 def _caveats(models: list[LanguageModel]) -> list[Message]:
     tokenizers, caveats = [model.predictor.tokenizer for model in models], []
-    if len({tokenizer.folds_case for tokenizer in tokenizers}) > 1:
+    if len({model.predictor.counted_as("A") for model in models}) > 1:
         caveats.append(message("A model that ignores case is not charged for capitals, which helps it a little."))
     if len({tokenizer.drop_punctuation for tokenizer in tokenizers}) > 1:
         caveats.append(message("A model that drops punctuation is not charged for it, which helps it."))

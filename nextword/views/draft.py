@@ -5,9 +5,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from nextword.api.language_model import LanguageModel
-from nextword.completion.spaced import settled
+from nextword.completion.draft import settled
 from nextword.results import Figures, Predictions, SentenceScore
 from nextword.scoring.options import MeasureQuery
+from nextword.text.spans import gaps_after
+from nextword.text.tokenizer import Tokenizer
 
 _BEFORE, _AFTER = 1_000, 300  # characters around the cursor, spaces apart, whose sentences are scored
 SCORED = _BEFORE + _AFTER
@@ -26,13 +28,14 @@ class Draft(NamedTuple):
 
 def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
     """Each sentence has the figure that `score` gives it in the whole draft, wherever the cursor is."""
-    ahead_of_cursor, text = query.text[: max(cursor, 0)], model.read(query.text, lines=query.lines)
-    sentences = [line for line in model.predictor.tokenizer.lines(text.prose).split("\n") if line.strip()]
+    predictor, text = model.predictor, model.read(query.text, lines=query.lines)
+    ahead_of_cursor = query.text[: max(cursor, 0)]
+    sentences = _sentences(predictor.tokenizer, text.prose)
     ends, at = list(accumulate(map(_letters, sentences))), _letters(ahead_of_cursor)
     first, last = bisect_left(ends, at - _BEFORE), bisect_left(ends, at + _AFTER) + 1
     earlier = _earlier(model, sentences[:first]) if query.context == "document" else []
-    sheet = model.scoresheet("\n".join(earlier + sentences[first:last]), query.context, "keep")
-    shown, before = range(len(earlier), len(sheet.texts)), settled(model.predictor, ahead_of_cursor)
+    sheet = model.scoresheet("".join(earlier + sentences[first:last]), query.context, "keep")
+    shown, before = range(len(earlier), len(sheet.texts)), settled(predictor, ahead_of_cursor)
     return Draft(
         before=before,
         next=model.predict(before),
@@ -42,6 +45,13 @@ def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
         joined_lines=text.joined_lines,
         partial=len(shown) < len(sentences),
     )
+
+
+def _sentences(tokenizer: Tokenizer, prose: str) -> list[str]:
+    """Each with what follows it, since a transformer tells a space from a line break."""
+    lines = tokenizer.lines(prose)
+    pairs = zip(lines.split("\n"), gaps_after(lines, prose), strict=True)
+    return [line.strip() + gap for line, gap in pairs if line.strip()]
 
 
 def _letters(text: str) -> int:

@@ -11,7 +11,6 @@ from benchmarks import typists
 from nextword.models.transformer import source
 from nextword.text import usage
 from tests import tiny
-from tests.running import require
 from tests.samples import A, after, chinese, english
 from webapp.services import builtins
 
@@ -28,7 +27,7 @@ def offered(model, text, **options):
 
 
 def savings(model):
-    return typists.with_list(lambda text: offered(model, text, confidence=1), OTHER)
+    return typists.with_list(lambda text: offered(model, text, confidence=1), [OTHER])
 
 
 def test_words_complete_what_the_text_lacks_and_save_far_more_keys():
@@ -72,7 +71,7 @@ def test_a_given_weight_is_a_plain_sum_of_two_models_and_survives_the_bases_file
     ("text", "language", "typed", "word"),
     [
         (chinese()[:3000], "zh", "人工智", "人工智能"),
-        ("我們今天去圖書館學習。這裡的環境很安靜，他們都喜歡來這裡讀書。", "zh", "經濟學", "經濟學家"),
+        ("我們今天去圖書館學習。這裡的環境很安靜，他們都喜歡來這裡讀書。", "zh-Hant", "經濟學", "經濟學家"),
         ("Ich gehe heute mit dem Hund in den Park. Das Wetter ist sehr schön.", "de", "Entschuldi", "Entschuldigung"),
         ("Je ne sais pas ce que tu veux. Il est dans la maison de mon père.", "fr", "beauco", "beaucoup"),
         ("Я не знаю, что он хочет. Это было в прошлом году.", "ru", "пожалу", "пожалуйста"),
@@ -131,7 +130,9 @@ def test_ghost_text_is_rarer_and_righter_the_higher_the_confidence_and_evaluate_
     model = on_words(english(60_000)[:50_000])
     bold, careful = (model.evaluate(OTHER, confidence=confidence).tab for confidence in (0.1, 0.5))
     assert bold.shown > 3 * careful.shown > 30 and careful.right > bold.right + 0.15
-    assert (careful.right, careful.saved) == approx(typists.with_tab(lambda text: model.complete(text).phrase, OTHER))
+    assert (careful.right, careful.saved) == approx(
+        typists.with_tab(lambda text: model.complete(text[-2000:]).phrase, [OTHER])
+    )
     assert min(filter(None, (model.complete(OTHER[:end]).confidence for end in range(500)))) >= 0.5
 
 
@@ -147,16 +148,13 @@ def test_a_file_names_its_transformer_and_refuses_other_weights_or_none(tmp_path
                 getattr(nextword.load(tmp_path / "m.nextword"), ask)(f"i love {other}")
 
 
-def test_the_real_transformer_knows_everyday_english_and_is_passed_over_for_chinese(monkeypatch):
-    monkeypatch.setenv(source.SETTING, source.DEFAULT)
-    try:
-        source.fetch(source.DEFAULT)
-    except nextword.Problem as problem:
-        require(False, f"the pretrained model ({problem})")
+def test_the_real_transformer_knows_everyday_english_and_is_passed_over_for_chinese(real_transformer):
     model = nextword.train(OWN[:1500], base="best")
     assert model.describe().base.kind == "pretrained"
     assert offered(model, "Please find att")[0] == "attached" and model.complete("Happy birthd").phrase[:2] == "ay"
     assert "help" in offered(model, "Thanks for your h") and offered(model, "We flew to New Y")[0] == "York"
     assert model.complete("She moved to the United St").phrase.startswith("ates")
+    assert offered(model, "I live in the US ")[0] == "and" and offered(model, "I bought an iPh")[0] == "iPhone"
+    assert all(word.istitle() and word not in ("The", "I", "A") for word in offered(model, "I spoke to Dr. "))
     assert model.score("The cat sat on the mat.").perplexity < model.score("Mat the on sat cat the.").perplexity / 10
     assert nextword.train(builtins.CORPORA["chinese"].lines(), base="best").describe().base.kind == "words"

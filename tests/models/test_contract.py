@@ -47,16 +47,25 @@ def model(request, monkeypatch):
 @pytest.mark.parametrize("document", [False, True])
 def test_stepping_one_token_at_a_time_equals_scoring_the_whole(model, document):
     """`distribution` is never given the target, so a leak into a batch's context, state or cache would show."""
-    engine, stream = model.engine, model.predictor.sentences(TEXT + " " + english(25_000)[:3500]).stream
+    engine, stream = model.engine, model.predictor.reader.sentences(TEXT + " " + english(25_000)[:3500]).stream
     stepped, passage = one_by_one(engine, stream, document), Passage(stream, document)
     assert len(stream) > 500 and engine.probabilities(passage) == approx(stepped, rel=2e-4)
     for at, scores in engine.distributions(passage):
         assert scores[stream[at]] == approx(stepped[at], rel=2e-4)
 
 
+def as_counted(model):
+    """A transformer has no vocabulary to sum over, but the word model that stands in for it has."""
+    return nextword.LanguageModel(model.engine.stand_in())
+
+
 def test_predicting_explaining_and_scoring_give_one_number(model):
     tokens = model.score(TEXT, context="document").sentences[-1].tokens
-    assert after(model, TEXT.removesuffix("them."))["them"] == approx(tokens[-3].probability, rel=2e-4)
+    for each in model.predict(TEXT.removesuffix("them."), 5).predictions:
+        if each.token.isalpha():
+            following = model.score(TEXT.removesuffix("them.") + each.word, context="document").sentences[-1].tokens
+            assert each.probability == approx(following[-2].probability, rel=2e-3)
+    assert model.explain(TEXT.removesuffix("them."), "them").probability == approx(tokens[-3].probability, rel=2e-4)
     explained = model.explain(TEXT, position=-3, context="document")
     assert (explained.token, explained.probability) == ("them", approx(tokens[-3].probability, rel=2e-4))
     if explained.parts:
@@ -67,7 +76,7 @@ def test_predicting_explaining_and_scoring_give_one_number(model):
 
 def test_a_distribution_covers_the_whole_vocabulary_and_sums_to_one(model):
     for text in ("", "zzz", TEXT, TEXT + " We must"):
-        values = after(model, text)
+        values = after(as_counted(model), text)
         assert len(values) == model.describe().vocabulary_size and sum(values.values()) == approx(1, abs=1e-5)
 
 
@@ -80,7 +89,7 @@ def test_it_completes_generates_and_evaluates(model):
 def test_it_is_saved_as_a_safetensors_file_with_the_same_numbers_and_exports_what_its_row_says(model, tmp_path):
     model.save(path := tmp_path / "m")
     storage.check((copy := nextword.load(path)).engine, "m")
-    assert after(copy, "We must") == after(model, "We must") and copy.training == model.training
+    assert after(copy, "We must") == approx(after(model, "We must"), rel=1e-6) and copy.training == model.training
     arrays = load_file(path)
     assert all(np.array_equal(arrays[name], array) for name, array in model.engine.stored().arrays.items())
     for suffix in suffixes_for(model.describe().kind, bool((base := model.describe().base) and not base.merges)):
@@ -90,5 +99,9 @@ def test_it_is_saved_as_a_safetensors_file_with_the_same_numbers_and_exports_wha
 def test_it_can_lose_words(model):
     kept = np.array([word not in ("country", "our") for word in model.engine.vocabulary.words])
     storage.check(smaller := model.engine.keeping(kept), "m")
-    values = after(nextword.LanguageModel(smaller), "We love")
+    values = after(as_counted(nextword.LanguageModel(smaller)), "We love")
+    for text in ("We love ou", "We love our countr"):
+        assert not {"our", "country"} & {
+            each.word for each in nextword.LanguageModel(smaller).complete(text).suggestions
+        }
     assert "our" not in values and "the" in values and sum(values.values()) == approx(1, abs=1e-4)

@@ -23,7 +23,7 @@ def test_any_models_mix_over_the_words_of_them_all_and_share_one_file(tmp_path):
         pets, drinks = (after(model, text) for model in parts.values())
         expected = {word: 0.7 * pets.get(word, 0) + 0.3 * drinks.get(word, 0) for word in pets | drinks}
         assert after(mixed, text) == approx(expected) and sum(expected.values()) == approx(1)
-    stream = mixed.predictor.sentences("you love tea\ni like new dog").stream
+    stream = mixed.predictor.reader.sentences("you love tea\ni like new dog").stream
     assert mixed.engine.probabilities(Passage(stream)) == approx(one_by_one(mixed.engine, stream))
 
 

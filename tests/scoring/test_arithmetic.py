@@ -51,11 +51,16 @@ def test_each_part_of_a_mixture_shows_how_it_got_its_probability(architecture):
 def test_a_base_shows_its_own_steps(base, monkeypatch):
     monkeypatch.setenv("NEXTWORD_PRETRAINED", str(tiny.transformer()))
     model = nextword.train(english(3_000), base=base)
-    for token in ("go", "the", "zzzq", "</s>"):
+    for token in ("go", "the", "The", "zzzq", "</s>"):
         explained = model.explain(DRAFT, token)
         found = given_by_each_part(explained)
-        found |= {"own": found.pop("ngram", 0), "base": given_by_each_part(explained.base)[base]}
-        assert found == approx({each.part: each.probability for each in explained.parts}, rel=1e-3)
+        found["own"], spelling = found.pop("ngram", 0), found.pop("spelling", 1)
+        assert (spelling < 1) == (token == "zzzq" or (token, base) == ("The", "pretrained"))
+        found = {name: value * (1 if name == "copy" else spelling) for name, value in found.items()}
+        found["base"] = given_by_each_part(explained.base)[base] * (spelling if base == "words" else 1)
+        assert found == approx({each.part: each.probability for each in explained.parts}, rel=1e-3, abs=0)
+        total = sum(each.weight * each.probability for each in explained.parts)
+        assert total == approx(explained.probability, rel=1e-4, abs=0)
 
 
 @pytest.mark.parametrize(

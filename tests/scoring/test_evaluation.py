@@ -9,7 +9,8 @@ from nextword.interface.messages import Problem
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.results import Prediction
-from nextword.training.fitting import train
+from nextword.text.options import ReadingOptions
+from nextword.training.fitting import other_text, train
 from nextword.training.sweep import sweep
 from tests.samples import A, corpus, english, random_text, scored, trained
 
@@ -72,7 +73,7 @@ def test_text_without_a_sentence_break_has_a_held_out_part():
 def test_valid_text_never_enters_the_counts_or_the_vocabulary():
     whole = corpus(A)
     model = train(
-        whole, TrainingOptions(smoothing="add-delta"), valid=whole.vocabulary.tokenizer.tokenize("i like tea")
+        whole, TrainingOptions(smoothing="add-delta"), valid=other_text("i like tea", ReadingOptions(), whole.vocabulary.tokenizer)
     ).model
     assert (
         model.vocabulary.size == 9 and model.table.levels[0].count.sum() == 12 and not model.table.fitted[0]["fallback"]

@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import nextword
-from nextword.scoring import scoring
+from nextword.scoring import texts as scoring
 from nextword.text import lines
 from tests.running import NEXTWORD
 from tests.samples import A, english

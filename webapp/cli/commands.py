@@ -110,7 +110,7 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 
 
 @cli.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--valid", metavar="FILE", help="Held-out text, for the methods that need some.")
 @click.option("--test", metavar="FILE", help="Text to measure the model on.")
@@ -120,13 +120,15 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 def train(
     files: tuple[str, ...], output: str, valid: str | None, test: str | None, vocabulary: Path | None, **given: Any
 ) -> None:
-    """Train a model on FILES, which may be folders."""
+    """Train a model on FILES, which may be folders. With a base and no FILES, the model is the bare base."""
     from nextword.models.base import no_end_in_arpa
     from nextword.models.exports import check_exportable, suffix_of
     from nextword.training.fitting import corpus_of
 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
+    if not files and not options.has_base:
+        raise click.UsageError("Give FILES to train on, or --base for a bare base.")
     _check_not_input(output, *files, valid, test)
     check_exportable(Path(output), options.kind, options.has_base and options.base in BASES)
     if options.no_end and ".arpa" in (suffix_of(output) or ""):
@@ -138,10 +140,12 @@ def train(
         return _told(nextword.read(_sources(paths), **reading))
 
     with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
-        corpus = corpus_of(read(files), parse(ReadingOptions, reading), options.effective_order)  # the text is freed
+        corpus, how_read = None, parse(ReadingOptions, reading)
+        if files:  # the text is freed, unless a base needs it
+            corpus = corpus_of(read(files), how_read, options.effective_order, with_text=options.has_base)
         tuned_on, tested_on = (read([name]) if name else None for name in (valid, test))
         model = nextword.train(
-            corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **training
+            corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **reading, **training
         )
     model.save(output)
     for line in plain.trained(model):

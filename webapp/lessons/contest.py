@@ -39,7 +39,7 @@ def _contestants(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> Iter
             nextword.train(read, kind="nnlm", architecture=architecture, seconds=SECONDS, seed=seed, monitor=monitor),
         )
     if tokenizer.mode != "char" and finding.is_at_hand():
-        yield message("Transformer"), nextword.train(read, base="pretrained", base_weight=1, monitor=monitor)
+        yield message("Transformer"), nextword.train(base="pretrained", tokens=tokenizer.mode, monitor=monitor)
 
 
 def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figure]:

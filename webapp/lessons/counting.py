@@ -1,16 +1,15 @@
 """Experiments on the counts of a whole corpus."""
 
-from functools import reduce
 from itertools import groupby
 
 import numpy as np
 
+from nextword.completion.generating import drawn
 from nextword.interface.messages import message
 from nextword.models.base import Passage
 from nextword.models.ranking import top
-from nextword.scoring.generation import sampled
 from nextword.scoring.options import GenerateQuery
-from nextword.scoring.predictor import A_NAME, Predictor
+from nextword.scoring.predictor import Predictor
 from nextword.training.sweep import ORDERS
 from webapp.lessons.experiment import COPIED, Experiment
 from webapp.lessons.figures import Figure, chart, passages, remark, table
@@ -77,18 +76,17 @@ def generation(run: Experiment) -> list[Figure]:
     texts, shares, silent = [], [], []
     for order in range(1, ORDERS + 1):
         predictor, random = Predictor(run.bench.model(order, "mle")), np.random.default_rng(run.seed)
-        start = predictor.history(run.prompt, A_NAME)
-        samples = (sampled(predictor, start, GenerateQuery(max_tokens=40), random)[0] for _ in range(_SENTENCES))
-        if not (drawn := [tokens for each in samples if (tokens := list(each.tokens[len(start.tokens) :]))]):
+        query = GenerateQuery(run.prompt, max_tokens=40)
+        samples = [paths for _ in range(_SENTENCES) if (paths := drawn(predictor, query, random)[0])]
+        if not samples:
             silent.append(order)
             continue
-        marks = [_copied(run, tokens) for tokens in drawn]
+        marks = [_copied(run, [path.state.history.tokens[-1] for path in paths]) for paths in samples]
         shares.append((order, float(np.concatenate(marks).mean())))
-        for tokens, copied in list(zip(drawn, marks, strict=True))[:_SHOWN]:
-            spans, history = [(run.prompt, False)], start
-            for marked, stretch in groupby(zip(tokens, copied.tolist(), strict=True), lambda pair: pair[1]):
-                longer = reduce(predictor.after, (token for token, _ in stretch), history)
-                spans, history = [*spans, (longer.text[len(history.text) :], marked)], longer
+        for paths, copied in list(zip(samples, marks, strict=True))[:_SHOWN]:
+            spans = [(run.prompt, False)]
+            for marked, stretch in groupby(zip(paths, copied.tolist(), strict=True), lambda pair: pair[1]):
+                spans.append(("".join(path.added for path, _ in stretch), marked))
             texts.append((message("Order %(order)s", order=order), spans))
     nothing = message(
         "Nothing was written at order %(orders)s: in the corpus, no token follows the last words of your opening.",

@@ -11,7 +11,7 @@ from nextword import LanguageModel, Problem, results
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
 from nextword.models import exports
-from nextword.models.options import TrainingOptions
+from nextword.models.options import BASES, TrainingOptions
 from nextword.models.transformer import source
 from nextword.scoring import options as queries
 from nextword.scoring import rows
@@ -30,7 +30,7 @@ _SLOWER = 10  # a transformer scores a text only so many times shorter within a 
 def train(
     home: Installation,
     caller: Caller,
-    corpus: Item,
+    corpus: Item | None,
     name: object,
     values: Mapping[str, Any],
     translate: Callable[[str], str] = str,
@@ -39,6 +39,8 @@ def train(
     attached = {option: values[option] for option in attachments.OPTIONS if option in values}
     values = {option: value for option, value in values.items() if option not in attached}
     options, limit = parse(TrainingOptions, values), home.limits(caller.workspace).training_seconds
+    if not corpus and options.base not in BASES.keys() - {"none"}:
+        raise Problem("bad_option", "Give the id of a corpus.")
     if (options.seconds or 0) > limit:
         raise Problem("quota", "Training can take at most %(limit)s seconds here.", limit=limit)
     chosen = {"kind": options.kind, **options.chosen()}
@@ -54,7 +56,7 @@ def train(
 def train_again(home: Installation, caller: Caller, model: Item) -> Item:
     """On its corpus as that is now, with the same options. It keeps its id and keys, and serves meanwhile."""
     if not model.parent:
-        raise Problem("not_available", "An imported model has no corpus to be trained on.")
+        raise Problem("not_available", "This model has no corpus to be trained on.")
     if not (again := submission.resubmit(home, caller, model, model.options)):
         raise items.missing("model")
     if copy := screening.copy_of(home, model):
@@ -139,7 +141,7 @@ def check_length(home: Installation, workspace: str | None, text: str, divisor: 
 def _fit_for(home: Installation, workspace: str | None, model: Item, text: str, *, scores: bool) -> LanguageModel:
     check_length(home, workspace, text)
     served = opened.model(home, model)
-    if scores and served.engine.is_slow:
+    if scores and work.is_slow(served):
         check_length(home, workspace, text, _SLOWER)
     return served
 

@@ -13,11 +13,14 @@ from webapp.services.items import Item
 
 
 def fresh_name(
-    home: Installation, workspace: str, corpus: Item, options: TrainingOptions, translate: Callable[[str], str]
+    home: Installation, workspace: str, corpus: Item | None, options: TrainingOptions, translate: Callable[[str], str]
 ) -> str:
     """One that no other model of the workspace has."""
-    source = translate(corpus.name) if corpus.builtin else corpus.name
-    name = f"{source[:60]} · " + " ".join(render(word, translate) for word in _words(options))
+    if corpus:
+        source = translate(corpus.name) if corpus.builtin else corpus.name
+        name = f"{source[:60]} · " + " ".join(render(word, translate) for word in _words(options))
+    else:
+        name = translate(BASES[options.base])
     taken = {
         translate(model.name) if model.builtin else model.name for model in items.visible(home, workspace, "model")
     }

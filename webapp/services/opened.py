@@ -109,7 +109,7 @@ def _load_model(path: Path, name: str) -> LanguageModel:
 
 def model(home: Installation, item: Item) -> LanguageModel:
     """A guest gets the screened copy, here and from `model_file`."""
-    return _cached(home, screening.served(home, item), _load_model, lambda loaded: loaded.predictor.most_bytes)
+    return _cached(home, screening.served(home, item), _load_model, lambda loaded: loaded.predictor.reader.most_bytes)
 
 
 def model_file(home: Installation, item: Item) -> Path:

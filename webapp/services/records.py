@@ -10,6 +10,7 @@ from nextword.training.statistics import Portrait, Statistics
 class CorpusSummary(Statistics):
     tokens: str
     skipped_count: int
+    has_text: bool = False  # as it was written; a corpus of format 1 has only its tokens
 
 
 class CorpusAccount(Portrait):

@@ -11,6 +11,7 @@ from webapp.services.items import Item
 _OPERATIONS_A_SECOND = 3e10
 _A_TOKEN, _A_RESULT, _A_WORD_RANKED, _A_KEY = 2e-6, 1.5e-5, 1e-9, 1e-4  # seconds
 _A_BYTE, _A_WORD_UNPACKED = 2e-10, 3e-7  # seconds
+_SLOW = 2e-3  # seconds for a token: a transformer's
 _MOST_TYPED = 12_000  # keys, by `evaluate`
 
 
@@ -28,6 +29,10 @@ def _tokens(model: LanguageModel, text: str) -> float:
 
 def _a_token(model: LanguageModel) -> float:
     return _A_TOKEN + model.engine.operations / _OPERATIONS_A_SECOND
+
+
+def is_slow(model: LanguageModel) -> bool:
+    return _a_token(model) > _SLOW
 
 
 def to_open(item: Item) -> float:

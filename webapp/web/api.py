@@ -175,7 +175,7 @@ def list_models() -> Any:
 @operation(
     "POST",
     "/api/models",
-    _("Train a model."),
+    _("Train a model. With a base and no corpus, it is the bare base."),
     answers.Model,
     202,
     TrainingOptions,
@@ -186,9 +186,9 @@ def train() -> Any:
     """A multipart form, where there are files."""
     who = caller()
     body: dict[str, object] = {**fields(), **attached_files()} if request.mimetype == "multipart/form-data" else _body()
-    if not (corpus := body.pop("corpus", None)):
-        raise Problem("bad_option", "Give the id of a corpus.")
-    return _accepted(models.train(home(), who, find("corpus", corpus, Role.READER), body.pop("name", None), body))
+    ref = body.pop("corpus", None)
+    corpus = find("corpus", ref, Role.READER) if ref else None
+    return _accepted(models.train(home(), who, corpus, body.pop("name", None), body))
 
 
 @operation(

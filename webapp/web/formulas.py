@@ -48,9 +48,10 @@ SYMBOLS = {
     "f": ("f", _("occurrences in a million tokens of the language")),
     "ending": ("e", _("chance that a new word here ends as this one does")),
     "within": ("s", _("this word’s share of the words with that ending")),
-    "spellings": ("S", _("sum of the products")),
-    "stop": ("S", _("probability of a line break, or of a space after a full stop")),
-    "unclaimed": ("S", _("what the subwords’ probabilities leave for words outside the vocabulary")),
+    "subwords": ("S", _("product of the subwords’ probabilities")),
+    "end": ("E", _("chance that the token ends there")),
+    "before": ("E′", _("the same for the token before, which has been paid for already")),
+    "size": ("n", _("bytes of the token, in UTF-8")),
 }
 
 
@@ -82,6 +83,8 @@ def _latex(node: ast.expr, tight: bool = False) -> str:
             return f"(-{_latex(operand)})" if tight else f"-{_latex(operand)}"
         case ast.BinOp(left, ast.Div(), right):
             return rf"\frac{{{_latex(left)}}}{{{_latex(right)}}}"
+        case ast.BinOp(left, ast.Pow(), right):
+            return rf"\left({_latex(left)}\right)^{{{_latex(right)}}}"
         case ast.BinOp(left, ast.Mult(), right):
             return rf"{_latex(left, True)} \times {_latex(right, True)}"
         case ast.BinOp(left, operator, right):

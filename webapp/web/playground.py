@@ -25,7 +25,7 @@ def _view(model: Item | None, text: str) -> draft.Draft | None:
     query = parse(MeasureQuery, {**fields(), "text": text.replace("\r\n", "\n")}, strict=False)
     served = opened.model(home(), model)
     # A transformer remembers the places that it has scored, so a growing draft costs it little.
-    work.charge.get()(0 if served.engine.is_slow else work.to_score(served, text[-draft.SCORED :]))
+    work.charge.get()(0 if work.is_slow(served) else work.to_score(served, text[-draft.SCORED :]))
     return draft.view(served, query, cursor) if served.engine.is_ready() else None
 
 

@@ -120,6 +120,10 @@ class Run:
                 lambda: items.find(home, job.workspace, "corpus", str(parents[0].parent), Role.READER)
             )
         inputs |= {"upload": source.job_upload} if source.job_upload else {}
+        for corpus in parents if job.task == "train" and "base" in job.job_options else ():
+            if corpus.upload_bytes and not corpus.summary.get("has_text"):
+                inputs["source"] = corpus.upload
+                (folder / "reading").write_text(json.dumps(corpus.options))
         try:
             for name, blob in inputs.items():
                 os.link(home.blobs.path(blob), folder / name)

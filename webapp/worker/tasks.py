@@ -1,5 +1,6 @@
 """What each kind of job does, inside its own process: files in, one file and a summary out."""
 
+import json
 import shutil
 import tempfile
 from collections import defaultdict
@@ -28,6 +29,7 @@ from nextword.system.files import atomic_write
 from nextword.text.options import Cutting, FileOptions, ReadingLimits, RowOptions
 from nextword.text.reading import File, Text
 from nextword.text.records import records as streamed
+from nextword.text.tokenizer import Tokenizer
 from nextword.training import fitting, statistics, sweep
 from webapp.runtime.settings import Limits
 from webapp.services import records
@@ -43,9 +45,9 @@ class Job:
     monitor: Monitor
     edition: int | None  # text that was added to the upload after this one is left out
 
-    def read(self, **options: Value) -> Text:
+    def read(self, source: str = "upload", /, **options: Value) -> Text:
         def files() -> Iterator[File]:
-            for upload in unpack(self.folder / "upload"):
+            for upload in unpack(self.folder / source):
                 self.monitor.report(message("Reading the files"))
                 if self.edition is None or upload.edition <= self.edition:
                     yield File(upload.name, upload.stream, in_folder="/" in upload.name)
@@ -87,18 +89,24 @@ class Job:
 def read(job: Job) -> records.CorpusSummary:
     text = job.read(**job.options)
     job.monitor.report(message("Finding sentences and tokens"), 0.4)
-    corpus, text.prose = fitting.corpus_of(text, text.options, statistics.ORDERS), ""
+    corpus, text.prose = fitting.corpus_of(text, text.options, statistics.ORDERS, with_text=True), ""
     figures = statistics.statistics(corpus)
     job.check_tokens(figures.token_count)
     job.monitor.report(message("Counting n-grams"), 0.7)
     account = records.CorpusAccount(**asdict(statistics.portrait(corpus)), files=text.files, skipped=text.skipped)
     corpus.save(job.folder / "result", account)
-    return records.CorpusSummary(**asdict(figures), tokens=text.options.tokens, skipped_count=len(text.skipped))
+    return records.CorpusSummary(
+        **asdict(figures), tokens=text.options.tokens, skipped_count=len(text.skipped), has_text=True
+    )
 
 
 def train(job: Job) -> records.ModelSummary:
     """No string that the library would take for a path reaches it: each such option comes with its file."""
-    corpus, options, given = job.corpus(), dict(job.options), defaultdict(list)
+    options, given = dict(job.options), defaultdict(list)
+    corpus = job.corpus() if (job.folder / "parent").exists() else Corpus.empty(Tokenizer())
+    if (job.folder / "source").exists():  # of a stored corpus of format 1, which has only ids
+        text = job.read("source", **json.loads((job.folder / "reading").read_bytes()))
+        corpus = corpus.with_text(text.prose)
     for upload in unpack(job.folder / "upload") if (job.folder / "upload").exists() else ():
         option, _slash, name = upload.name.partition("/")
         given[option].append((name, job.copy(upload)))

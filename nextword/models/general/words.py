@@ -11,15 +11,14 @@ from nextword.models.formula import part_working
 from nextword.results import BaseFacts, Facts, Working
 from nextword.system.container import require
 
-# The chance of a capital inside a sentence: for a word that is written with one, a rare word, and any other
-_NAME, _RARE, _COMMON = 0.85, 0.25, 0.04
-_RARER_THAN = 2e-5
+_WHOLE = 0.25  # a word's share of all that start with it, from which it is most likely meant whole
+_SURE_END = 0.97
 _LONGEST_TAG = len("fil-Latn")  # a language and its script
 
 
 class Words(Model):
     kind = "words"
-    reach, knows_language = 1, True
+    reach = 1
     signals = ("starts a sentence", "after a mark", "frequency of the last token")
 
     def __init__(self, vocabulary: Vocabulary, frequencies: np.ndarray, language: str) -> None:
@@ -42,14 +41,18 @@ class Words(Model):
     def explain(self, state: State, word: int) -> Working:
         return Working(steps=[part_working(self.kind, "f / 1000000", {"f": float(self.frequencies[word]) * 1e6})])
 
-    def capitals(self, state: State, words: slice) -> np.ndarray | None:
-        inside = self.vocabulary.tokenizer.folds_case and state and self.vocabulary.offered[state[-1]]
-        return self._capitals[words] if inside else None
+    def chance_of_end(self, letters: str) -> float:
+        """A guess, with no context, at whether `letters` are a whole word and not the start of one."""
+        word = self.vocabulary.tokenizer.normalise(letters)
+        start, end = self.vocabulary.starting_with(word)
+        if start == end or self.vocabulary.words[start] != word:
+            return 0.0
+        share = float(self.frequencies[start] / (self._cumulative[end] - self._cumulative[start] + 1e-12))
+        return _SURE_END * min(share / _WHOLE, 1)
 
     @cached_property
-    def _capitals(self) -> np.ndarray:
-        named = np.array([form[0].isupper() for form in self.vocabulary.forms])
-        return np.select([named, self.frequencies < _RARER_THAN], [_NAME, _RARE], _COMMON).astype(np.float32)
+    def _cumulative(self) -> np.ndarray:
+        return np.append(0, self.frequencies.cumsum(dtype=np.float64))
 
     def describe(self, facts: Facts) -> None:
         facts.base = BaseFacts("words", self.language)

@@ -34,8 +34,14 @@ class Based(Mixture):
         super().__init__(mixture.members, mixture.gate, mixture.vocabulary)
         self.fit = fit
 
+    @property
+    def has_own(self) -> bool:
+        """A bare base has not."""
+        return self.members[0].name == OWN
+
     def explain(self, state: State, word: int) -> Working:
-        own, base, *others = self._workings(state, word)
+        workings = self._workings(state, word)
+        own, base, *others = workings if self.has_own else [Working(), *workings]
         own.phrases = next((each.ngram for each in others if each.ngram), None)
         steps = [*(own.steps or ()), *(step for each in others for step in each.steps or ())]
         own.steps = [step for at, step in enumerate(steps) if step not in steps[:at]] or None
@@ -60,16 +66,17 @@ class Based(Mixture):
         return NgramModel(merged(tables, self.vocabulary, weigh)).arpa_text()
 
     def underlying(self) -> Model | None:
-        return None if self.part(BASE).kind in ("words", "pretrained") else self.part(BASE)
+        return None if self.part(BASE).kind == "words" else self.part(BASE)
 
     def describe(self, facts: Facts) -> None:
-        own, beneath = self.part(OWN), facts_of(self.part(BASE)).base or BaseFacts("model")
-        own.describe(facts)
+        beneath = facts_of(self.part(BASE)).base or BaseFacts("model")
         kind = "model" if self.underlying() else beneath.kind
-        facts.kind = own.kind
-        facts.base = BaseFacts(
-            kind, beneath.language, beneath.weights, *self.fit, own.vocabulary.size, bool(self._tables())
-        )
+        facts.kind, own_size = "ngram", 0  # a word list alone is one
+        if self.has_own:
+            own = self.part(OWN)
+            own.describe(facts)
+            facts.kind, own_size = own.kind, own.vocabulary.size
+        facts.base = BaseFacts(kind, beneath.language, beneath.weights, *self.fit, own_size, bool(self._tables()))
 
     def keeping(self, kept: np.ndarray) -> "Based":
         return Based(super().keeping(kept), self.fit)
@@ -84,5 +91,6 @@ class Based(Mixture):
         return cls(Mixture.restore(vocabulary, Stored(told.parts, stored.arrays)), told.fit)
 
     def check(self) -> None:
-        require([member.name for member in self.members[:2]] == [OWN, BASE] and self.part(OWN).kind in KINDS)
+        names = [member.name for member in self.members]
+        require(names == [BASE] or (names[:2] == [OWN, BASE] and self.part(OWN).kind in KINDS))
         super().check()

@@ -39,8 +39,8 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True)
 
 
-def fit_gate(statements: Statements, seed: int, caution: float = 1.0) -> Gate:
-    """Maximum likelihood, by Adam. A Gaussian prior of strength `caution` keeps the weights near the parts' priors."""
+def fit_gate(statements: Statements, seed: int, prior_strength: float = 1.0) -> Gate:
+    """Maximum likelihood, by Adam. A Gaussian prior on its numbers keeps the weights near the parts' priors."""
     statements = Statements(*(array.astype(np.float32) for array in statements))
     (places, features), parts = statements.signals.shape, statements.prior.shape[1]
     random = np.random.default_rng(seed)
@@ -52,7 +52,7 @@ def fit_gate(statements: Statements, seed: int, caution: float = 1.0) -> Gate:
         gradients = _gradients(gate, Statements(*(array.take(rows, 0) for array in statements)))
         rate = _RATE * (1 - (step - 1) / _STEPS)
         for array, gradient, (mean, square) in zip(gate, gradients, moments, strict=True):
-            gradient += array * (2 * caution / places)
+            gradient += array * (2 * prior_strength / places)
             mean += 0.1 * (gradient - mean)
             square += 0.001 * (gradient * gradient - square)
             array -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)

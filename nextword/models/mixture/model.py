@@ -75,9 +75,6 @@ class Mixture(Model):
         self.parts = [(model, _Translation(self.vocabulary, model.vocabulary)) for model in models]
         self.prior = np.array([member.prior for member in members])
         self.reach = max(model.reach for model in models)
-        self.reads_text = any(model.reads_text for model in models)
-        self.knows_language = any(model.knows_language for model in models)
-        self.is_slow = any(model.is_slow for model in models)
         self.operations = sum(model.operations for model in models)
         self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
 
@@ -92,12 +89,12 @@ class Mixture(Model):
     def start(self) -> State:
         return tuple(model.start() for model, _ in self.parts)
 
-    def advance(self, state: State, token: int, written: str = "") -> State:
+    def advance(self, state: State, token: int) -> State:
         steps = zip(self.parts, state, strict=True)
-        return tuple(model.advance(own, ids.own_list([token])[0], written) for (model, ids), own in steps)
+        return tuple(model.advance(own, ids.own_list([token])[0]) for (model, ids), own in steps)
 
-    def recall(self, tokens: Sequence[int], text: str = "") -> State:
-        return tuple(model.recall(ids.own_list(tokens[-model.reach :]), text) for model, ids in self.parts)
+    def recall(self, tokens: Sequence[int]) -> State:
+        return tuple(model.recall(ids.own_list(tokens[-model.reach :])) for model, ids in self.parts)
 
     def _heard(self, state: State) -> list[Opinion]:
         return [model.opinion(own) for (model, _), own in zip(self.parts, state, strict=True)]
@@ -120,21 +117,6 @@ class Mixture(Model):
 
     def distribution(self, state: State) -> np.ndarray:
         return self.opinion(state).probabilities
-
-    def _reader(self, state: State) -> Iterator[tuple[Model, _Translation, State]]:
-        """The parts, with their states; those that read the text first."""
-        parts = ((model, ids, own) for (model, ids), own in zip(self.parts, state, strict=True))
-        return iter(sorted(parts, key=lambda part: not part[0].reads_text))
-
-    def spelling(self, state: State, token: int) -> str:
-        model, ids, own = next(self._reader(state))
-        if model.reads_text and ids.knows(np.array(token)):
-            return model.spelling(own, ids.own_list([token])[0])
-        return self.vocabulary.forms[token]
-
-    def capitals(self, state: State, words: slice) -> np.ndarray | None:
-        told = (model.capitals(own, words) for model, ids, own in self._reader(state) if ids.same)
-        return next((chances for chances in told if chances is not None), None)
 
     def contributions(self, state: State, words: list[int]) -> list[list[Part]]:
         heard, columns = self._heard(state), []
@@ -191,13 +173,6 @@ class Mixture(Model):
         return Opinion((self._weights(signals, prior) * probabilities).sum(1), signals[:, 1:])
 
     # The model itself
-
-    def is_ready(self) -> bool:
-        return all(model.is_ready() for model, _ in self.parts)
-
-    def stand_in(self) -> Model:
-        members = [member._replace(model=member.model.stand_in()) for member in self.members]
-        return self if members == self.members else Mixture(members, None, self.vocabulary)
 
     def describe(self, facts: Facts) -> None:
         for model, _ in reversed(self.parts):  # so that the first has the last word

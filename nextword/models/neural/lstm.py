@@ -105,7 +105,7 @@ class Lstm(Network):
     def start(self) -> State:
         return self._after((), [self.vocabulary.eos])
 
-    def advance(self, state: State, token: int, written: str = "") -> State:
+    def advance(self, state: State, token: int) -> State:
         return self._after(state, [token])
 
     @cached_property
@@ -113,7 +113,7 @@ class Lstm(Network):
         """In `_kept`, which must not keep the network itself alive."""
         return object()
 
-    def recall(self, tokens: Sequence[int], text: str = "") -> State:
+    def recall(self, tokens: Sequence[int]) -> State:
         """A long draft is read from a sentence that is chosen by its words, so that the start seldom moves."""
         read = tuple(tokens[-_LONGEST:])
         if len(read) == _LONGEST:

@@ -40,10 +40,10 @@ class Memory(Recalling):
     def start(self) -> State:
         return self.network.start()
 
-    def advance(self, state: State, token: int, written: str = "") -> State:
+    def advance(self, state: State, token: int) -> State:
         return self.network.advance(state, token)
 
-    def recall(self, tokens: Sequence[int], text: str = "") -> State:
+    def recall(self, tokens: Sequence[int]) -> State:
         return self.network.recall(tokens)
 
     def _weighed(self, cosines: np.ndarray, seen: np.ndarray, followers: np.ndarray) -> Opinion:

@@ -1,1 +1,1 @@
-"""A pretrained causal transformer, as a function from texts to the probabilities of the next subword."""
+"""A pretrained causal transformer: subwords in, the probabilities of the next subword out."""

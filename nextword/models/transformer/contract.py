@@ -1,8 +1,7 @@
 """What a transformer offers, whether it runs in this process or in the one that a server shares."""
 
 from abc import ABC, abstractmethod
-from enum import IntEnum
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,19 +10,8 @@ from nextword.results import Weights
 
 AWAY = "base_away"  # the code of a Problem that will pass
 
-
-class Opening(IntEnum):
-    """How a subword begins."""
-
-    MARK = 0
-    GLUED = 1  # with a letter, digit or clitic, and so goes on with the word before it, if there is one
-    SPACED = 2  # with a space, or in a script that has none
-    BREAK = 3  # with the end of a line or of the text
-
-
-class Spellings(NamedTuple):
-    first: np.ndarray  # the first subword of each text
-    length: np.ndarray  # how many it has
+Ids = tuple[int, ...]
+"""Subwords, from the start token on."""
 
 
 class Transformer(ABC):
@@ -31,15 +19,15 @@ class Transformer(ABC):
     def weights(self) -> Weights: ...
 
     @abstractmethod
-    def openings(self) -> np.ndarray:
-        """The `Opening` of each subword."""
+    def subwords(self) -> list[bytes]:
+        """The UTF-8 of each, which may be part of a character. A special one, such as the end of a text, has none."""
 
     @abstractmethod
-    def spell(self, texts: list[str]) -> Spellings: ...
+    def encode(self, texts: Sequence[str]) -> list[Ids]: ...
 
     @abstractmethod
-    def after(self, texts: list[str]) -> np.ndarray:
-        """[texts, subwords]: each text's next subword. Texts that extend one another are read once."""
+    def after(self, sequences: Sequence[Ids]) -> np.ndarray:
+        """[sequences, subwords]: the next subword's probabilities. What the sequences share is read once."""
 
 
 def away() -> Problem:

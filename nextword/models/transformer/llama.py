@@ -1,7 +1,7 @@
 """The forward pass of the Llama family, to which SmolLM2 and Qwen belong.
 
 The transformers library gives the same numbers, and the tests hold this to them. But importing it takes 150 MB, which
-leaves no room for states within 700 MB, and its step takes half as long again.
+leaves no room for the KV cache within 700 MB, and its step takes half as long again.
 """
 
 import json
@@ -15,7 +15,7 @@ import torch
 from safetensors import safe_open
 from torch.nn import functional
 
-from nextword.models.transformer.states import Batch
+from nextword.models.transformer.kv_cache import Batch
 
 _FAMILY = ("llama", "mistral", "qwen2", "qwen3")
 _BLOCK = 512
@@ -68,8 +68,8 @@ class _Layer(NamedTuple):
     head_norm: torch.Tensor | None  # [heads, size], for queries and keys
     merge: Linear
     feed_norm: torch.Tensor
-    widen: Linear  # a gate, and what it lets through
-    narrow: Linear
+    up: Linear  # the gate and the up projection, as one
+    down: Linear
 
     @classmethod
     def read(cls, files: _Files, prefix: str, query_heads: int, key_heads: int) -> "_Layer":
@@ -103,7 +103,7 @@ def is_llama(folder: Path) -> bool:
 
 
 class Llama:
-    keeps_states = True
+    uses_cache = True
 
     def __init__(self, folder: Path) -> None:
         config, files = json.loads((folder / "config.json").read_bytes()), _Files(folder)
@@ -112,7 +112,7 @@ class Llama:
         self.key_heads = config.get("num_key_value_heads") or self.query_heads
         self.size = config.get("head_dim") or self.width // self.query_heads
         theta = (config.get("rope_parameters") or config).get("rope_theta", 10_000)
-        self.turns = 1 / theta ** (torch.arange(0, self.size, 2) / self.size)  # radians for each place
+        self.frequencies = 1 / theta ** (torch.arange(0, self.size, 2) / self.size)  # radians for each place
 
         embeddings = "model.embed_tokens.weight"
         output = "lm_head.weight" if "lm_head.weight" in files.places else embeddings
@@ -129,20 +129,20 @@ class Llama:
         self.norm = files.tensor("model.norm.weight")
 
     def logits(self, batch: Batch, rows: list[int]) -> torch.Tensor:
-        hidden, angles = self._embedded(batch.subwords), (batch.positions[:, None] * self.turns)[:, None]
+        hidden, angles = self._embedded(batch.subwords), (batch.positions[:, None] * self.frequencies)[:, None]
         cosines, sines = torch.cat([angles.cos()] * 2, 2), torch.cat([-angles.sin(), angles.sin()], 2)
-        places, turned = len(hidden), self.query_heads + self.key_heads
+        places, rotated = len(hidden), self.query_heads + self.key_heads
         for number, layer in enumerate(self.layers):
             heads = layer.heads(self._normed(hidden, layer.attention_norm)).view(places, -1, self.size)
-            both = heads[:, :turned]  # queries and keys, changed in place
+            both = heads[:, :rotated]  # queries and keys, changed in place
             if layer.head_norm is not None:
                 both.copy_(self._normed(both, None) * layer.head_norm)
             torch.addcmul(both * cosines, both.roll(self.size // 2, 2), sines, out=both)
             heads = heads.transpose(0, 1)
             pairs = heads[self.query_heads :].unflatten(0, (2, -1))
             hidden += layer.merge(batch.attend(number, heads[: self.query_heads], pairs, None).reshape(places, -1))
-            gate, value = layer.widen(self._normed(hidden, layer.feed_norm)).chunk(2, 1)
-            hidden += layer.narrow(functional.silu(gate) * value)
+            gate, value = layer.up(self._normed(hidden, layer.feed_norm)).chunk(2, 1)
+            hidden += layer.down(functional.silu(gate) * value)
         if not rows:
             return hidden[:0]
         final = self._normed(hidden[rows], self.norm)

@@ -1,8 +1,7 @@
 """The transformer in this process."""
 
 import json
-import re
-from functools import cached_property
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -13,79 +12,75 @@ from tokenizers import Tokenizer
 from nextword.interface.messages import Problem, excerpt
 from nextword.models.transformer import source
 from nextword.models.transformer.batching import Batcher
-from nextword.models.transformer.contract import Opening, Spellings, Transformer
+from nextword.models.transformer.contract import Ids, Transformer
 from nextword.models.transformer.llama import Llama, is_llama
 from nextword.results import Weights
-from nextword.text.scripts import is_unspaced
 
-_MOST_SUBWORDS = 768  # of one text; only a window of rare symbols has more
-_AT_A_TIME = 4_000  # texts to spell: the tokenizer's answer for one takes a kilobyte
-_GOES_ON = re.compile(r"[^\W_]|['’][a-z]|’$")
+_CONTEXT_LENGTH = 2_048  # subwords, at most: every step attends to them all
 
 
 class Local(Transformer):
     def __init__(self, folder: Path, name: str) -> None:
         try:
-            self._weights, config = source.weights_in(folder, name), json.loads((folder / "config.json").read_bytes())
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            if self._tokenizer.decode(self._tokenizer.encode(" 龘ᚠ", add_special_tokens=False).ids) != " 龘ᚠ":
-                raise ValueError("its tokenizer is not byte-level")
-            self._tokenizer.encode_special_tokens = True  # a text that spells one out stays text
-            self._tokenizer.no_truncation()
-            self._tokenizer.no_padding()
-            start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
-            self._start = start[0] if isinstance(start, list) else start
-            self._longest = min(config.get("max_position_embeddings", config.get("n_positions", 2**30)), _MOST_SUBWORDS)
-            with torch.inference_mode():
-                network = Llama if is_llama(folder) else import_module("nextword.models.transformer.other").Other
-                self._batcher = Batcher(network(folder))
-            self._size = self.after([""]).shape[1]
+            self._load(folder, name)
         except Exception as error:  # three libraries read these files, each with errors of its own
             cause = excerpt(str(error) or type(error).__name__, 200)
             raise Problem(
                 "no_base", "%(name)s cannot be used as the pretrained model: %(cause)s", name=name, cause=cause
             ) from None
 
+    def _load(self, folder: Path, name: str) -> None:
+        self._weights = source.weights_in(folder, name)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # a text that spells one out stays text
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        config = json.loads((folder / "config.json").read_bytes())
+        start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
+        self._start = start[0] if isinstance(start, list) else start
+        trained_length = config.get("max_position_embeddings", config.get("n_positions", _CONTEXT_LENGTH))
+        self._context_length = min(trained_length, _CONTEXT_LENGTH)
+        with torch.inference_mode():
+            network = Llama if is_llama(folder) else import_module("nextword.models.transformer.other").Other
+            self._batcher = Batcher(network(folder))
+        self._subwords = _bytes_of(self._tokenizer, self.after([(self._start,)]).shape[1])
+        [sample] = self.encode([" 龘ᚠ"])
+        if b"".join(self._subwords[subword] for subword in sample[1:]) != " 龘ᚠ".encode():
+            raise ValueError("its tokenizer is not byte-level")
+
     def weights(self) -> Weights:
         return self._weights
 
-    def openings(self) -> np.ndarray:
-        return self._openings
+    def subwords(self) -> list[bytes]:
+        return self._subwords
 
-    @cached_property
-    def _openings(self) -> np.ndarray:
-        return np.array([_opening(self._tokenizer.decode([subword])) for subword in range(self._size)], np.uint8)
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [(self._start, *each.ids) for each in encoded]
 
-    def _subwords(self, texts: list[str]) -> list[list[int]]:
-        return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+    def after(self, sequences: Sequence[Ids]) -> np.ndarray:
+        return np.stack(self._batcher.read(list(map(self._within_context, sequences))))
 
-    def spell(self, texts: list[str]) -> Spellings:
-        found = np.zeros((len(texts), 2), np.int32)
-        for at in range(0, len(texts), _AT_A_TIME):
-            some = self._subwords(texts[at : at + _AT_A_TIME])
-            found[at : at + len(some)] = [(ids[0], len(ids)) if ids else (self._start, 0) for ids in some]
-        return Spellings(*found.T.copy())
-
-    def after(self, texts: list[str]) -> np.ndarray:
-        sequences = [[self._start, *ids[1 - self._longest :]] for ids in self._subwords(texts)]
-        chains: list[tuple[list[int], list[int]]] = []  # a sequence, and the texts that are prefixes of it
-        for number in sorted(range(len(texts)), key=lambda number: -len(sequences[number])):
-            own = sequences[number]
-            if not (chain := next((chain for chain in chains if chain[0][: len(own)] == own), None)):
-                chains.append(chain := (own, []))
-            chain[1].append(number)
-        rows: dict[int, np.ndarray] = {}
-        for sequence, numbers in chains:  # in turn, so that each finds the states of those before
-            ends = sorted({len(sequences[number]) - 1 for number in numbers})
-            after = dict(zip(ends, self._batcher.read(sequence, ends).result(), strict=True))
-            rows |= {number: after[len(sequences[number]) - 1] for number in numbers}
-        return np.stack([rows[number] for number in range(len(texts))])
+    def _within_context(self, sequence: Ids) -> Ids:
+        """Half of the context goes at a time, so that the next subwords find the rest in the cache."""
+        excess = len(sequence) - self._context_length
+        if excess <= 0:
+            return sequence
+        half = self._context_length // 2
+        dropped = -(-excess // half) * half
+        return (self._start, *sequence[1 + dropped :])
 
 
-def _opening(text: str) -> Opening:
-    """A special subword decodes to nothing, and a part of a character to U+FFFD."""
-    if not text or text.lstrip(" ")[:1] in ("\n", "\r"):
-        return Opening.BREAK
-    if text[0].isspace() or text[0] == "\ufffd" or (text[0].isalpha() and is_unspaced(text[0])):
-        return Opening.SPACED
-    return Opening.GLUED if _GOES_ON.match(text) else Opening.MARK
+def _bytes_of(tokenizer: Tokenizer, count: int) -> list[bytes]:
+    """A byte-level vocabulary writes a printable byte as its Latin-1 letter, and the others as U+0100 and on."""
+    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    others = [byte for byte in range(0x100) if byte not in printable]
+    to_byte = {0x100 + at: byte for at, byte in enumerate(others)}
+    added = tokenizer.get_added_tokens_decoder()
+
+    def spelled(subword: int) -> bytes:
+        if subword in added:
+            return b"" if added[subword].special else added[subword].content.encode()
+        return (tokenizer.id_to_token(subword) or "").translate(to_byte).encode("latin-1", "replace")
+
+    return list(map(spelled, range(count)))

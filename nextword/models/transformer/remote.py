@@ -1,6 +1,7 @@
 """The transformer in another process of this machine, which `serving` runs behind a Unix socket."""
 
 import threading
+from collections.abc import Sequence
 from multiprocessing.connection import Client, Connection
 from typing import Literal
 
@@ -8,11 +9,10 @@ import msgspec
 import numpy as np
 
 from nextword.interface.messages import Problem, StoredProblem
-from nextword.models.transformer.contract import Spellings, Transformer, away
+from nextword.models.transformer.contract import Ids, Transformer, away
 from nextword.results import Weights
 
 SOCKET = "NEXTWORD_PRETRAINED_SOCKET"  # a supervisor sets it for its children
-_SPELT = 10_000  # texts in one request, so that the other process's memory stays level
 _GLANCE, _PATIENCE = 0.5, 30.0  # seconds to wait for a status, and for an answer
 
 
@@ -26,8 +26,9 @@ class Status(msgspec.Struct):
 
 
 class Request(msgspec.Struct):
-    asks: Literal["status", "settled status", "openings", "spell", "after"]
-    texts: list[str] = []
+    asks: Literal["status", "settled status", "subwords", "encode", "after"]
+    texts: Sequence[str] = ()
+    sequences: Sequence[Ids] = ()
 
 
 class Remote(Transformer):
@@ -74,12 +75,12 @@ class Remote(Transformer):
             raise Problem.restore(status.cause) if status.cause else away()
         return status.weights
 
-    def openings(self) -> np.ndarray:
-        return np.frombuffer(self._ask(Request("openings")), np.uint8)
+    def subwords(self) -> list[bytes]:
+        return msgspec.msgpack.decode(self._ask(Request("subwords")), type=list[bytes])
 
-    def spell(self, texts: list[str]) -> Spellings:
-        answers = (self._ask(Request("spell", texts[at : at + _SPELT])) for at in range(0, len(texts), _SPELT))
-        return Spellings(*np.concatenate([np.frombuffer(each, np.int32).reshape(2, -1) for each in answers], 1))
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        return msgspec.msgpack.decode(self._ask(Request("encode", texts)), type=list[Ids])
 
-    def after(self, texts: list[str]) -> np.ndarray:
-        return np.frombuffer(self._ask(Request("after", texts)), np.float32).reshape(len(texts), -1)
+    def after(self, sequences: Sequence[Ids]) -> np.ndarray:
+        answer = self._ask(Request("after", sequences=sequences))
+        return np.frombuffer(answer, np.float32).reshape(len(sequences), -1)

@@ -9,7 +9,6 @@ from multiprocessing.connection import Connection, Listener
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from nextword.interface.messages import Problem
 from nextword.models.transformer import source
@@ -69,8 +68,8 @@ class Service:
             return msgspec.msgpack.encode(self._status)
         if not (transformer := self._transformer):
             return b""
-        if request.asks == "openings":
-            return transformer.openings().tobytes()
-        if request.asks == "spell":
-            return np.stack(transformer.spell(request.texts)).tobytes()
-        return transformer.after(request.texts).data.cast("B")
+        if request.asks == "subwords":
+            return msgspec.msgpack.encode(transformer.subwords())
+        if request.asks == "encode":
+            return msgspec.msgpack.encode(transformer.encode(request.texts))
+        return transformer.after(request.sequences).data.cast("B")

@@ -1,23 +1,25 @@
 """The end of a text that the transformer reads.
 
-Its states can be reused only while the window's start stays where it is. So the start is chosen by the text around it,
-not by its distance from the end: it moves once in some hundred characters, even if only the last 2,000 are sent.
+Its KV cache can be reused only while the window's start stays where it is. So the start is chosen by the text around
+it, not by its distance from the end: it moves once in some hundred characters, even if only the last 2,000 are sent.
 """
 
 import re
 from zlib import crc32
 
-LONGEST = 1_350  # characters
-_SHORTEST = 550
+TO_TYPE = 1_350  # characters, at most: a typist waits while a window that has moved is read again
+TO_SCORE = 6_000  # about three quarters of the context length
+_SHORTEST = 0.4  # of the longest
 _DENSE = 5  # a script that is not Latin takes about this many times the subwords for each character
 _HASHED = 16  # characters after a start, by which it is chosen
 _STARTS = [re.compile(pattern) for pattern in (r"[.!?] |[\n。！？]", r"[ ，、]", r"(?s).")]  # the best kind first
 
 
-def window(text: str) -> str:
-    longest, shortest, end = LONGEST, _SHORTEST, text[-LONGEST // _DENSE :]
+def window(text: str, longest: int) -> str:
+    end = text[-longest // _DENSE :]
     if len(end.encode(errors="replace")) > 1.5 * len(end):
-        longest, shortest = longest // _DENSE, shortest // _DENSE
+        longest //= _DENSE
+    shortest = int(longest * _SHORTEST)
     if len(text) < longest:
         return text
     for pattern in _STARTS:

@@ -53,7 +53,7 @@ class Capitals:
         self.lemmas = lemmas
         self.places = _places(language)
         self.public_names = _public_names(language) | self.places
-        self.other_names = {**foreign_names, **_personal_names(language)}
+        self.other_names = {**foreign_names, **personal_names(language)}
         self.with_apostrophe = self._with_apostrophe()
         self.forms = self._forms()
 
@@ -189,7 +189,7 @@ def _by_key(names: Iterable[str], language: str) -> dict[str, str]:
     return {folded(name, language): name for name in names if not _is_small(name)}
 
 
-def _personal_names(language: str) -> dict[str, str]:
+def personal_names(language: str) -> dict[str, str]:
     if language not in _NAMES_FROM:
         return {}
     provider = import_module(f"faker.providers.person.{_NAMES_FROM[language]}").Provider

@@ -11,6 +11,7 @@ from nextword.text.languages import LANGUAGES, without_script
 from nextword.text.orthography.capitals import Capitals, folded
 from nextword.text.orthography.elisions import with_elisions
 from nextword.text.orthography.german import SharpS
+from nextword.text.sentences import ABBREVIATIONS, PERSONAL_TITLES
 from nextword.text.tokenizer import Tokenizer
 
 _FINAL_SIGMA = re.compile(r"(?<=\w)σ$")
@@ -29,10 +30,23 @@ def word_list(language: str) -> dict[str, float]:
     dictionary = _dictionary(language)
     words = _without_run_on_numbers(words, dictionary)
     words = _spelled(words, language, dictionary)
-    if language != "en":  # the lists of other languages have headwords only
-        is_offensive = offensive.detector(language)
-        words = {word: share for word, share in words.items() if not is_offensive(dictionary.get(word, "").casefold())}
+    if language == "en":
+        return _with_full_stops(words)
+    is_offensive = offensive.detector(language)  # the lists of other languages have headwords only
+    words = {word: share for word, share in words.items() if not is_offensive(dictionary.get(word, "").casefold())}
     return with_elisions(words, dictionary) if language == "fr" else words
+
+
+def _with_full_stops(words: dict[str, float]) -> dict[str, float]:
+    """wordfreq drops an abbreviation's full stop, which is a part of its token here."""
+    spelled = {}
+    for word, frequency in words.items():
+        if word.lower() in PERSONAL_TITLES:
+            word = word.capitalize()
+        if word.lower() in ABBREVIATIONS:
+            frequency = spelled[word + "."] = frequency / 2  # as many write it without
+        spelled[word] = frequency
+    return spelled
 
 
 def _fit_to_offer(language: str) -> dict[str, float]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import Split
-from nextword.interface.messages import Message
+from nextword.interface.messages import Message, message
 from nextword.models.base import Model
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
-from nextword.results import Run
+from nextword.results import HeldOut, Run
+from nextword.scoring.held_out import held_out_figures
 
 
 class Trainer(ABC):
@@ -26,6 +27,12 @@ class Trainer(ABC):
     @abstractmethod
     def on_training_part(self) -> Model:
         """A model that has seen no held-out text, to be measured on that."""
+
+    def held_out(self) -> HeldOut:
+        """The figures of that model on the test part."""
+        model = self.on_training_part()
+        self.monitor.report(message("Measuring on held-out text"), 0.96 if self.options.is_timed else 0.3)
+        return held_out_figures(model, self.test_part(model))
 
     def test_part(self, model: Model) -> Split:
         """The split, with its test text in the ids of the model that `on_training_part` gave."""

@@ -27,25 +27,22 @@ from nextword.training.trainers.ngram import train_table
 
 _FOLDS = 8
 _COUNTED = 1_000_000  # tokens that all the folds together may count
-_FOR_GATE, _FOR_SLOW_GATE = 12_000, 2_400  # tokens
+FOR_GATE = 12_000  # tokens
 _FEWEST_FOR_GATE = 250  # tokens of validation text; with fewer, a network holds out one fold
 _ALONE = 4  # one token in so many is heard a second time, with each sentence alone
-_TEST, _SLOW_TEST = 20_000, 600  # tokens
-_CAUTION = 3.0
+_TEST = 20_000  # tokens
+PRIOR_STRENGTH = 3.0  # little text must not move a gate far
 # Kneser-Ney's discounts, estimated on little text, can all but erase a phrase that it has twice. This keeps those.
 _PHRASES, _SMALL = TrainingOptions(order=5, smoothing="witten-bell"), 100_000  # tokens
 _DRAFT = {"cache-1": 0.05, "cache-2": 0.04, "cache-3": 0.03}
 _PRIORS = {
     "words": {OWN: 0.33, BASE: 0.15, "endings": 0.2, "phrases": 0.2, **_DRAFT},
     "characters": {OWN: 0.78, BASE: 0.1, **_DRAFT},
-    "pretrained": {OWN: 0.08, BASE: 0.75, "phrases": 0.05, **_DRAFT},
     "model": {OWN: 0.6, BASE: 0.4},  # no caches, so that two textbook models can be checked by hand
 }
-_OF_BUDGET = 0.2  # the most that a slow base may take of a network's seconds
-_SLOW_RATE = 300  # tokens a second
 
 
-class _Heard(NamedTuple):
+class Heard(NamedTuple):
     """A passage, in the corpus's ids, with the opinions of every part but the person's own."""
 
     passage: Passage
@@ -64,18 +61,18 @@ class BasedTrainer(Trainer):
         if options.is_timed and options.base_weight is None and len(parts.valid) < _FEWEST_FOR_GATE and len(folds) > 1:
             fold = folds[len(folds) // 2]
             parts = replace(parts, train=np.delete(parts.train, fold), valid=np.append(parts.valid, parts.train[fold]))
-        parts = replace(parts, test=sample(parts.test, eos, _SLOW_TEST if base.model.is_slow else _TEST))
+        parts = replace(parts, test=sample(parts.test, eos, _TEST))
         self.own: Trainer = self.kind(corpus, parts.as_trained(corpus.vocabulary), options, monitor)
         super().__init__(corpus, parts, options, monitor)
         self.started, self.notes = self.own.started, self.own.notes
+        self.held_out_probabilities: list[np.ndarray] = []  # the fitted model's, of each passage that was heard
 
     def _priors(self) -> dict[str, float]:
         """Each part's weight before any fitting."""
         if (share := self.options.base_weight) is not None:
             return {OWN: 1 - share, BASE: share}
-        priors = _PRIORS[
-            "characters" if self.vocabulary.tokenizer.mode == "char" and self.base.name == "words" else self.base.name
-        ]
+        by_character = self.vocabulary.tokenizer.mode == "char"
+        priors = _PRIORS["model" if self.base.name == "model" else "characters" if by_character else "words"]
         if len(self.corpus.stream) > _SMALL:
             return {name: prior for name, prior in priors.items() if name != "phrases"}
         return priors
@@ -105,14 +102,14 @@ class BasedTrainer(Trainer):
         ]
         return Based(Mixture(members, gate, vocabulary), fit)
 
-    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[_Heard]:
+    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[Heard]:
         priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
         members = [Member(name, self._part(name, self.base.model, trained_on), prior) for name, prior in priors]
         others, alone = Mixture(members, None, self.vocabulary), len(held_out) // _ALONE + 1
         passages = Passage(held_out, True), Passage(head(held_out, self.corpus.vocabulary.eos, alone))
-        return [_Heard(each, others.hear(each._replace(stream=self.ids[each.stream]))) for each in passages]
+        return [Heard(each, others.hear(each._replace(stream=self.ids[each.stream]))) for each in passages]
 
-    def _statements(self, own: Model, trained_on: np.ndarray, heard: _Heard) -> Statements:
+    def _statements(self, own: Model, trained_on: np.ndarray, heard: Heard) -> Statements:
         """To `own`, a word that it was not trained on is as foreign as any other of the base's."""
         vocabulary, stream = self.corpus.vocabulary, heard.passage.stream
         seen = _seen(self.corpus, trained_on)[stream]
@@ -122,10 +119,7 @@ class BasedTrainer(Trainer):
 
     def _on_validation_text(self) -> Iterator[Statements]:
         """For a network, which is trained once. The base speaks first, so that the network can fill the budget."""
-        wanted, budget = self._wanted, self.options.budget
-        if budget and self.base.model.is_slow:
-            wanted = min(wanted, max(int(budget * _OF_BUDGET * _SLOW_RATE), _FEWEST_FOR_GATE))
-        valid = sample(self.parts.valid, self.corpus.vocabulary.eos, wanted)
+        valid = sample(self.parts.valid, self.corpus.vocabulary.eos, FOR_GATE)
         for heard in self._hear(valid, self.parts.train) if len(valid) else []:
             yield self._statements(self.own.on_training_part(), self.parts.train, heard)
 
@@ -133,21 +127,17 @@ class BasedTrainer(Trainer):
         """For a kind that trains in a moment. The test part stays out, whether or not it is measured."""
         eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
         stream = sample(
-            np.append(parts.train, parts.valid) if len(self.corpus.stream) < _FOR_GATE else parts.train, eos, _COUNTED
+            np.append(parts.train, parts.valid) if len(self.corpus.stream) < FOR_GATE else parts.train, eos, _COUNTED
         )
         used = int(np.clip(_COUNTED // len(stream), 1, _FOLDS))
-        folds = blocks(stream, eos, max(_FOLDS, len(stream) * used // self._wanted))
+        folds = blocks(stream, eos, max(_FOLDS, len(stream) * used // FOR_GATE))
         folds = folds[len(folds) // used // 2 :: max(len(folds) // used, 1)][:used] if len(folds) > 1 else []
         for done, fold in enumerate(folds):
             self.monitor.report(message("Fitting the weights of your text and the base"), done / len(folds))
             rest = replace(self.corpus, stream=np.delete(stream, fold))
             own = self.kind(rest, unsplit(rest), self.options, Monitor()).final()
-            for heard in self._hear(head(stream[fold], eos, 2 * self._wanted // len(folds)), rest.stream):
+            for heard in self._hear(head(stream[fold], eos, 2 * FOR_GATE // len(folds)), rest.stream):
                 yield self._statements(own, rest.stream, heard)
-
-    @property
-    def _wanted(self) -> int:
-        return _FOR_SLOW_GATE if self.base.model.is_slow else _FOR_GATE
 
     @cached_property
     def _fitted(self) -> tuple[Gate | None, Fit]:
@@ -159,7 +149,8 @@ class BasedTrainer(Trainer):
             self.notes.append(message("The text is one sentence, so the base’s weight keeps its default."))
             return None, Fit(self._share(normalised(np.array([list(self._priors().values())]))), 0)
         statements = Statements(*map(np.concatenate, zip(*pieces, strict=True)))
-        gate = fit_gate(statements, self.options.seed, _CAUTION)
+        gate = fit_gate(statements, self.options.seed, PRIOR_STRENGTH)
+        self.held_out_probabilities = [(gate.weights(*each[:2]) * each.probabilities).sum(1) for each in pieces]
         share = self._share(gate.weights(statements.signals, statements.prior))
         return gate, Fit(share, sum(len(piece.prior) for piece in pieces[::2]))
 

@@ -10,14 +10,13 @@ from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem, message
 from nextword.models.base import Model, facts_of
 from nextword.models.general.lexicon import Lexicon, lexicon_for
-from nextword.models.general.pretrained import Pretrained
-from nextword.models.general.spellings import Spellings
 from nextword.models.general.words import Words
 from nextword.models.options import require_mixable
 from nextword.models.progress import Monitor
 from nextword.models.transformer import finding, source
+from nextword.models.written.model import Written
+from nextword.results import Weights
 
-_OWN_WORD = 5e-5  # added to the frequency of each word of the corpus, where words share a first subword
 _TRIED_WORDS = 2_000
 _FLUENT = 1.5  # subwords for each running word, up to which a transformer is taken to know a language
 
@@ -26,17 +25,37 @@ class Base(NamedTuple):
     name: str  # words, pretrained or model
     model: Model
     independent: np.ndarray  # which of its words it would have without the corpus
+    weights: Weights | None = None  # of the transformer, which `model` is the word list for
+    is_closed: bool = False  # no other word may be offered
+
+    @property
+    def is_general(self) -> bool:
+        """Whether a word list lies at the bottom of it."""
+        return isinstance(self.model, Words | Written)
+
+    @property
+    def words(self) -> Words:
+        assert isinstance(self.model, Words | Written)
+        return self.model if isinstance(self.model, Words) else self.model.words
+
+    @property
+    def text(self) -> str:
+        """That of another model, to copy from as well."""
+        return str(self.model.additions.text) if isinstance(self.model, Written) else ""
 
     def within(self, vocabulary: Vocabulary) -> "Base":
         kept = np.zeros(len(self.model.vocabulary), bool)
         kept[self.model.vocabulary.ids_of(vocabulary)] = True
-        return Base(self.name, self.model.keeping(kept), self.independent[kept])
+        return Base(self.name, self.model.keeping(kept), self.independent[kept], self.weights, is_closed=True)
 
 
 def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str | None = None) -> Base:
     if isinstance(asked, Model):
         _check_fits(corpus, asked)
-        return Base("model", asked, np.ones(len(asked.vocabulary), bool))
+        base = Base("model", asked, np.ones(len(asked.vocabulary), bool))
+        if isinstance(asked, Written):
+            return base._replace(weights=asked.additions.weights, is_closed=asked.additions.is_closed)
+        return base
     if asked == "pretrained" and corpus.vocabulary.tokenizer.mode == "char":
         raise Problem("bad_option", "The pretrained model predicts words, so it needs tokens=word or tokens=space.")
     monitor.report(message("Loading the language’s words"))
@@ -47,11 +66,7 @@ def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str
     if not finding.is_served():
         fetch_transformer(monitor)
     monitor.report(message("Loading the pretrained model"))
-    transformer, frequencies = finding.shared(), lexicon.frequencies.copy()
-    weights = transformer.weights()
-    frequencies[lexicon.vocabulary.ids_of(corpus.vocabulary)] += _OWN_WORD
-    spellings = Spellings.of(lexicon.vocabulary, frequencies, transformer)
-    return Base("pretrained", Pretrained(words, spellings, weights), lexicon.listed)
+    return Base("pretrained", words, lexicon.listed, finding.shared().weights())
 
 
 def fetch_transformer(monitor: Monitor) -> Path:
@@ -69,7 +84,8 @@ def _transformer_knows(lexicon: Lexicon) -> bool:
     frequencies = lexicon.frequencies * vocabulary.offered
     common = np.argsort(-frequencies)[:_TRIED_WORDS]
     gap = "" if lexicon.language in ("zh", "zh-Hant", "ja") else " "
-    lengths = finding.shared().spell([gap + vocabulary.forms[word] for word in common.tolist()]).length
+    encoded = finding.shared().encode([gap + vocabulary.forms[word] for word in common.tolist()])
+    lengths = [len(ids) - 1 for ids in encoded]  # without the start token
     return bool(np.average(lengths, weights=frequencies[common]) <= _FLUENT)
 
 

@@ -28,7 +28,7 @@ def test_torch_and_numpy_compute_the_same_network():
 
 def test_no_later_token_changes_what_any_part_says():
     model = neural("mix", "lstm")
-    stream = model.predictor.sentences(english(4000)).stream
+    stream = model.predictor.reader.sentences(english(4000)).stream
     other = np.concatenate([stream[:400], stream[:399:-1]])
     assert "memory" in [member.name for member in model.engine.members] and len(stream) > 600
     for _, part, _ in model.engine.members:

@@ -95,7 +95,7 @@ def test_a_round_trip_keeps_the_scores(opened, smoothing, order, monkeypatch):
         text[-200:] + "\nw0 new w1\n" + random_text(50, 5),
     )
     copy = opened(b"".join(exports.exported(original.engine, ".arpa.gz")))
-    stream = original.predictor.sentences(queries)[2]
+    stream = original.predictor.reader.sentences(queries).stream
     assert copy.engine.normalised == original.engine.normalised
     assert copy.engine.probabilities(Passage(stream)) == approx(
         original.engine.probabilities(Passage(stream)), rel=1e-6

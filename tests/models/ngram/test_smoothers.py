@@ -102,7 +102,7 @@ def test_every_way_to_ask_equals_the_oracle(smoothing, order):
     model, queries = predictor.engine, [*text.splitlines()[:3], *random_text(99, 4).splitlines(), "w0 new w1"]
     oracle = Oracle(text, order, smoothing, model.table.fitted)
     expected = [value for line in queries for value in oracle.sentence(line)]
-    stream = predictor.predictor.sentences("\n".join(queries))[2]
+    stream = predictor.predictor.reader.sentences("\n".join(queries)).stream
     assert model.probabilities(Passage(stream)) == approx(expected, rel=1e-9)
     assert one_by_one(model, stream) == approx(expected, rel=1e-9)
     explained = (predictor.explain("\n".join(queries), position=at) for at in range(len(stream)))
@@ -159,7 +159,7 @@ def test_a_pruned_model_is_smaller_and_still_sums_to_one(smoothing):
     text = random_text(3, 300, 30)
     whole, pruned = (trained(text, order=4, smoothing=smoothing, prune=threshold) for threshold in (None, 2e-4))
     assert len(pruned.engine.table.levels[-1].keys) < len(whole.engine.table.levels[-1].keys)
-    stream = pruned.predictor.sentences(text[:300] + " new")[2]
+    stream = pruned.predictor.reader.sentences(text[:300] + " new").stream
     assert [scores.sum() for _, scores in pruned.engine.distributions(Passage(stream))] == approx([1] * len(stream))
     assert pruned.engine.probabilities(Passage(stream)) == approx(one_by_one(pruned.engine, stream))
 

@@ -10,18 +10,17 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM
 
 import nextword
-from nextword.models.transformer import source, states
+from nextword.models.transformer import kv_cache, source
 from nextword.models.transformer.local import Local
-from nextword.models.transformer.window import LONGEST, window
+from nextword.models.transformer.window import TO_TYPE, window
 from tests import tiny
 from tests.samples import chinese, english
 
 
-def plainly(folder, texts):
-    model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), Tokenizer.from_file(str(folder / "tokenizer.json"))
+def plainly(folder, sequences):
+    model = AutoModelForCausalLM.from_pretrained(folder)
     with torch.no_grad():
-        logits = [model(torch.tensor([[0, *tokenizer.encode(text).ids]])).logits[0, -1] for text in texts]
-    return torch.stack(logits).softmax(1).numpy()
+        return torch.stack([model(torch.tensor([ids])).logits[0, -1] for ids in sequences]).softmax(1).numpy()
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
@@ -29,43 +28,70 @@ def test_typists_at_once_get_the_numbers_of_the_transformers_library(family):
     folder, prose = tiny.transformer(family), english()
     engine = Local(folder, family)
     # Each types on, goes back, and starts like another.
-    drafts = [[prose[start : start + end] for end in (0, 9, 300, 310, 290, 40)] for start in (0, 0, 500, 900)]
-    drafts.append(["人工", "人工智能", "人工"])
+    drafts = [[prose[start : start + end] for end in (0, 9, 300, 310, 290, 40, 0, 0)] for start in (0, 0, 500, 900)]
+    drafts = list(map(engine.encode, [*drafts, ["人工", "人工智能", "人工"]]))
+    assert drafts[0][2] == (0, *Tokenizer.from_file(str(folder / "tokenizer.json")).encode(prose[:300]).ids)
     with ThreadPoolExecutor(len(drafts)) as pool:
-        found = list(pool.map(lambda texts: np.concatenate([engine.after([text]) for text in texts]), drafts))
-    texts = [text for draft in drafts for text in draft]
-    expected = plainly(folder, texts)
+        found = list(pool.map(lambda draft: np.concatenate([engine.after([ids]) for ids in draft]), drafts))
+    sequences = [ids for draft in drafts for ids in draft]
+    expected = plainly(folder, sequences)
     assert np.concatenate(found) == approx(expected, rel=0.01)
-    assert engine.after(texts) == approx(expected, rel=0.01)
+    assert engine.after(sequences) == approx(expected, rel=0.01)
     assert abs(expected[2] / expected[3] - 1).max() > 0.1
-    assert engine._batcher._network.keeps_states == (family != "bloom")
+    assert engine._batcher._network.uses_cache == (family != "bloom")
 
 
-def test_a_word_more_costs_only_its_subwords_and_the_states_stay_within_their_bound(monkeypatch):
+def test_branches_that_grow_fork_and_are_pruned_never_see_one_another():
+    engine, random = Local(tiny.transformer(), "tiny"), np.random.default_rng(0)
+    sequences, found = engine.encode([english()[:100]]), []
+    for _ in range(30):
+        parents = [sequences[-1 - at] for at in random.integers(min(len(sequences), 12), size=6)]
+        new = [(*ids, *random.integers(1, 700, size=random.integers(3)).tolist()) for ids in parents]
+        found.append(engine.after(new))
+        sequences += new
+    assert np.concatenate(found) == approx(plainly(tiny.transformer(), sequences[1:]), rel=0.01)
+
+
+def test_typists_with_one_prompt_share_its_keys_and_values():
+    engine, random = Local(tiny.transformer(), "tiny"), np.random.default_rng(0)
+    prompt = (0, *random.integers(1, 700, 600).tolist())
+    drafts = [(*prompt[:length], *random.integers(1, 700, 80).tolist()) for length in (601, 601, 601, 400, 601, 601)]
+    found = [engine.after([draft[:end]]) for end in (-5, None) for draft in drafts]
+    assert np.concatenate(found[6:]) == approx(plainly(tiny.transformer(), drafts), rel=0.01)
+    caches = engine._batcher._caches._kept
+    assert len(caches) == 6 and kv_cache.bytes_of(caches) < 2.5 * kv_cache.bytes_of(caches[:1])
+
+
+def test_a_fork_costs_only_its_subwords_and_the_caches_stay_within_their_bound(monkeypatch):
     engine, read = Local(tiny.transformer(), "tiny"), []
     network = engine._batcher._network
     logits = network.logits
     monkeypatch.setattr(network, "logits", lambda batch, rows: read.append(len(batch.subwords)) or logits(batch, rows))
-    monkeypatch.setattr(states, "_MOST_BYTES", 200_000)
+    monkeypatch.setattr(kv_cache, "_MOST_BYTES", 200_000)
     for start in range(0, 20_000, 700):
-        engine.after([text := english()[start : start + 500].rpartition(" ")[0]])
+        [ids] = engine.encode([english()[start : start + 500]])
+        engine.after([ids])
     read.clear()
-    engine.after([text + " the"])
-    assert read == [1]
-    assert 100_000 < sum(state.bytes for state in engine._batcher._states._kept) <= 200_000
+    engine.after([(*ids, 5), (*ids, 6), (*ids, 6, 7)])
+    engine.after([(*ids, 5, 8), (*ids, 6, 7, 9)])
+    assert read == [3, 2]
+    assert 100_000 < kv_cache.bytes_of(engine._batcher._caches._kept) <= 200_000
 
 
 @pytest.mark.parametrize("text", [" ".join(english(12_000).split()), chinese()[:4000].replace("\n", ""), "x" * 3000])
 def test_the_window_seldom_moves_and_does_not_depend_on_how_much_was_sent(text):
     starts = set()
     for end in range(2000, len(text), 5):
-        assert (shown := window(text[:end])) == window(text[end - 2000 : end]) and 100 <= len(shown) <= LONGEST
+        shown = window(text[:end], TO_TYPE)
+        assert shown == window(text[end - 2000 : end], TO_TYPE) and 100 <= len(shown) <= TO_TYPE
         starts.add(end - len(shown))
     assert len(set(text)) == 1 or len(starts) < len(text) / (200 if text[0].isascii() else 40)
 
 
-def test_a_special_subword_in_a_text_stays_text():
-    assert Local(tiny.transformer(), "tiny").spell(["<|end|>"]).length[0] > 1
+def test_subwords_spell_their_text_and_a_special_one_in_a_text_stays_text():
+    engine, text = Local(tiny.transformer(), "tiny"), "<|end|> Zoë\t🎉 人\n"
+    [ids] = engine.encode([text])
+    assert b"".join(engine.subwords()[subword] for subword in ids) == text.encode() and 0 not in ids[1:]
 
 
 def test_neither_a_pickle_nor_a_folders_own_code_is_loaded(tmp_path):

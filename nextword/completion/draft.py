@@ -1,0 +1,57 @@
+"""The end of a draft, as the search takes it."""
+
+from typing import NamedTuple
+
+from nextword.models.scorers.contract import Start
+from nextword.models.scorers.draft import draft_starts
+from nextword.scoring.predictor import Predictor
+from nextword.text.pieces import LONGEST_WORD, split_typed
+
+
+class Cursor(NamedTuple):
+    context: str
+    typed: str
+    starts: list[Start]
+
+
+def cursor_at(predictor: Predictor, text: str) -> Cursor:
+    """The model's ways into the word that is being typed, and those of the draft's own words."""
+    _, typed = split_typed(predictor.tokenizer.clean(text[-4 * LONGEST_WORD :]))
+    # The context is cut without the typed letters, so that it stays the same for all the keys of a word.
+    context = predictor.recent(text[: len(text) - code_points(predictor, text, typed)])
+    starts = predictor.starts(context, typed)
+    if predictor.tokenizer.mode != "char":
+        starts = starts + draft_starts(predictor.reader, text, context, typed)
+    return Cursor(context, typed, starts)
+
+
+def code_points(predictor: Predictor, raw: str, end: str) -> int:
+    """How many the cleaned `end` of a text has as it was sent, with any combining accents and invisible marks."""
+    if raw.endswith(end):
+        return len(end)
+    lengths = range(len(end), 4 * len(end) + 8)
+    return next((length for length in lengths if predictor.tokenizer.clean(raw[-length:]) == end), len(end))
+
+
+def settled(predictor: Predictor, text: str) -> str:
+    """The end of `text`, without its last letters if they are no word yet but could become one."""
+    vocabulary, tail = predictor.vocabulary, predictor.recent(text)
+    begun = "" if predictor.tokenizer.mode == "char" else _half_typed(predictor, tail)
+    prefix = predictor.tokenizer.normalise(begun)
+    start, end = vocabulary.starting_with(prefix)
+    if not begun or start == end:
+        return tail
+    before = tail[: -len(begun)]
+    scores = predictor.reader.distribution(predictor.reader.history(before, begun + "x").tokens)[start:end]
+    is_whole = vocabulary.words[start] == prefix and scores[0] >= predictor.whole_word * scores.sum()
+    return tail if is_whole else before
+
+
+def _half_typed(predictor: Predictor, text: str) -> str:
+    """The last token, if more letters could join it."""
+    if not text or text[-1].isspace():
+        return ""
+    *others, last = predictor.tokenizer.split_chunk(text[-LONGEST_WORD:].split()[-1])
+    if last in "'’" and others and others[-1][-1].isalnum():  # don’ is the start of don’t
+        return others[-1] + last
+    return last if predictor.tokenizer.mode == "space" or (last[0].isalnum() and last[-1] != ".") else ""

@@ -1,0 +1,90 @@
+"""The list: the likeliest words that start as typed, and then those that are one slip away."""
+
+from nextword.completion.draft import Cursor, code_points, cursor_at
+from nextword.decoding.constraints import as_typed, one_slip_away
+from nextword.decoding.search import Constraint, Word, search
+from nextword.decoding.strategies import Beam
+from nextword.results import Suggestion
+from nextword.scoring.predictor import Predictor
+from nextword.text.pieces import has_emoji, split_gap
+from nextword.text.scripts import is_unspaced, is_word
+
+_WIDENINGS = (1, 8)  # if marks took the words' places in the beam, it is tried again so many times as wide
+
+
+def suggestions_for(predictor: Predictor, text: str, k: int) -> list[Suggestion]:
+    cursor = cursor_at(predictor, text)
+    words = _words(predictor, cursor, as_typed(cursor.typed), k)
+    listed = [_suggestion(predictor, text, cursor, word) for word in predictor.arranged(words, cursor.typed, k)]
+    if cursor.typed and _is_within_unspaced(cursor):
+        listed = _with_next_words(predictor, text, cursor, words, listed, k)
+    known = sum(_is_known(predictor, cursor, word) for word in words)
+    if known < k and (slips := one_slip_away(predictor.vocabulary, cursor.typed)):
+        listed = _with_typos(predictor, text, cursor, slips, listed, k)
+    firsts: dict[str, Suggestion] = {}  # a word that two cuts offer is shown once
+    for suggestion in listed:
+        firsts.setdefault(suggestion.word, suggestion)
+    return list(firsts.values())[: k or None]
+
+
+def _words(predictor: Predictor, cursor: Cursor, constraint: Constraint, k: int, effort: float = 1) -> list[Word]:
+    for widening in _WIDENINGS:
+        found = search(cursor.starts, constraint, Beam(k, effort, widening=widening)).words
+        words = [word for word in found if _is_listable(word) and predictor.offers(word.path.start.pending + word.text)]
+        if len(words) >= k or len(words) == len(found):
+            break
+    return words
+
+
+def _is_listable(word: Word) -> bool:
+    return "\n" not in word.text and (is_word(word.path.start.pending + word.text) or has_emoji(word.text))
+
+
+def _is_known(predictor: Predictor, cursor: Cursor, word: Word) -> bool:
+    return predictor.vocabulary.lookup([word.path.start.pending + word.text.lstrip()]) != [predictor.vocabulary.unk]
+
+
+def _is_within_unspaced(cursor: Cursor) -> bool:
+    return is_unspaced(cursor.context[-1:]) and not cursor.typed[:1].isspace()
+
+
+def _with_next_words(
+    predictor: Predictor, text: str, cursor: Cursor, words: list[Word], listed: list[Suggestion], k: int
+) -> list[Suggestion]:
+    """No space says that a number or a Latin word within Chinese is finished, so the list goes on if it may be."""
+    context = cursor.context + cursor.typed
+    after = Cursor(context, "", predictor.starts(context, ""))
+    following = [_suggestion(predictor, text, after, word) for word in _words(predictor, after, as_typed(""), k)]
+    longer = [each for each in listed if each.insert != cursor.typed]
+    is_finished = not words or words[0].text == cursor.typed
+    return following + longer if is_finished else longer + following
+
+
+def _with_typos(
+    predictor: Predictor, text: str, cursor: Cursor, slips: Constraint, listed: list[Suggestion], k: int
+) -> list[Suggestion]:
+    """They come after the exact words, but before those that a transformer has only made up of the typed letters."""
+    vocabulary, normalise = predictor.vocabulary, predictor.tokenizer.normalise
+    typos = [
+        _suggestion(predictor, text, cursor, word, "typo")
+        for word in _words(predictor, cursor, slips, k, effort=0)
+        if _is_known(predictor, cursor, word) and not normalise(word.text).startswith(normalise(cursor.typed))
+    ]
+    doubtful = [each for each in listed if each.match == "exact" and vocabulary.lookup([each.word]) == [vocabulary.unk]]
+    sure = [each for each in listed if each not in doubtful]
+    return sure + sorted(doubtful + typos, key=lambda each: -each.value) if doubtful else sure + typos
+
+
+def _suggestion(predictor: Predictor, text: str, cursor: Cursor, word: Word, match: str | None = None) -> Suggestion:
+    start, (gap, letters) = word.path.start, split_gap(cursor.typed)
+    insert = start.pending + word.text[len(gap) :]
+    shown, value = predictor.shown(word, insert.strip())
+    takes_no_space = is_unspaced(insert[-1]) or (_is_within_unspaced(cursor) and not insert[0].isspace())
+    return Suggestion(
+        word=shown,
+        replace=code_points(predictor, text, start.pending + letters),
+        insert=insert,
+        match=match or start.match,
+        space=predictor.tokenizer.mode == "space" or not takes_no_space,
+        **{predictor.measure: value},
+    )

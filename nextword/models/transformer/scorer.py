@@ -1,0 +1,69 @@
+"""The transformer as a scorer: a word takes a step for each subword, and one to end."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.models.scorers.contract import END, Continuations, Scorer, Step
+from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.subwords import Subwords
+from nextword.text.pieces import ends_in_word
+
+
+class State(NamedTuple):
+    ids: Ids
+    after_word: bool = False  # the context ends in a finished word, and nothing has been written since
+    text: str = ""  # of the word so far
+    partial: bytes = b""  # the first bytes of a character
+
+
+class SubwordScorer(Scorer):
+    thresholds = (0.03, 0.1, 0.3)  # each round is a pass of the network, for which a typist waits
+    widest = 200
+
+    def __init__(self, subwords: Subwords, guess_end: Callable[[str], float]) -> None:
+        """Whether a word ends is known only after one more pass. Until then `guess_end` says."""
+        self.subwords, self.guess_end = subwords, guess_end
+
+    def continuations(self, states: Sequence[State], prefixes: Sequence[str]) -> list[Continuations]:
+        return list(map(self._matching, states, prefixes, self.subwords.after([state.ids for state in states])))
+
+    def _matching(self, state: State, prefix: str, row: np.ndarray) -> Continuations:
+        subwords = self.subwords
+        remaining = prefix.encode(errors="replace")[len(state.partial) :]
+        given = float(row @ subwords.masks.after_word) if state.after_word else 1.0
+        if remaining:
+            covering = subwords.starting_with(remaining)
+            tokens = np.append(np.arange(covering.start, covering.stop), subwords.beginnings_of(remaining))
+            return Continuations(tokens, row[tokens.astype(np.intp)] / given, float(row[covering].sum()) / given)
+        if _is_inside_word(state):
+            going_on = row[subwords.inside_word]
+            ends = max(1 - float(going_on.sum()), 0)
+            return Continuations(np.append(subwords.inside_word, END), np.append(going_on, ends), 1.0)
+        return Continuations(range(len(row)), row * subwords.masks.after_word / given if state.after_word else row, 1.0)
+
+    def extend(self, state: State, token: int, prefix: str) -> Step:
+        if token == END or not self.subwords.texts[token]:
+            return Step(state, "")
+        text, partial = _decoded(state.partial + self.subwords.texts[token])
+        longer = State((*state.ids, int(self.subwords.ids[token])), False, state.text + text, partial)
+        if partial or len(text) < len(prefix) or not longer.text.strip(" "):
+            return Step(longer, text, ends=0)
+        if _is_inside_word(longer):
+            return Step(longer, text, ends=self.guess_end(longer.text.lstrip()))
+        return Step(longer, text)
+
+
+def _is_inside_word(state: State) -> bool:
+    return not state.partial and ends_in_word(state.text.removesuffix("’").removesuffix("'"))
+
+
+def _decoded(data: bytes) -> tuple[str, bytes]:
+    """The whole characters, and the bytes of one that is still to be finished."""
+    try:
+        return data.decode(), b""
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":
+            return data[: error.start].decode(), data[error.start :]
+        return data.decode(errors="replace"), b""

@@ -1,0 +1,75 @@
+"""A transformer's subwords and answers in sorted order, in which the subwords with one prefix are one range."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.models.transformer import finding
+from nextword.models.transformer.contract import Ids
+from nextword.results import Weights
+from nextword.system.lru import LruCache
+from nextword.text.pieces import starts_word
+
+_CLITIC = re.compile(r"['’][a-z]")
+_REMEMBERED = 192  # answers, of 200 kB each: those of one word, for each of some dozen typists
+_AT_A_TIME = 24  # sequences in one request
+
+
+class Masks(NamedTuple):
+    """Which subwords can come…"""
+
+    after_word: np.ndarray  # when a word has ended: any that starts no letter, digit or 's
+    after_line: np.ndarray  # when a sentence has ended without a stop: a line break, or the end of the text
+    after_stop: np.ndarray  # when it has ended with one: those, or a space
+    after_wide_stop: np.ndarray  # when it has ended with one that takes no space: anything but a mark
+
+
+class Subwords:
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        spelled = finding.holding(weights).subwords()
+        self.ids = np.array(sorted(range(len(spelled)), key=spelled.__getitem__))  # by place in the order
+        self.places = np.argsort(self.ids)
+        self.texts = [spelled[subword] for subword in self.ids.tolist()]
+        decoded = [text.decode(errors="replace") for text in self.texts]
+        goes_on = np.array([starts_word(text) or bool(_CLITIC.match(text)) for text in decoded])
+        breaks = np.array([text.lstrip(" ")[:1] in ("\n", "\r") or not text for text in decoded])
+        spaces = breaks | np.array([text[:1].isspace() for text in decoded])
+        letters = np.array([text[:1].isalnum() or text[:1] == "\ufffd" for text in decoded])  # or part of one
+        self.masks = Masks(*(mask.astype(np.float32) for mask in (~goes_on, breaks, spaces, spaces | letters)))
+        # A curly apostrophe is a subword of its own, and most often is inside a word.
+        self.inside_word = np.flatnonzero(goes_on | np.array([text == "’" for text in decoded]))
+        self._answers: LruCache[np.ndarray] = LruCache(_REMEMBERED)
+
+    def starting_with(self, prefix: bytes) -> slice:
+        start = bisect_left(self.texts, prefix)
+        return slice(start, bisect_left(self.texts, prefix + b"\xff\xff", start))
+
+    def beginnings_of(self, text: bytes) -> list[int]:
+        """The subwords that `text` starts with, apart from itself."""
+        places = ((bisect_left(self.texts, text[:length]), text[:length]) for length in range(1, len(text)))
+        return [place for place, beginning in places if self.texts[place : place + 1] == [beginning]]
+
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        return finding.holding(self.weights).encode(texts)
+
+    def after(self, sequences: Sequence[Ids]) -> list[np.ndarray]:
+        """The next subword's probabilities after each. Shared between callers: copy one before changing it."""
+        transformer = finding.holding(self.weights)
+        rows = {sequence: self._answers.get(sequence) for sequence in sequences}
+        missing = [sequence for sequence, row in rows.items() if row is None]
+        for first in range(0, len(missing), _AT_A_TIME):
+            some = missing[first : first + _AT_A_TIME]
+            for sequence, row in zip(some, transformer.after(some), strict=True):
+                rows[sequence] = self._answers.put(sequence, row.take(self.ids))
+        return [row for row in map(rows.get, sequences) if row is not None]
+
+
+_shared: LruCache[Subwords] = LruCache(1)
+
+
+def subwords_of(weights: Weights) -> Subwords:
+    return _shared.get(weights.digest) or _shared.put(weights.digest, Subwords(weights))

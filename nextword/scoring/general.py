@@ -1,0 +1,106 @@
+"""A model on `words`: it scores as a word model that spells out what it lacks, and completes text as it is written."""
+
+import math
+
+import numpy as np
+
+from nextword.decoding.search import Path, Word
+from nextword.models.base import Passage
+from nextword.models.reader import A_NAME
+from nextword.models.scorers.contract import Start
+from nextword.models.spelling import spelling_bits, spelling_working
+from nextword.models.written.assembly import Assembly
+from nextword.models.written.model import Written
+from nextword.results import Explanation
+from nextword.scoring.figures import unknown_bits
+from nextword.scoring.options import ExplainQuery
+from nextword.scoring.predictor import Caution, Predictor, TokenScores
+from nextword.text import offensive
+from nextword.text.languages import SPACED_MARKS
+from nextword.text.pieces import GAP, ends_in_word, split_gap
+from nextword.text.scripts import is_unspaced, is_word
+from nextword.text.tokenizer import TokenizedText
+
+# Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
+_BEGUN = 30  # so after the best suggestion, the rest of a begun word counts this many times
+_USUAL_COMPOUND = 0.3  # the share of a word's uses from which a compound of it is listed too
+
+
+class GeneralPredictor(Predictor):
+    charges_spelling = True
+    # A wrong word spoils the right ones before it, and a right one saves only a second Tab.
+    caution = Caution(unbegun_odds=0.85, step_power=0.35, later_power=1.5, power_a_letter=3)
+    whole_word = 0.1  # in a whole language nearly any few letters are a word
+
+    def __init__(self, model: Written) -> None:
+        super().__init__(model)
+        self.written = model
+        self.spaced_marks = SPACED_MARKS.get(model.words.language, "")
+        self.assembly = Assembly(model, self.reader)
+
+    def _of_tokens(self, tokens: TokenizedText, passage: Passage) -> TokenScores:
+        probabilities, logs = super()._of_tokens(tokens, passage)
+        bits = unknown_bits(self.tokenizer, tokens, passage.stream != self.vocabulary.unk)
+        return TokenScores(probabilities * np.exp2(-bits), logs - bits * math.log10(2))
+
+    def explain(self, query: ExplainQuery) -> Explanation:
+        explanation = super().explain(query)
+        bits = 0 if explanation.known else spelling_bits(explanation.token)
+        if bits:
+            explanation.probability, explanation.rank = explanation.value * 2.0**-bits, None
+            explanation.steps = [*(explanation.steps or ()), spelling_working(explanation.token)]
+            for part in explanation.parts or ():
+                part.probability *= 2.0**-bits
+        return explanation
+
+    def starts(self, context: str, typed: str) -> list[Start]:
+        return self.assembly.whole.forecast(context, typed).starts
+
+    def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
+        context = self.recent(text).rstrip(" \t")
+        gap = " " if text[-1:] in (" ", "\t") else ""
+        return self.starts(context, gap), gap
+
+    def ends_sentence(self, text: str, following: str) -> bool:
+        if not following.strip():
+            return True
+        is_closing_mark = not following[0].isspace() and not is_word(following)
+        return not is_closing_mark and self.reader.history(text, A_NAME).tokens[-1:] == (self.vocabulary.eos,)
+
+    def offers(self, word: str) -> bool:
+        """The vocabulary has no obscenity but the person's own. A transformer knows them all."""
+        if GAP in word or "\ufffd" in word:
+            return False
+        vocabulary, tokens = self.vocabulary, self.tokenizer.split_line(word)
+        new = [token for token, at in zip(tokens, vocabulary.lookup(tokens), strict=True) if at == vocabulary.unk]
+        if self.written.additions.is_closed:
+            return not any(map(is_word, new))
+        return not any(offensive.detector(self.written.words.language)(token.casefold()) for token in new)
+
+    def shown(self, word: Word, written: str) -> tuple[str, float]:
+        return written, min(word.probability, 1.0)
+
+    def arranged(self, words: list[Word], typed: str, k: int) -> list[Word]:
+        words = sorted((each for word in words for each in self._with_compound(word, typed)), reverse=True, key=_chance)
+        words[1:] = sorted(words[1:], reverse=True, key=_worth)
+        if len(words) > k > 1:  # taking what is already typed saves no key, so another word gets its place
+            words = [word for word in words if word.text != typed]
+        return words
+
+    def _with_compound(self, word: Word, typed: str) -> list[Word]:
+        gap, written = split_gap(word.text)
+        whole, share = self.assembly.copy.compound(written) or ("", 0)
+        begun = typed.lstrip()
+        keeps_capitals = all(own == letter or letter.islower() for own, letter in zip(whole, begun, strict=False))
+        if share < _USUAL_COMPOUND or word.path.start.pending or not keeps_capitals or not ends_in_word(written):
+            return [word]
+        compound = Word(word.probability * share, word.path._replace(text=gap + whole))
+        return [compound, word._replace(probability=word.probability * (1 - share))]
+
+
+def _chance(word: Word) -> float:
+    return word.probability
+
+
+def _worth(word: Word) -> float:
+    return word.probability * (_BEGUN if is_unspaced(word.path.start.pending[:1]) else 1)

@@ -1,0 +1,199 @@
+"""A model on `pretrained`: every number is that of a token as it is written."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from nextword.corpus.split import places_in_sentence
+from nextword.decoding.constraints import as_typed
+from nextword.decoding.search import Word, search
+from nextword.decoding.strategies import Beam
+from nextword.interface.messages import message
+from nextword.models.progress import Monitor
+from nextword.models.reader import Sentences
+from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window
+from nextword.models.written.contract import Place
+from nextword.models.written.places import Places
+from nextword.results import Explanation, Prediction, Predictions
+from nextword.scoring.general import GeneralPredictor
+from nextword.scoring.options import ExplainQuery, PredictQuery
+from nextword.scoring.predictor import MOST_WITH_PARTS, Predictor, TokenScores, predictor_for
+from nextword.scoring.ranking import SUGGESTIONS, Ranking, accuracies, keys_for
+from nextword.text.pieces import split_gap, split_typed
+from nextword.text.scripts import is_unspaced, is_word
+from nextword.text.spans import token_spans
+from nextword.text.tokenizer import EOS, TokenizedText
+
+MOST_PREDICTIONS = 200  # there is no end to the tokens that it can write, and each takes a pass
+_SPARE = 4  # candidates, since their order can change when they are scored exactly
+_EFFORT = 10  # against a keystroke's
+_AT_A_TIME = 32  # places
+
+
+class PretrainedPredictor(GeneralPredictor):
+    typed_bytes = 3_000
+
+    @cached_property
+    def stand_in(self) -> Predictor:  # type: ignore[override]
+        return predictor_for(self.model.stand_in())
+
+    def recent(self, text: str) -> str:
+        return window(self.tokenizer.clean(text[-2 * TO_TYPE :]), TO_TYPE)
+
+    # Finished text
+
+    def _places(self, sentences: Sentences) -> Places:
+        text = self.tokenizer.clean(sentences.prose)
+        if self.tokenizer.drop_punctuation:
+            text = "\n".join(" ".join(line.split()) for line in sentences.lines.split("\n"))
+        return Places(text, token_spans(self.tokenizer, text, sentences.tokens), sentences.stream, self.vocabulary.eos)
+
+    def _batches(self, sentences: Sentences, document: bool) -> Iterator[list[Place]]:
+        places = self._places(sentences)
+        in_sentence = places_in_sentence(sentences.stream, self.vocabulary.eos).tolist()
+        for start in range(0, len(places), _AT_A_TIME):
+            some = range(start, min(start + _AT_A_TIME, len(places)))
+            yield [places.at(at, 0 if document else at - in_sentence[at]) for at in some]
+
+    def scores(self, sentences: Sentences, document: bool) -> TokenScores:
+        batches = (self.assembly.whole.score(batch).logs for batch in self._batches(sentences, document))
+        logs = np.concatenate([np.empty(0), *batches])
+        return TokenScores(np.exp2(logs), logs * math.log10(2))
+
+    def counted_as(self, token: str) -> str:
+        return token
+
+    def logs_of_rows(self, texts: list[str], tokens: TokenizedText, stream: np.ndarray, document: bool) -> np.ndarray:
+        return np.concatenate([self.scores(self.reader.sentences(text), document).logs for text in texts])
+
+    def ranking(self, sentences: Sentences, document: bool, monitor: Monitor | None = None) -> Ranking:
+        """The search takes no second step here, so a list that is typed with saves a little more."""
+        ranks: list[float] = []
+        keys = saved = 0
+        for batch in self._batches(sentences, document):
+            if monitor:
+                monitor.report(message("Ranking each token"), len(ranks) / len(sentences.stream))
+            probabilities = np.exp2(self.assembly.whole.score(batch).logs).tolist()
+            begun = [_cursor(place, _known_gap(place)) for place in batch]
+            self.assembly.whole.prepare([context for context, _ in begun])
+            for place, probability, (context, typed) in zip(batch, probabilities, begun, strict=True):
+                token = place.written.strip()
+                rivals = [word for word in self._quickly(context, typed) if word.text.strip() != token]
+                ranks.append(sum(word.probability > probability for word in rivals))
+                keys += keys_for(token)
+                saved += max(keys_for(token) - self._letters_needed(place) - 1, 0)
+        return Ranking(*accuracies(ranks), saved / max(keys, 1))
+
+    def _quickly(self, context: str, typed: str) -> list[Word]:
+        return search(self.starts(context, typed), as_typed(typed), Beam(SUGGESTIONS, effort=0)).words
+
+    def _letters_needed(self, place: Place) -> int:
+        """How much of a word must be typed before it is among the suggestions."""
+        gap, token = split_gap(place.written)
+        context, spaces = _cursor(place, gap)
+        if not is_word(token):
+            return len(token)
+        starts = self.starts(context, spaces)
+        for typed in range(len(token)):
+            words = search(starts, as_typed(spaces + token[:typed]), Beam(SUGGESTIONS, effort=0)).words
+            if token in [word.text.strip() for word in words if is_word(word.text)][:SUGGESTIONS]:
+                return typed
+        return len(token)
+
+    # The next token
+
+    def _after(self, text: str) -> tuple[Place, str]:
+        """The place of a `</s>` after `text`, and the spaces that end `text`."""
+        text = self.tokenizer.clean(text[-2 * TO_SCORE :]).lstrip()
+        context, history, eos = text.rstrip(), self.reader.history(text).tokens, self.vocabulary.eos
+        return Place(context, "", history, eos, history[-1:] == (eos,)), text[len(context) :]
+
+    def _with(self, place: Place, written: str) -> Place:
+        [token] = self.vocabulary.lookup([written.strip() or EOS])
+        return place._replace(written=written if written.strip() else "", token=token)
+
+    def _ranked_places(self, place: Place, gap: str, k: int) -> list[tuple[Place, float]]:
+        """The search finds the candidates, and each is then scored as `score` would."""
+        context, typed = _cursor(place, gap)
+        words = search(self.starts(context, typed), as_typed(typed), Beam(k + _SPARE, _EFFORT)).words
+        texts = [self._first_token(gap + word.text[len(typed) :]) for word in words if not word.path.start.pending]
+        fitting = [text for text in dict.fromkeys(texts) if text and self._can_follow(place, gap, text)]
+        candidates = [self._with(place, text) for text in fitting[: k + _SPARE]]
+        if place.context and not place.opens_sentence:
+            candidates.append(self._with(place, ""))
+        probabilities = np.exp2(self.assembly.whole.score(candidates).logs).tolist() if candidates else []
+        best: dict[str, tuple[Place, float]] = {}  # of a token's spacings
+        for candidate, probability in sorted(zip(candidates, probabilities, strict=True), key=lambda pair: -pair[1]):
+            best.setdefault(candidate.written.strip(), (candidate, probability))
+        return list(best.values())[:k]
+
+    def _first_token(self, text: str) -> str:
+        gap, rest = split_gap(text)
+        return "".join(gap + token for token in self.tokenizer.split_line(rest)[:1])
+
+    def _can_follow(self, place: Place, gap: str, written: str) -> bool:
+        """Not if it would start a new sentence, whose `</s>` is still to come."""
+        if not self.offers(written) or not (gap or self._stands_apart(self._with(place, written))):
+            return False
+        return bool(gap) or self.reader.history(place.context, written).tokens[-1:] != (self.vocabulary.eos,)
+
+    @staticmethod
+    def _prediction(place: Place, probability: float) -> Prediction:
+        token = place.written.strip() or EOS
+        return Prediction(token, token, probability=probability)
+
+    def predict(self, query: PredictQuery) -> Predictions:
+        ranked = self._ranked_places(*self._after(query.text), min(query.k or MOST_PREDICTIONS, MOST_PREDICTIONS))
+        predictions = [self._prediction(*each) for each in ranked]
+        if 0 < len(ranked) <= MOST_WITH_PARTS:
+            parts = self.assembly.whole.parts([place for place, _ in ranked], "")
+            for prediction, own in zip(predictions, parts, strict=True):
+                prediction.parts = own
+        return Predictions(predictions, max(1 - sum(probability for _, probability in ranked), 0.0))
+
+    def explain(self, query: ExplainQuery) -> Explanation:
+        whole, token = self.assembly.whole, self._asked_token(query)
+        if query.position is None:
+            place, gap = self._after(query.text)
+            ranked = self._ranked_places(place, gap, query.k)
+            if token:
+                spacings = [gap] if gap or not place.context else ["", " "]
+                choices = [self._with(place, "" if token == EOS else each + token) for each in spacings]
+                choices = [each for each in choices if self._stands_apart(each)] or choices
+                place = choices[int(whole.score(choices).logs.argmax())]
+            elif ranked:
+                place = ranked[0][0]
+        else:
+            sentences, at, first = self._located(query, query.position)
+            place = self._places(sentences).at(at, first)
+            ranked = self._ranked_places(place, _known_gap(place), query.k)
+        probability = float(np.exp2(whole.score([place]).logs[0]))
+        ahead = sum(value > probability for other, value in ranked if other.written != place.written)
+        working = whole.explain(place)
+        [working.parts] = whole.parts([place], "")
+        return Explanation(
+            token=place.written.strip() or EOS,
+            known=place.token != self.vocabulary.unk,
+            rank=ahead + 1 if ahead < query.k else None,
+            expected=[self._prediction(*each) for each in ranked],
+            probability=probability,
+            **msgspec.structs.asdict(working),
+        )
+
+    def _stands_apart(self, place: Place) -> bool:
+        """Whether it is a token of its own there, and does not run into the one before."""
+        last = self.tokenizer.split_line(place.context[-20:] + place.written)[-1:]
+        return last == [place.written.strip()] or is_unspaced(place.written[:1])
+
+
+def _known_gap(place: Place) -> str:
+    """The spaces before a token, if they are those that ended a sentence."""
+    return split_gap(place.written)[0] if place.opens_sentence else ""
+
+
+def _cursor(place: Place, gap: str) -> tuple[str, str]:
+    """The context, whose last word is finished, and the spaces that are typed."""
+    return split_typed(place.context + gap) if gap else (place.context, "")

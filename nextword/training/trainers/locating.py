@@ -1,0 +1,75 @@
+"""Finding held-out sentences, which are only ids, in the text as it was written."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from nextword.corpus.vocabulary import Vocabulary
+from nextword.models.written.contract import Place
+from nextword.models.written.places import Places
+from nextword.models.written.text import kept_of
+from nextword.text.spacing import join
+from nextword.text.spans import token_spans
+
+
+class Locator:
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.vocabulary, tokenizer = vocabulary, vocabulary.tokenizer
+        text = kept_of(text, tokenizer)
+        tokens = tokenizer.tokenize(text)
+        stream = vocabulary.encode(tokens)
+        self.places = Places(text, token_spans(tokenizer, text, tokens), stream, vocabulary.eos)
+        self.is_unknown = stream == vocabulary.unk
+        self._starts: dict[bytes, list[int]] = defaultdict(list)  # a sentence's ids → wherever it stands
+        for start, end in self._sentences(stream):
+            self._starts[stream[start:end].tobytes()].append(start)
+
+    def _sentences(self, stream: np.ndarray) -> Iterator[tuple[int, int]]:
+        return pairwise([0, *(np.flatnonzero(stream == self.vocabulary.eos) + 1).tolist()])
+
+    def _located(self, stream: np.ndarray) -> Iterator[tuple[int, int, list[int]]]:
+        """Each sentence's start and end in `stream`, and its starts in the text: the nearest to the last one first."""
+        expected = 0
+        for start, end in self._sentences(stream):
+            starts = self._starts.get(stream[start:end].tobytes(), [])
+            if starts:
+                nearest = int(np.abs(np.subtract(starts, expected)).argmin()) if len(starts) > 1 else 0
+                starts = starts[nearest:] + starts[:nearest]
+                expected = starts[0] + end - start
+            yield start, end, starts
+
+    def spans_of(self, stream: np.ndarray, *, everywhere: bool = False) -> np.ndarray:
+        """Of its sentences in the text, in the text's order."""
+        spans = self.places.spans
+        found = {
+            (int(spans[at, 0]), int(spans[at + end - start - 1, 1]))
+            for start, end, starts in self._located(stream)
+            for at in (starts if everywhere else starts[:1])
+        }
+        return np.array(sorted(found), np.int64).reshape(-1, 2)
+
+    def places_of(self, stream: np.ndarray, document: bool, most: int) -> dict[int, Place]:
+        """By their places in `stream`. In a `document` a context starts with its line, as a draft would."""
+        places: dict[int, Place] = {}
+        first = expected = -1
+        for start, end, starts in self._located(stream):
+            for at in starts[:1]:
+                if not document or at != expected or "\n" in self.places.at(at, at - 1).written:
+                    first = at
+                expected = at + end - start
+                count = min(end - start, most - len(places))
+                places |= {start + offset: self.places.at(at + offset, first) for offset in range(count)}
+        return places
+
+    def sentences_of(self, stream: np.ndarray) -> Iterator[str]:
+        """As they were written or, where the text is not at hand, as their words usually are."""
+        text, spans, vocabulary = self.places.text, self.places.spans, self.vocabulary
+        for start, end, starts in self._located(stream):
+            if starts:
+                yield text[spans[starts[0], 0] : spans[starts[0] + end - start - 1, 1]]
+            else:
+                ids = stream[start : end - 1].tolist()
+                forms = [vocabulary.shown(token, ids[max(at - 2, 0) : at]) for at, token in enumerate(ids)]
+                yield join(vocabulary.tokenizer, forms)
