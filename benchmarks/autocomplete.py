@@ -1,11 +1,12 @@
 """Autocomplete from a few thousand words of one's own: keys saved, and the time of a keystroke."""
 
 import json
+import multiprocessing
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import product
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,11 @@ from benchmarks.harness import run_parts, seconds, show, side_by_side
 from benchmarks.serving import Line, fresh_server
 from nextword.models.transformer import source
 from nextword.text.scripts import is_han
+from tests.plain import plain_bits
 from tests.running import Server, until
 
-TEXTS = ("email", "reviews", "banking")
-_WITH_TAB = {("email", 2), ("reviews", 2), ("banking", 20)}
+ENGLISH = [("mail", 2), ("notes", 2), ("desk", 2), ("mail", 20), ("desk", 20)]  # with thousands of own words
+CHINESE = [("zhdesk", 2), ("zhdesk", 20)]
 _KEYS_A_SECOND = 5
 
 
@@ -40,51 +42,52 @@ def _asking(server: Server, model: str) -> Callable[..., Any]:
     return ask
 
 
-def _savings(data: Path, server: Server, bases: dict[str, dict[str, Any]]) -> None:
-    """All typists type at once, so that those with one text share the transformer's work."""
+def _saved(data: Path, name: str, size: int, base: str) -> tuple[Any, ...]:
+    """In a process of its own, on one core."""
+    import torch
 
-    def with_list(name: str, model: str) -> str:
-        ask, text = _asking(server, model), typists.to_type(data / f"typing/{name}.test.txt")
-        saved = typists.with_list(
-            lambda typed: [each["word"] for each in ask(typed, confidence=1)["suggestions"]], text
-        )
-        return f"{100 * saved:.1f}"
+    torch.set_num_threads(1)
+    model = nextword.train(typists.messages(data / f"writing/{name}.{size}k.jsonl"), base=base)
+    texts = typists.messages(data / f"writing/{name}.test.jsonl")
+    # Both typists read the same answers, which are asked for in the order of typing.
+    answers = {text[:end]: model.complete(text[:end]) for text in texts for end in range(len(text))}
+    right, saved = typists.with_tab(lambda typed: answers[typed].phrase, texts)
+    listed = typists.with_list(lambda typed: [each.insert.strip() for each in answers[typed].suggestions], texts)
+    with_list = "" if (name, size) in CHINESE else f"{100 * listed:.1f}"
+    return name, size, with_list, f"{100 * right:.1f} / {100 * saved:.1f}"
 
-    def with_tab(name: str, model: str) -> str:
-        ask, text = _asking(server, model), typists.to_type(data / f"typing/{name}.test.txt")
-        right, saved = typists.with_tab(lambda typed: ask(typed, k=1)["phrase"], text)
-        return f"{100 * right:.1f} / {100 * saved:.1f}"
 
-    client, cells = server.client(), []
-    for name, size, base in product(TEXTS, (2, 20), bases):
-        if (name, size) in _WITH_TAB or base not in ("alone", "none"):
-            corpus = client.add((data / f"typing/{name}.{size}k.txt").read_bytes())
-            cells.append((name, size, base, client.ready(client.train(corpus, **bases[base]))))
-    with ThreadPoolExecutor(2 * len(cells)) as pool:
-        started = [
-            (
-                name,
-                size,
-                base,
-                pool.submit(with_list, name, model),
-                (name, size) in _WITH_TAB and base != "alone" and pool.submit(with_tab, name, model),
-            )
-            for name, size, base, model in cells
-        ]
-        rows = ((*cell, listed.result(), tab.result() if tab else "") for *cell, listed, tab in started)
-        show("Keys saved, %", ["text", "thousand own words", "base", "with the list", "with Tab: right / saved"], rows)
+def _savings(data: Path, cases: list[tuple[str, int]], base: str) -> None:
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        started = [pool.submit(_saved, data, name, size, base) for name, size in cases]
+        head = ["text", "thousand own words", "with the list", "with Tab: right / saved"]
+        show(f"Keys saved on `{base}`, %", head, (each.result() for each in started))
 
 
 def words(data: Path) -> None:
-    with fresh_server() as server:
-        _savings(data, server, {"none": {}, "words": {"base": "words"}})
+    _savings(data, ENGLISH + CHINESE, "words")
 
 
 def pretrained(data: Path) -> None:
-    with _server() as server:
-        _savings(
-            data, server, {"pretrained": {"base": "pretrained"}, "alone": {"base": "pretrained", "base_weight": 1}}
-        )
+    source.fetch(source.DEFAULT)
+    _savings(data, ENGLISH, "pretrained")
+
+
+def exactness(data: Path) -> None:
+    folder, model = source.fetch(source.DEFAULT), nextword.train(base="pretrained")
+
+    def row(name: str) -> tuple[Any, ...]:
+        """Each message as its words of letters, so that both sides have the same tokens."""
+        gaps, rare = [], []
+        for text in typists.messages(data / f"writing/{name}.test.jsonl"):
+            words = re.findall("[A-Za-z]+", text)[:300]
+            tokens = model.score(" ".join(words)).sentences[0].tokens[:-1]
+            gaps += np.abs([token.bits for token in tokens] - plain_bits(folder, words)).tolist()
+            rare += [not token.known for token in tokens]
+        return name, len(gaps), np.mean(gaps), np.mean(np.compress(rare, gaps)), max(gaps)
+
+    head = ["text", "words", "mean difference, bits", "for words in no list", "largest"]
+    show("The bare base beside plain `transformers`", head, map(row, ("mail", "notes")))
 
 
 def chinese(data: Path) -> None:
@@ -96,7 +99,7 @@ def chinese(data: Path) -> None:
         for token in han:
             at = rest.index(token.token, at)
             if len(token.token) > 1:
-                lists = (model.complete(rest[max(at - typists.SENT, 0) : at + typed]).suggestions for typed in (0, 1))
+                lists = (model.complete(rest[: at + typed]).suggestions for typed in (0, 1))
                 offered.append(any(each.word == token.token for listed in lists for each in listed))
             at += len(token.token)
         return name, 100 * np.mean([not token.known for token in han]), 100 * np.mean(offered)
@@ -110,54 +113,34 @@ def chinese(data: Path) -> None:
     show("15,000 characters of Chinese on `words`", head, (row(*each) for each in texts.items()))
 
 
-def _plain_step() -> float:
-    """Milliseconds for one more subword in float32, by the transformers library, after 200."""
-    import torch
-    from transformers import AutoModelForCausalLM, GenerationConfig
-
-    model, prompt = (
-        AutoModelForCausalLM.from_pretrained(source.DEFAULT, dtype=torch.float32),
-        torch.arange(1, 201)[None],
-    )
-
-    def generate(count: int) -> Callable[[], object]:
-        settings = GenerationConfig(min_new_tokens=count, max_new_tokens=count, pad_token_id=0)
-        return lambda: model.generate(prompt, settings, attention_mask=torch.ones_like(prompt))
-
-    longer, shorter = side_by_side(generate(31), generate(1), rounds=3)
-    return 1000 * (longer - shorter) / 30
-
-
 def keystroke(data: Path) -> None:
-    prose = " ".join(nextword.read(data / "typing/reviews.20k.txt").prose.split())
+    notes = typists.messages(data / "writing/notes.20k.jsonl")
 
-    def type_from(start: int, draft: int, keys: int, paced: bool) -> list[float]:
-        ask, times, chance = _asking(server, model), [], random.Random(start)
-        time.sleep(chance.random() if paced else 0)
-        for end in range(start + draft, start + draft + keys):
-            times.append(1000 * seconds(lambda: ask(prose[start:end])))  # noqa: B023
-            time.sleep(max(chance.uniform(0.5, 1.5) / _KEYS_A_SECOND - times[-1] / 1000, 0) if paced else 0)
+    def type_in(text: str, start: int, keys: int) -> list[float]:
+        ask, times, chance = _asking(server, model), [], random.Random(text)
+        time.sleep(chance.random())
+        for end in range(start, min(start + keys, len(text))):
+            times.append(1000 * seconds(lambda: ask(text[:end], k=10)))  # noqa: B023
+            time.sleep(max(chance.uniform(0.5, 1.5) / _KEYS_A_SECOND - times[-1] / 1000, 0))
         return times
 
-    def rows() -> Iterator[tuple[Any, ...]]:
-        runs = {"one typist": (1, 0, 1500), "one, after 5,000 words": (1, 28_000, 1500), "20 typists": (20, 0, 200)}
-        for number, (name, (count, draft, keys)) in enumerate(runs.items()):
-            with ThreadPoolExecutor(count) as pool:
-                starts = [10_000 * number + 3_000 * at for at in range(count)]
-                times = np.concatenate(
-                    list(pool.map(type_from, starts, *([each] * count for each in (draft, keys, count > 1))))
-                )
-            median, slow = np.percentile(times, [50, 90])
-            yield name, median, slow, step, slow / step, process.memory_info().rss // 10**6
+    def row(name: str, drafts: list[tuple[str, int, int]], at_once: int) -> tuple[Any, ...]:
+        with ThreadPoolExecutor(at_once) as pool:
+            times = np.concatenate(list(pool.map(lambda draft: type_in(*draft), drafts)))
+        return name, len(times), *np.percentile(times, [50, 90, 99]), process.memory_info().rss // 10**6
 
-    step = _plain_step()
+    def rows() -> Iterator[tuple[Any, ...]]:
+        yield row("one typist", [(text, 0, 150) for text in notes[-4:]], 1)
+        yield row("one, after 5,000 words", [("\n".join(notes), 28_000, 300)], 1)
+        yield row("20 typists", [(text, 0, 100) for text in notes[-24:-4]], 20)
+
     with _server() as server:
         client = server.client()
-        model = client.ready(client.train(client.add((data / "typing/email.2k.txt").read_bytes()), base="pretrained"))
+        own = "\n".join(typists.messages(data / "writing/mail.2k.jsonl"))
+        model = client.ready(client.train(client.add(own.encode()), base="pretrained"))
         process: psutil.Process = until(lambda: server.family("webapp.worker.transformer"))[0]
-        head = ["", "median, ms", "90th percentile", "plain step", "steps (target 1; 2 for twenty)", "MB"]
-        show("A keystroke over HTTP, on `pretrained`", head, rows())
-        print(next(line for line in Path(f"/proc/{process.pid}/status").read_text().splitlines() if "VmHWM" in line))
+        head = ["", "keys", "median, ms", "90th percentile", "99th", "transformer, MB"]
+        show("A keystroke over HTTP, on `pretrained`, at five keys a second", head, rows())
 
 
 def training(data: Path) -> None:
@@ -179,4 +162,4 @@ def training(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, words, pretrained, chinese, keystroke, training)
+    run_parts(__doc__, words, pretrained, exactness, chinese, keystroke, training)

@@ -17,16 +17,19 @@ def _widget(client: Client, model: str) -> str:
     return f"/api/models/{key}"
 
 
-def _savings(client: Client, model: str, text: str) -> float:
+def _savings(client: Client, model: str, texts: list[str]) -> float:
     return typists.with_list(
-        lambda typed: [each["word"] for each in client.ask(model, "complete", typed)["suggestions"]], text
+        lambda typed: [each["insert"].strip() for each in client.ask(model, "complete", typed)["suggestions"]], texts
     )
 
 
 def cost(data: Path) -> None:
     def row(name: str) -> tuple[Any, ...]:
         model = client.ready(client.train(client.add((data / f"typing/{name}.20k.txt").read_bytes())))
-        took, text = seconds(lambda: _widget(client, model)), typists.to_type(data / f"typing/{name}.test.txt")
+        took, text = (
+            seconds(lambda: _widget(client, model)),
+            (data / f"typing/{name}.test.txt").read_text().splitlines(),
+        )
         own, screened = (100 * _savings(client, each, text) for each in (model, _widget(client, model)))
         return name, own, screened, own - screened, took
 

@@ -1,1 +1,1 @@
-"""What `import nextword` gives."""
+"""The public face: `train`, `load` and `LanguageModel`, and beside them what an application builds on."""

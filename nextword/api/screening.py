@@ -10,9 +10,12 @@ from nextword.corpus.corpus import Corpus
 from nextword.models.base import Model
 from nextword.models.progress import Monitor
 from nextword.sharing import imported
-from nextword.sharing.redaction import Finding, folded, redact
+from nextword.sharing.imported import require_screenable
+from nextword.sharing.redaction import Finding, account, folded, redact
 from nextword.sharing.wishes import Wishes
 from nextword.text.reading import Text
+
+__all__ = ["Screened", "account", "require_screenable", "screened"]
 
 
 class Screened(NamedTuple):

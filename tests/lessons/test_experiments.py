@@ -7,12 +7,12 @@ import pytest
 from pytest import approx
 
 from nextword.interface.messages import render
+from nextword.lessons import contest
+from nextword.lessons.running import figures_of
 from nextword.models.progress import Monitor
 from nextword.training.statistics import search
 from tests import tiny
 from tests.samples import A, chinese, corpus, english
-from webapp.lessons import contest
-from webapp.lessons.running import figures_of
 from webapp.web.lessons import LESSONS
 
 

@@ -23,8 +23,8 @@ def saved(request, tmp_path_factory):
 
 
 def test_a_newer_format_is_refused_with_what_to_do(saved, tmp_path):
-    (tmp_path / "m").write_bytes(saved.read_bytes().replace(b'"version": "2"', b'"version": "3"'))
-    with pytest.raises(Problem, match="format version 3.*Upgrade"):
+    (tmp_path / "m").write_bytes(saved.read_bytes().replace(b'"version": "3"', b'"version": "4"'))
+    with pytest.raises(Problem, match="format version 4.*Upgrade"):
         storage.load(tmp_path / "m", "m")
 
 

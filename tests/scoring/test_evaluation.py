@@ -72,8 +72,11 @@ def test_text_without_a_sentence_break_has_a_held_out_part():
 
 def test_valid_text_never_enters_the_counts_or_the_vocabulary():
     whole = corpus(A)
+    valid = other_text("i like tea", ReadingOptions(), whole.vocabulary.tokenizer)
     model = train(
-        whole, TrainingOptions(smoothing="add-delta"), valid=other_text("i like tea", ReadingOptions(), whole.vocabulary.tokenizer)
+        whole,
+        TrainingOptions(smoothing="add-delta"),
+        valid=valid,
     ).model
     assert (
         model.vocabulary.size == 9 and model.table.levels[0].count.sum() == 12 and not model.table.fitted[0]["fallback"]

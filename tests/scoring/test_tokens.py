@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import nextword
+from tests.plain import plain_bits
 from tests.samples import A, chinese, english, trained
 
 PROSE = (
@@ -86,26 +87,6 @@ def test_next_words_on_pretrained_are_a_part_of_one_distribution(tiny_transforme
         )
         for each in ranked.predictions[:4]:
             assert model.explain(text, each.token, k=1).probability == approx(each.probability, rel=1e-3)
-
-
-def plain_bits(folder, words):
-    """Of each word, by the formula in docs/bases.md, with nothing of Nextword's."""
-    import torch
-    from tokenizers import Tokenizer
-    from transformers import AutoModelForCausalLM
-
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    spelled = [tokenizer.encode(" " * bool(at) + word).ids for at, word in enumerate(words)]
-    ids = [model.config.bos_token_id, *(subword for word in spelled for subword in word)]
-    with torch.no_grad():
-        rows = model(torch.tensor([ids])).logits[0].softmax(1).double().numpy()
-    texts = tokenizer.decode_batch([[subword] for subword in range(rows.shape[1])])
-    ends = rows @ [not text[:1].isalnum() for text in texts]
-    ends[0] = 1
-    places = np.cumsum([0, *map(len, spelled)])
-    logs = np.append(0, np.log2(rows[np.arange(len(ids) - 1), ids[1:]]).cumsum())
-    return -np.diff(logs[places] + np.log2(ends[places]))
 
 
 @pytest.mark.parametrize("transformer", ["tiny_transformer", "real_transformer"])

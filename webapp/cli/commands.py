@@ -11,18 +11,16 @@ import click
 
 import nextword
 from nextword import LanguageModel
+from nextword.api import options as queries
+from nextword.api.options import BASES, Cutting, FileOptions, Monitor, ReadingOptions, RowOptions, TrainingOptions
 from nextword.interface.options import parse
 from nextword.interface.tables import Result
-from nextword.models.options import BASES, TrainingOptions
-from nextword.models.progress import Monitor
-from nextword.scoring import options as queries
-from nextword.text.options import Cutting, FileOptions, ReadingOptions, RowOptions
 from webapp.cli import plain
 from webapp.cli.framework import Command, Commands, picked, taking
 from webapp.runtime.tuning import multiply_on_all_cores
 
 if TYPE_CHECKING:
-    from nextword.text.reading import Source, Text
+    from nextword.api.reading import Source, Text
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -37,7 +35,7 @@ def querying(command: Command) -> Command:
 
 
 def _sources(paths: Iterable[str]) -> "Iterator[Source]":
-    from nextword.text.reading import File
+    from nextword.api.reading import File
 
     return (File("standard input", sys.stdin.buffer.read()) if path == "-" else Path(path) for path in paths)
 
@@ -94,10 +92,10 @@ def worker() -> None:
 @cli.command()
 def fetch() -> None:
     """Download the pretrained model that NEXTWORD_PRETRAINED names."""
-    from nextword.training.trainers.bases import fetch_transformer
+    from nextword.api.pretrained import source
 
     with _progress(True) as monitor:
-        folder = fetch_transformer(monitor or Monitor())
+        folder = source.fetch_configured(monitor or Monitor())
     click.echo(folder)
 
 
@@ -121,9 +119,8 @@ def train(
     files: tuple[str, ...], output: str, valid: str | None, test: str | None, vocabulary: Path | None, **given: Any
 ) -> None:
     """Train a model on FILES, which may be folders. With a base and no FILES, the model is the bare base."""
-    from nextword.models.base import no_end_in_arpa
-    from nextword.models.exports import check_exportable, suffix_of
-    from nextword.training.fitting import corpus_of
+    from nextword.api.corpora import corpus_of
+    from nextword.api.files import check_exportable, no_end_in_arpa, suffix_of
 
     reading, training = picked(ReadingOptions, given), picked(TrainingOptions, given)
     options = parse(TrainingOptions, training)
@@ -184,7 +181,7 @@ def score(file: str, rows: bool, **given: Any) -> None:
         raise click.UsageError("--id goes with --rows, and --summary without it.")
     model, query = _model(given), parse(queries.ScoreQuery, picked(queries.ScoreQuery, given))
     if rows:
-        from nextword.text.records import records
+        from nextword.api.streaming import records
 
         options = parse(RowOptions, picked(RowOptions, given))
         batches = records(sys.stdin.buffer, options, "standard input") if file == "-" else records(Path(file), options)
@@ -250,7 +247,7 @@ def bigrams(**given: Any) -> None:
 @querying
 def info(**given: Any) -> None:
     """Check a model whole, and show its sizes and what it fitted."""
-    from nextword.models.storage import check
+    from nextword.api.files import check
 
     model = _model(given)
     check(model.engine, given["model"])
@@ -263,7 +260,7 @@ def info(**given: Any) -> None:
 @taking(Cutting)
 def export(output: str, **given: Any) -> None:
     """Write a model as ARPA, as word vectors or as a Nextword model file."""
-    from nextword.models import exports
+    from nextword.api.files import exports
 
     if not exports.suffix_of(output):
         raise click.UsageError(f"{output} must end in one of: {', '.join(exports.SUFFIXES)}.")

@@ -10,7 +10,7 @@ from nextword import LanguageModel, results
 from nextword.interface.messages import render
 
 if TYPE_CHECKING:
-    from nextword.text.reading import Text
+    from nextword.api.reading import Text
 
 
 def number(value: object) -> str:

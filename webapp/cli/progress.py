@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from nextword.api.options import Monitor
 from nextword.interface.messages import render
-from nextword.models.progress import Monitor
 from nextword.results import Progress
 
 _LAYOUT = "{desc} {percentage:3.0f}% |{bar}| {elapsed}<{remaining}{postfix}"

@@ -9,14 +9,12 @@ from itertools import chain, repeat
 import msgspec
 
 from nextword import LanguageModel
+from nextword.api.files import Scoresheet, with_commas
+from nextword.api.options import MeasureQuery, ScoreQuery
+from nextword.api.reading import Text
+from nextword.api.streaming import Records, in_parts, of_all, rows_of
 from nextword.results import Figures, Row
-from nextword.scoring.options import MeasureQuery, ScoreQuery
-from nextword.scoring.rows import rows_of
-from nextword.scoring.scoresheet import Scoresheet, with_commas
-from nextword.scoring.texts import in_parts, of_all
 from nextword.system.parallel import cores
-from nextword.text.batch import Records
-from nextword.text.reading import Text
 from webapp.cli import plain
 
 _MOST_THREADS = 3  # much of the work holds Python's lock, and each batch in hand takes memory

@@ -3,8 +3,8 @@
 import io
 from collections.abc import Iterator, Mapping
 
+from nextword.api.options import BASES
 from nextword.interface.messages import Problem, excerpt
-from nextword.models.options import BASES
 from webapp.services import items, opened
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from nextword.api.pretrained import finding
+from nextword.api.reading import is_han
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
-from nextword.models.transformer import finding
 from nextword.system.files import packaged
-from nextword.text.scripts import is_han
 from webapp.services import items, submission
 from webapp.services.installation import BUILTIN, Installation
 from webapp.services.items import Item

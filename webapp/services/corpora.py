@@ -9,12 +9,11 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 
+from nextword.api.corpora import statistics
+from nextword.api.options import ReadingOptions, TextQuery
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from nextword.scoring.options import TextQuery
-from nextword.text.options import ReadingOptions
-from nextword.training import statistics
 from webapp.services import deletion, items, models, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item

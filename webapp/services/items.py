@@ -7,8 +7,8 @@ from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
+from nextword.api.options import KINDS
 from nextword.interface.messages import Problem, StoredProblem, excerpt
-from nextword.models.kinds import KINDS
 from webapp.services.installation import BUILTIN, Installation
 from webapp.store.schema import items
 

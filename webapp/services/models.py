@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from nextword import LanguageModel, Problem, results
+from nextword.api import options as queries
+from nextword.api.corpora import statistics
+from nextword.api.files import exports
+from nextword.api.options import BASES, Cutting, TrainingOptions
+from nextword.api.pretrained import source
+from nextword.api.streaming import rows
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
-from nextword.models import exports
-from nextword.models.options import BASES, TrainingOptions
-from nextword.models.transformer import source
-from nextword.scoring import options as queries
-from nextword.scoring import rows
-from nextword.text.options import Cutting
-from nextword.training import statistics
 from webapp.services import attachments, items, naming, opened, screening, submission, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role

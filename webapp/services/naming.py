@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from itertools import count
 
+from nextword.api.options import ARCHITECTURES, BASES, KINDS, SMOOTHERS, TrainingOptions
 from nextword.interface.messages import Message, message, render
-from nextword.models.kinds import ARCHITECTURES, KINDS
-from nextword.models.ngram.smoothers import SMOOTHERS
-from nextword.models.options import BASES, TrainingOptions
 from webapp.services import items
 from webapp.services.installation import Installation
 from webapp.services.items import Item

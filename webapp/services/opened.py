@@ -10,13 +10,10 @@ import msgspec
 import psutil
 
 from nextword import LanguageModel
-from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.api.files import Corpus, Rowsheet, Scoresheet, load_corpus, load_rowsheet, load_scoresheet, storage
+from nextword.api.options import Found
 from nextword.interface.messages import Problem, excerpt
-from nextword.models import storage
 from nextword.results import Sample
-from nextword.scoring.rowsheet import Rowsheet, load_rowsheet
-from nextword.scoring.scoresheet import Scoresheet, load_scoresheet
-from nextword.sharing.wishes import Found
 from nextword.system import container
 from nextword.system.lru import LruCache
 from nextword.system.parallel import release_freed_memory

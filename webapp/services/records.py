@@ -1,10 +1,10 @@
 """What jobs record: summaries, which are in the database and so quote no text, and accounts, in blobs."""
 
+from nextword.api.corpora import Portrait, Statistics
 from nextword.interface.messages import Message
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
 from nextword.results import Evaluation, Facts, FileRead, HeldOut
-from nextword.training.statistics import Portrait, Statistics
 
 
 class CorpusSummary(Statistics):

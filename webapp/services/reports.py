@@ -4,11 +4,10 @@ import io
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+from nextword.api.options import CONFIDENCE, Confidence, Context, RowOptions
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from nextword.scoring.options import CONFIDENCE, Confidence, Context
-from nextword.text.options import RowOptions
 from webapp.services import corpora, deletion, items, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import msgspec
 
+from nextword.api.options import Wishes
 from nextword.interface.messages import Problem
-from nextword.sharing.wishes import Wishes
 from webapp.services import items, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role

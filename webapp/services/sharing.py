@@ -3,11 +3,11 @@
 import secrets
 from typing import Annotated, Any, NamedTuple
 
+from nextword.api.options import Found, Wishes
+from nextword.api.screening import require_screenable
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about
-from nextword.sharing import imported
-from nextword.sharing.wishes import Found, Wishes
 from webapp.services import items, opened, screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
@@ -90,7 +90,7 @@ def obstacle(home: Installation, model: Item) -> Problem | None:
     try:
         engine = opened.model(home, model).engine
         if without_text := engine.underlying() if model.parent else engine:
-            imported.require_screenable(without_text.vocabulary)
+            require_screenable(without_text.vocabulary)
     except Problem as problem:
         return problem
     return None

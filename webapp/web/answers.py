@@ -5,11 +5,11 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
+from nextword.api.corpora import SplitSizes
+from nextword.api.options import Found
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
 from nextword.results import FileRead
-from nextword.sharing.wishes import Found
-from nextword.training.statistics import SplitSizes
 from webapp.services import jobs, opened, records, screening, sharing
 from webapp.services.items import Item, Role
 from webapp.web.context import home

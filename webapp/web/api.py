@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 from flask import Blueprint, g, request
 
+from nextword.api.corpora import Matches
+from nextword.api.options import Cutting, ReadingOptions, TrainingOptions
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, parse
-from nextword.models.options import TrainingOptions
-from nextword.text.options import Cutting, ReadingOptions
-from nextword.training.statistics import Matches
 from webapp.services import corpora, deletion, items, models, reports, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web import answers, downloads, throttle

@@ -8,14 +8,9 @@ from flask import Flask, Response, g
 from flask_babel import Babel
 from htmx_flask import Htmx
 
+from nextword.api.files import suffixes_for
+from nextword.api.options import BASES, CONTEXTS, KINDS, PRIVATE, SMOOTHERS, TOKENS, MeasureQuery
 from nextword.interface.options import options_of
-from nextword.models.exports import suffixes_for
-from nextword.models.kinds import KINDS
-from nextword.models.ngram.smoothers import SMOOTHERS
-from nextword.models.options import BASES
-from nextword.scoring.options import CONTEXTS, MeasureQuery
-from nextword.sharing.wishes import PRIVATE
-from nextword.text.options import TOKENS
 from webapp.services import screening
 from webapp.services.installation import Installation
 from webapp.web import (

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pygal.style import Style
 
 from nextword.interface.messages import message
-from webapp.lessons.figures import Chart, Label, Table, table
+from nextword.lessons.figures import Chart, Label, Table, table
 from webapp.web.display import csv_text
 from webapp.web.language import say
 

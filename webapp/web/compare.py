@@ -4,9 +4,9 @@ from flask import Blueprint, g, render_template
 from flask_babel import gettext
 from htmx_flask import request
 
+from nextword.api.options import MeasureQuery
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
-from nextword.scoring.options import MeasureQuery
 from nextword.views import comparison
 from webapp.services import builtins, models
 from webapp.services.items import Item, Role

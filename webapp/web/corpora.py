@@ -6,10 +6,10 @@ from flask import Blueprint, render_template, url_for
 from flask_babel import gettext
 from htmx_flask import request
 
+from nextword.api.corpora import Matches
+from nextword.api.options import ReadingOptions
+from nextword.api.reading import FORMATS
 from nextword.interface.messages import Problem
-from nextword.text.formats import FORMATS
-from nextword.text.options import ReadingOptions
-from nextword.training.statistics import Matches
 from webapp.services import builtins, corpora, models, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, go, home, rules, uploaded, visible

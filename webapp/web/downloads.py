@@ -9,9 +9,9 @@ from urllib.parse import quote
 import msgspec
 from flask import Response, send_file
 
+from nextword.api.files import rowsheet, scoresheet
 from nextword.interface.messages import Problem, excerpt
 from nextword.results import Row
-from nextword.scoring import rowsheet, scoresheet
 from webapp.services import items, opened
 from webapp.services.items import Item
 from webapp.web.context import home

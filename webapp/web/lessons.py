@@ -1,4 +1,4 @@
-"""The lessons. Each has a template of its name, and an experiment of its name in `webapp.lessons`."""
+"""The lessons. Each has a template of its name, and an experiment of its name in `nextword.lessons`."""
 
 from typing import Any, NamedTuple
 

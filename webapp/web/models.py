@@ -5,12 +5,20 @@ from typing import Any
 from flask import Blueprint, g, render_template, url_for
 from htmx_flask import request
 
+from nextword.api.files import Vectors
+from nextword.api.options import (
+    BASES,
+    BUDGETS,
+    GROUPS,
+    KINDS,
+    WITH_ORDER,
+    WITH_WORD_LIST,
+    Cutting,
+    TrainingOptions,
+    applicable,
+)
 from nextword.interface.options import checked, options_of, parse
-from nextword.models.kinds import KINDS
-from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, WITH_WORD_LIST, TrainingOptions, applicable
-from nextword.models.vectors import Vectors
 from nextword.results import Bigrams
-from nextword.text.options import Cutting
 from webapp.services import builtins, models, opened, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web.context import attached_files, fields, find, go, home, rules, uploaded, usable, visible

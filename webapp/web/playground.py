@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from flask import Blueprint, g, render_template, request
 
+from nextword.api.options import CompleteQuery, GenerateQuery, MeasureQuery
+from nextword.api.pretrained import finding
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
-from nextword.models.transformer import finding
-from nextword.scoring.options import CompleteQuery, GenerateQuery, MeasureQuery
 from nextword.views import draft
 from webapp.services import builtins, models, opened, work
 from webapp.services.items import Item, Role

@@ -4,13 +4,12 @@ import math
 from itertools import groupby
 from typing import Any
 
+from nextword.api.corpora import Point, Portrait
+from nextword.api.files import vectors
+from nextword.api.options import SMOOTHERS
 from nextword.interface.messages import Message, message
-from nextword.models import vectors
-from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.lessons.figures import Chart, Figure, Table, chart, table
 from nextword.results import Bigrams, Progress, Run
-from nextword.training.statistics import Portrait
-from nextword.training.sweep import Point
-from webapp.lessons.figures import Chart, Figure, Table, chart, table
 from webapp.services.items import Item
 from webapp.web.display import Size, percent
 from webapp.web.language import name_of

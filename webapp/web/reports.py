@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 from flask import Blueprint, render_template, request, url_for
 
+from nextword.api.corpora import Point
+from nextword.api.files import rowsheet, scoresheet
 from nextword.interface.messages import Problem
-from nextword.scoring import rowsheet, scoresheet
-from nextword.training.sweep import Point
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, go, home, rules, uploaded, visible

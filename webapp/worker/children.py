@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from nextword.models.transformer import source
-from nextword.models.transformer.remote import SOCKET
+from nextword.api.pretrained import SOCKET, source
 from webapp.runtime.lifeline import spawn
 
 _BETWEEN_STARTS, _TO_STOP = 2, 15  # seconds

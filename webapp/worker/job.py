@@ -10,12 +10,13 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from nextword.models.progress import Monitor
+from nextword.api.options import Monitor
 from nextword.results import Progress
 from nextword.system import memory
 from webapp.runtime.failures import problem_of
@@ -43,7 +44,7 @@ def main() -> None:
     os.dup2(2, 1)  # whatever a library prints is not an event
     import chardet
 
-    from nextword.text import words  # noqa: F401
+    import_module("nextword.text.words")
     from webapp.runtime.settings import Limits
     from webapp.worker.tasks import TASKS, Job
 

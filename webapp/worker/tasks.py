@@ -14,23 +14,18 @@ from msgspec.structs import asdict, replace
 
 import nextword
 from nextword import LanguageModel, Problem
-from nextword.corpus.corpus import Corpus, load_corpus
+from nextword.api.corpora import fitting, statistics, sweep
+from nextword.api.files import Corpus, Rowsheet, load_corpus, storage
+from nextword.api.options import Cutting, FileOptions, Monitor, ReadingLimits, RowOptions, Wishes
+from nextword.api.reading import File, Text, Tokenizer
+from nextword.api.streaming import records as streamed
+from nextword.api.streaming import rows_of
 from nextword.interface.messages import message
 from nextword.interface.options import Value, parse
 from nextword.interface.tables import Result
-from nextword.models import storage
-from nextword.models.progress import Monitor
 from nextword.results import Row
-from nextword.scoring.rows import rows_of
-from nextword.scoring.rowsheet import Rowsheet
-from nextword.sharing.wishes import Wishes
 from nextword.system.container import is_container
 from nextword.system.files import atomic_write
-from nextword.text.options import Cutting, FileOptions, ReadingLimits, RowOptions
-from nextword.text.reading import File, Text
-from nextword.text.records import records as streamed
-from nextword.text.tokenizer import Tokenizer
-from nextword.training import fitting, statistics, sweep
 from webapp.runtime.settings import Limits
 from webapp.services import records
 from webapp.services.uploads import Upload, unpack
@@ -126,15 +121,14 @@ def train(job: Job) -> records.ModelSummary:
 
 def screen(job: Job) -> records.CopySummary:
     """The copy of a model that guests get. What it lacks goes into `notes`, which only the owner sees."""
-    from nextword.api.screening import screened
-    from nextword.sharing import redaction
+    from nextword.api.screening import account, screened
 
     job.monitor.report(message("Looking for private text"))
     asked = msgspec.convert(job.options, records.Screening)
     text = None if asked.reading is None else job.read(**asked.reading)
     wishes = Wishes(asked.withhold, asked.allow)
     model, findings, total = screened(job.model(), text, wishes, job.monitor, public=asked.public_text)
-    job.write(redaction.account(findings), "notes")
+    job.write(account(findings), "notes")
     return records.CopySummary(
         job.save(model), records.Withheld(len(findings), sum(each.times for each in findings), total)
     )
@@ -195,7 +189,7 @@ def run_sweep(job: Job) -> None:
 
 
 def lesson(job: Job) -> None:
-    from webapp.lessons.running import figures_of
+    from nextword.lessons.running import figures_of
 
     [text] = (upload.stream.read().decode() for upload in unpack(job.folder / "upload"))
     corpus, options = job.corpus() if (job.folder / "parent").exists() else None, job.options

@@ -5,9 +5,7 @@ import os
 import threading
 from contextlib import suppress
 
-from nextword.models.transformer import source
-from nextword.models.transformer.remote import SOCKET
-from nextword.models.transformer.serving import Service
+from nextword.api.pretrained import SOCKET, Service, source
 from nextword.system.parallel import cores
 from webapp.runtime import lifeline
 from webapp.runtime.logs import start_logging

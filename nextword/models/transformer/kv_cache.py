@@ -62,8 +62,11 @@ class KvCache:
         return slot
 
     def _on_trunk(self, sequence: Ids) -> int:
-        """The trunk's length if `sequence` starts with it, which spares walking along it; otherwise 0."""
-        return self.shared if list(sequence[: self.shared]) == self.subwords[: self.shared] else 0
+        """About how far `sequence` follows the trunk, found without walking along it."""
+        subwords, length = list(sequence[: self.shared]), self.shared
+        while length and subwords[:length] != self.subwords[:length]:
+            length = max(length - _GROWTH, 0)
+        return length
 
     def _add(self, parent: int, subword: int) -> int:
         slot = len(self.subwords)

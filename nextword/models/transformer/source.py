@@ -7,7 +7,8 @@ from typing import Any
 
 import xxhash
 
-from nextword.interface.messages import Problem, excerpt
+from nextword.interface.messages import Problem, excerpt, message
+from nextword.models.progress import Monitor
 from nextword.results import Weights
 
 SETTING, DEFAULT, DECLINED = "NEXTWORD_PRETRAINED", "HuggingFaceTB/SmolLM2-135M", "none"
@@ -66,6 +67,15 @@ def fetch(name: str, report: Callable[[int, int], None] = lambda _done, _total: 
             "no_base", "%(name)s lacks config.json, tokenizer.json or weights in the safetensors format.", name=name
         )
     return folder
+
+
+def fetch_configured(monitor: Monitor) -> Path:
+    name = required()
+
+    def report(done: int, total: int) -> None:
+        monitor.report(message("Fetching %(name)s, %(size)s MB", name=name, size=total // 10**6), done / total)
+
+    return fetch(name, report)
 
 
 def _download(name: str, report: Callable[[int, int], None]) -> None:

@@ -134,7 +134,9 @@ class Pretrained(TextModel):
         encoded = self._encode([*contexts, *map(str.__add__, contexts, tokens)])
         ratios = []
         for place, token, before, after in zip(places, tokens, encoded, encoded[len(places) :], strict=False):
-            shared = max(min(len(commonprefix([before, after])), len(before) - _ends_in_mark(place.context)), len(self._opening))
+            shared = len(commonprefix([before, after]))
+            if _ends_in_mark(place.context):  # whose last factor is not that of its subword alone
+                shared = min(shared, len(before) - 1)
             above = self._factors(place.context + token, after, shared, not token)
             below = self._factors(place.context, before, shared, place.opens_sentence) if place.context else []
             ratios.append(_Ratio(above, below, before))

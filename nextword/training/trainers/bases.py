@@ -1,6 +1,5 @@
 """Making the base that was asked for."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -64,16 +63,9 @@ def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str
     if asked == "words" or (asked == "best" and not _transformer_knows(lexicon)):
         return Base("words", words, lexicon.listed)
     if not finding.is_served():
-        fetch_transformer(monitor)
+        source.fetch_configured(monitor)
     monitor.report(message("Loading the pretrained model"))
     return Base("pretrained", words, lexicon.listed, finding.shared().weights())
-
-
-def fetch_transformer(monitor: Monitor) -> Path:
-    def report(done: int, total: int) -> None:
-        monitor.report(message("Fetching %(name)s, %(size)s MB", name=name, size=total // 10**6), done / total)
-
-    return source.fetch(name := source.required(), report)
 
 
 def _transformer_knows(lexicon: Lexicon) -> bool:

@@ -6,14 +6,14 @@ import numpy as np
 
 from nextword.corpus.split import sample
 from nextword.interface.messages import message
+from nextword.lessons.experiment import Experiment
+from nextword.lessons.figures import Figure, chart, remark, table
 from nextword.models.base import Passage
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.results import Fitted
 from nextword.scoring.figures import perplexity_of
 from nextword.scoring.ranking import ranking_figures
 from nextword.training.sweep import ORDERS
-from webapp.lessons.experiment import Experiment
-from webapp.lessons.figures import Figure, chart, remark, table
 
 _TAUGHT = "mle add-one add-delta jelinek-mercer katz good-turing kneser-ney modified-kneser-ney".split()
 _TYPED = 1_500  # held-out tokens

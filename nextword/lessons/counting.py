@@ -6,13 +6,13 @@ import numpy as np
 
 from nextword.completion.generating import drawn
 from nextword.interface.messages import message
+from nextword.lessons.experiment import COPIED, Experiment
+from nextword.lessons.figures import Figure, chart, passages, remark, table
 from nextword.models.base import Passage
 from nextword.models.ranking import top
 from nextword.scoring.options import GenerateQuery
 from nextword.scoring.predictor import Predictor
 from nextword.training.sweep import ORDERS
-from webapp.lessons.experiment import COPIED, Experiment
-from webapp.lessons.figures import Figure, chart, passages, remark, table
 
 _SENTENCES, _SHOWN = 30, 2  # that each order writes
 

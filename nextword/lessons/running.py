@@ -2,11 +2,11 @@
 
 from nextword.corpus.corpus import Corpus
 from nextword.interface.messages import message
+from nextword.lessons import counting, held_out, networks
+from nextword.lessons.contest import contest
+from nextword.lessons.experiment import Experiment
+from nextword.lessons.figures import Figure
 from nextword.models.progress import Monitor
-from webapp.lessons import counting, held_out, networks
-from webapp.lessons.contest import contest
-from webapp.lessons.experiment import Experiment
-from webapp.lessons.figures import Figure
 
 _ON_THE_WHOLE = {
     "distribution": counting.distribution,

@@ -5,14 +5,14 @@ from typing import Any, cast
 
 import numpy as np
 
-import nextword
+from nextword.api import functions
 from nextword.corpus.corpus import Corpus
 from nextword.interface.messages import Problem, message
+from nextword.lessons.figures import Figure, chart, table
 from nextword.models.neural.bengio import Bengio
 from nextword.models.progress import Monitor
 from nextword.models.vectors import Vectors
 from nextword.text.tokenizer import Tokenizer
-from webapp.lessons.figures import Figure, chart, table
 
 MOST_TOKENS = 200  # in the text of the live network
 # Training guards against learning a short text by heart, which is just what this one is for. So it is made long.
@@ -49,10 +49,10 @@ def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure
     stories, prompts = proctor_text(language)
     sizes: dict[str, Any] = {"embedding": 32, "hidden": 64, "learning_rate": 0.02, "epochs": 2}
     repeated = "\n".join([stories] * _COPIES)
-    network = nextword.train(
+    network = functions.train(
         repeated, lines="keep", kind="nnlm", architecture="tuned", seed=seed, monitor=monitor, **sizes
     )
-    models = [(message("4-gram"), nextword.train(stories, lines="keep", order=4)), (message("Tuned network"), network)]
+    models = [(message("4-gram"), functions.train(stories, lines="keep", order=4)), (message("Tuned network"), network)]
     figures: list[Figure] = []
     for prompt in [text, *prompts] if text.strip() else prompts:
         rows = []
@@ -74,7 +74,7 @@ def vectors(text: str, _language: str, seed: int, monitor: Monitor) -> list[Figu
     corpus = Corpus.of(Tokenizer(), Tokenizer().tokenize(text))
     if len(corpus.stream) > MOST_TOKENS:
         raise Problem("too_large", "This experiment takes at most %(limit)s tokens.", limit=MOST_TOKENS)
-    trained = nextword.train(
+    trained = functions.train(
         corpus,
         kind="nnlm",
         order=3,

@@ -7,10 +7,10 @@ import numpy as np
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import head
 from nextword.interface.messages import message
+from nextword.lessons.figures import Figure, remark
 from nextword.models.base import Passage
 from nextword.text.scripts import is_word
 from nextword.training.sweep import Workbench
-from webapp.lessons.figures import Figure, remark
 
 LARGEST = 1_000_000  # tokens of a corpus that a lesson uses
 COPIED = 6  # a run of this many tokens that the corpus also has counts as copied

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-import nextword
-from nextword import LanguageModel
+from nextword.api import functions
+from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import head, sample, split
 from nextword.interface.messages import Message, message
+from nextword.lessons.figures import Figure, chart, remark, table
 from nextword.models.progress import Monitor
 from nextword.models.transformer import finding
 from nextword.text.spacing import join
-from webapp.lessons.figures import Figure, chart, remark, table
 
 _LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much
 SECONDS = 4  # for each network
@@ -31,15 +31,15 @@ def _as_text(corpus: Corpus, stream: np.ndarray) -> str:
 
 def _contestants(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> Iterator[tuple[Message, LanguageModel]]:
     tokenizer = corpus.vocabulary.tokenizer
-    read = nextword.read(text, tokens=tokenizer.mode, keep_case=tokenizer.keep_case, lines="keep")
-    yield message("Trigram"), nextword.train(read)
+    read = functions.read(text, tokens=tokenizer.mode, keep_case=tokenizer.keep_case, lines="keep")
+    yield message("Trigram"), functions.train(read)
     for name, architecture in ((message("NNLM"), "bengio"), (message("LSTM"), "lstm")):
         yield (
             name,
-            nextword.train(read, kind="nnlm", architecture=architecture, seconds=SECONDS, seed=seed, monitor=monitor),
+            functions.train(read, kind="nnlm", architecture=architecture, seconds=SECONDS, seed=seed, monitor=monitor),
         )
     if tokenizer.mode != "char" and finding.is_at_hand():
-        yield message("Transformer"), nextword.train(base="pretrained", tokens=tokenizer.mode, monitor=monitor)
+        yield message("Transformer"), functions.train(base="pretrained", tokens=tokenizer.mode, monitor=monitor)
 
 
 def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figure]:

@@ -1,0 +1,57 @@
+"""Every option that a person can give, with its choices: what forms, commands and the API are made from."""
+
+from nextword.models.kinds import ARCHITECTURES, KINDS
+from nextword.models.ngram.smoothers import SMOOTHERS
+from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, WITH_WORD_LIST, TrainingOptions, applicable
+from nextword.models.progress import Monitor
+from nextword.scoring.options import (
+    CONFIDENCE,
+    CONTEXTS,
+    CompleteQuery,
+    Confidence,
+    Context,
+    EvaluateQuery,
+    ExplainQuery,
+    GenerateQuery,
+    MeasureQuery,
+    PredictQuery,
+    ScoreQuery,
+    TextQuery,
+)
+from nextword.sharing.wishes import PRIVATE, Found, Wishes
+from nextword.text.options import TOKENS, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
+
+__all__ = [
+    "ARCHITECTURES",
+    "BASES",
+    "BUDGETS",
+    "CONFIDENCE",
+    "CONTEXTS",
+    "CompleteQuery",
+    "Confidence",
+    "Context",
+    "Cutting",
+    "EvaluateQuery",
+    "ExplainQuery",
+    "FileOptions",
+    "Found",
+    "GROUPS",
+    "GenerateQuery",
+    "KINDS",
+    "MeasureQuery",
+    "Monitor",
+    "PRIVATE",
+    "PredictQuery",
+    "ReadingLimits",
+    "ReadingOptions",
+    "RowOptions",
+    "SMOOTHERS",
+    "ScoreQuery",
+    "TOKENS",
+    "TextQuery",
+    "TrainingOptions",
+    "WITH_ORDER",
+    "WITH_WORD_LIST",
+    "Wishes",
+    "applicable",
+]

@@ -1,0 +1,7 @@
+"""The pretrained model, for a server that holds it for all its processes."""
+
+from nextword.models.transformer import finding, source
+from nextword.models.transformer.remote import SOCKET
+from nextword.models.transformer.serving import Service
+
+__all__ = ["SOCKET", "Service", "finding", "source"]
