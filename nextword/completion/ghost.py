@@ -7,13 +7,14 @@ from nextword.completion.draft import Cursor, cursor_at
 from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
 from nextword.decoding.strategies import Beam
-from nextword.scoring.predictor import Predictor
+from nextword.scoring.predictor import Caution, Predictor
 from nextword.text.pieces import first_piece, has_emoji
 from nextword.text.scripts import is_word
 
 _LONGEST = 80  # pieces
 _LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
-_THOROUGH = 5  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
+_THOROUGH = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
+_SHORT = 2  # characters
 _SURE = 0.97  # a later piece that is so likely is taken at its word
 _SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
 # Wrong offers are shown at key after key, and right ones are taken, so the later an offer, the less often it is right.
@@ -30,15 +31,16 @@ def ghost_text(predictor: Predictor, text: str, confidence: float) -> Ghost:
     cursor, caution = cursor_at(predictor, text), predictor.caution
     phrase, chance, offer, power = "", 1.0, Ghost(), 1.0
     for count in range(_LONGEST):
-        least = _least_share(predictor, count, confidence)
-        rest, share = _likeliest_piece(predictor, cursor, least)
-        if rest is None or ("\n" in rest and phrase.strip()):
+        rest, share = _likeliest_piece(predictor, cursor, confidence)
+        if rest is None or ("\n" in rest and phrase.strip()) or (count >= _LONGEST_UNSURE and share < 0.5):
             break
         if not count:
-            share = share if _letters(cursor) else _with_odds(share, caution.unbegun_odds)
-            power = caution.later_power + caution.power_a_letter * (_letters(cursor) if rest else 0)
-        chance *= share**power if count and share < _SURE else share
-        if share < least or chance < confidence:
+            letters = min(len(cursor.typed.lstrip()), _MOST_LETTERS)
+            chance = _first_chance(caution, share, letters, rest)
+            power = caution.later_power + (caution.power_a_letter * letters if rest else 0)
+        else:
+            chance *= share if share > _SURE else share**power
+        if chance < confidence:
             break
         phrase += rest
         if _can_end(phrase, rest, share):
@@ -49,10 +51,11 @@ def ghost_text(predictor: Predictor, text: str, confidence: float) -> Ghost:
     return offer
 
 
-def _least_share(predictor: Predictor, count: int, confidence: float) -> float:
-    """That a piece needs, after `count` others."""
-    least = confidence**predictor.caution.step_power if count else confidence
-    return max(least, 0.5) if count >= _LONGEST_UNSURE else least
+def _first_chance(caution: Caution, share: float, letters: int, rest: str) -> float:
+    factor = _EACH_LETTER ** (letters - 1) if letters else caution.unbegun_odds
+    if len(rest) <= _SHORT:
+        factor *= caution.short_odds
+    return share * factor / (share * factor + 1 - share)
 
 
 def _can_end(phrase: str, last: str, share: float) -> bool:
@@ -61,9 +64,9 @@ def _can_end(phrase: str, last: str, share: float) -> bool:
     return saves_a_key and bool(last.strip()) and not is_doubtful_mark
 
 
-def _likeliest_piece(predictor: Predictor, cursor: Cursor, least: float) -> tuple[str | None, float]:
+def _likeliest_piece(predictor: Predictor, cursor: Cursor, confidence: float) -> tuple[str | None, float]:
     """What it adds to the typed letters, or None for the end of the sentence; and its share among all that fit."""
-    words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=least / 4))
+    words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=confidence / 4))
     pieces: dict[str | None, float] = defaultdict(float)
     for word in words:
         if predictor.offers(word.path.start.pending + word.text):
@@ -71,12 +74,4 @@ def _likeliest_piece(predictor: Predictor, cursor: Cursor, least: float) -> tupl
     if not pieces or not mass:
         return None, 0.0
     best = max(pieces, key=pieces.__getitem__)
-    return best, _with_odds(min(pieces[best] / mass, 1), _EACH_LETTER ** max(_letters(cursor) - 1, 0))
-
-
-def _with_odds(share: float, factor: float) -> float:
-    return share * factor / (share * factor + 1 - share)
-
-
-def _letters(cursor: Cursor) -> int:
-    return min(len(cursor.typed.lstrip()), _MOST_LETTERS)
+    return best, min(pieces[best] / mass, 1.0)

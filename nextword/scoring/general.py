@@ -29,7 +29,7 @@ _USUAL_COMPOUND = 0.3  # the share of a word's uses from which a compound of it 
 class GeneralPredictor(Predictor):
     charges_spelling = True
     # A wrong word spoils the right ones before it, and a right one saves only a second Tab.
-    caution = Caution(unbegun_odds=0.85, step_power=0.35, later_power=1.5, power_a_letter=3)
+    caution = Caution(unbegun_odds=0.85, short_odds=0.5, later_power=1.5, power_a_letter=4)
     whole_word = 0.1  # in a whole language nearly any few letters are a word
 
     def __init__(self, model: Written) -> None:

@@ -44,8 +44,8 @@ class Caution(NamedTuple):
     """How ghost text doubts a model. A textbook model is so seldom sure that it needs none of it."""
 
     unbegun_odds: float = 1.0  # multiplies the odds of a word of which nothing has been typed
-    step_power: float = 1.0  # each later piece must be as likely as the confidence to this power
-    later_power: float = 1.0  # its share counts to this power…
+    short_odds: float = 1.0  # and those of a first piece that is so short that Tab saves next to nothing
+    later_power: float = 1.0  # a later piece's share counts to this power…
     power_a_letter: float = 0.0  # …plus this for each typed letter: the typist may have passed the phrase over before
 
 

@@ -13,6 +13,9 @@ SLOW = """() => {
   window.fetch = (...given) => new Promise((go) => held.push(go)).then(() => fetched(...given));
   window.held = held;
 }"""
+SHOWN_AT_NEXT_KEY = """() => document.addEventListener("keydown", () => {
+  window.shown = document.querySelector(".nextword-ghost").textContent;
+}, { capture: true, once: true })"""
 
 
 @pytest.fixture(params=["chromium", "firefox"])
@@ -80,22 +83,28 @@ def test_suggestions_by_arrow_and_by_click_at_the_cursor(page, editor):
     expect(editor).to_have_value("I Like, milk")
 
 
-def test_ghost_text_brings_the_capitals_that_the_list_gives(page, letter):
-    for typed, shown, key, expected in [
-        ("We go to the uni", "ted States", "Control+ArrowRight", "We go to the United"),
-        ("States in janu", "ary", "Tab", "States in January"),
-        ("I THANK Y", "OU FOR", "Tab", "I THANK YOU FOR"),
+def test_tab_writes_exactly_the_ghost_text_that_is_shown(page, letter):
+    for typed, shown in [
+        ("We go to the Uni", "ted States"),
+        ("We go to the uni", "ted States"),
+        ("I tHank y", "ou for"),
     ]:
         afresh(letter, typed)
         expect(ghost(page)).to_contain_text(shown)
-        letter.press(key)
-        assert letter.input_value().startswith(expected)
+        page.evaluate(SHOWN_AT_NEXT_KEY)
+        letter.press("Tab")
+        expect(letter).to_have_value(typed + page.evaluate("shown"))
 
 
 def test_no_stray_space_follows_a_suggestion(page, letter):
     for typed, word, keys, expected in [
         ("the wel", "well", "-known", "the well-known"),
         ("the wel", "well", "- no", "the well - no"),
+        ("the wel", "well", "-5", "the well -5"),
+        ("the wel", "well", ".5", "the well .5"),
+        ("the wel", "well", ":)", "the well :)"),
+        ("the wel", "well", "。", "the well。"),
+        ("the wel", "well", "?", "the well?"),
         ("the Unit", "United", "'s", "the United's"),
         ("the Unit", "United", "'no", "the United 'no"),
         ("the Unit", "United", "\nWe", "the United\nWe"),
@@ -104,6 +113,14 @@ def test_no_stray_space_follows_a_suggestion(page, letter):
         pick(page, word)
         letter.press_sequentially(keys)
         expect(letter).to_have_value(expected)
+
+
+def test_generating_after_a_pick_leaves_no_space_before_a_mark(page, letter):
+    letter.press_sequentially("We work tog")
+    pick(page, "together")
+    page.evaluate("document.querySelector('[name=temperature]').value = 0")
+    page.click("#generate")
+    expect(letter).to_have_value("We work together.")
 
 
 def test_typing_goes_on_after_undoing_a_suggestion(page, letter):
@@ -120,6 +137,9 @@ def test_the_list_and_the_ghost_text_keep_up_while_replies_are_on_their_way(page
     page.evaluate(SLOW)
     letter.press_sequentially("un")
     expect(options(page)).to_have_text(["United"])
+    expect(ghost(page)).to_have_count(0)  # Tab could not write the capital that it had shown
+    letter.fill("We go to the ")
+    letter.press_sequentially("Un")
     expect(ghost(page)).to_contain_text("ited States")
     pick(page, "United")
     expect(letter).to_have_value("We go to the United ")

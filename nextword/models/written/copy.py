@@ -4,7 +4,6 @@ Places are sorted by a key that holds a hash of each of the pieces before them, 
 So those with the longest match lie side by side, and two keys' first different bit says how long a match is.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from nextword.models.written.text import OwnText
 from nextword.results import Working
 from nextword.system.lru import LruCache
 from nextword.text.pieces import GAP, ends_in_word, pieces_of
+from nextword.text.scripts import is_unspaced
 from nextword.text.sentences import PERSONAL_TITLES, ends_in_stop
 
 COPY = "copy"
@@ -33,10 +33,12 @@ _EXACT = 0.5  # a match letter for letter counts as so much of a piece longer
 _EACH_PIECE = 4.0  # a place weighs this many times more for each piece that matches
 _TRUST, _TRUST_A_PIECE = 0.04, 2.0  # its weight against the word model's, and how that grows with the longest match
 # Held-out text may have no repeated line for a gate to learn from. So where several places agree, the weight is at
-# least (places − 1) / (places − 1 + doubt), and the doubt falls with each piece that matches.
-_DOUBT, _DOUBT_A_PIECE = 36.0, 3.0
-_SUREST = 10  # pieces, beyond which the doubt stays
-_LINE_START = 2  # matching from the start of a line counts as so many more pieces
+# least places / (places + doubt), and the doubt falls with each word that matches.
+_SEVERAL = 3  # places
+_DOUBT, _DOUBT_A_WORD = 160.0, 3.0
+_A_CHARACTER = 0.5  # words, in a script without spaces
+_LINE_START = 3  # matching letter for letter from the start of a line counts as so many more words
+_SUREST = 11  # words, beyond which the doubt stays
 _COMPOUND = re.compile(r"(?<![\w.@/+-])([^\W_]+)(?:(?:[-.:/@+_]+[A-Za-z0-9À-ɏ]+)+|[+#]+(?!\w))")
 _NUMBER = re.compile(r"\d+")
 
@@ -59,13 +61,19 @@ def _hash(piece: str) -> int:
     return crc32(b"mr." if is_title else _NUMBER.sub("0", piece).encode(errors="replace"))
 
 
-def _least_weight(lengths: np.ndarray, agrees: np.ndarray, line: float) -> float:
-    """From the places that agree, and match further than any that does not."""
+def _least_weight(pieces: list[str], lengths: np.ndarray, agrees: np.ndarray) -> float:
+    """From the places that agree, and match further than any that does not. `pieces` are the context's."""
     unopposed = np.sort(lengths[lengths > lengths[~agrees].max(initial=0)])[::-1]
-    from_line_start = (unopposed >= line + 1) & (line > 0)
-    doubt = _DOUBT / _DOUBT_A_PIECE ** np.minimum(unopposed + _LINE_START * from_line_start, _SUREST)
-    others = np.arange(len(unopposed))
-    return float((others / (others + doubt)).max(initial=0))
+    if len(unopposed) < _SEVERAL:
+        return 0.0
+    backwards = pieces[::-1]
+    words = np.cumsum([0, *(_A_CHARACTER if is_unspaced(piece[-1]) else 1 for piece in backwards)])
+    evidence = words[unopposed.astype(np.intp)]
+    if "\n" in backwards[1:]:
+        evidence += _LINE_START * (unopposed > backwards.index("\n", 1) + 1)
+    places = np.arange(1, len(unopposed) + 1)
+    doubt = _DOUBT / _DOUBT_A_WORD ** np.minimum(evidence, _SUREST)
+    return float((places / (places + doubt))[_SEVERAL - 1 :].max())
 
 
 class Copy(TextModel):
@@ -109,8 +117,7 @@ class Copy(TextModel):
         lengths = np.where(exact >= lengths, exact + _EXACT, lengths)
         following = self.text.rests[places]
         agrees = following == following[lengths.argmax()]
-        line = pieces[::-1].index("\n") if "\n" in pieces else math.inf  # its pieces so far
-        least = _least_weight(lengths, agrees, line)
+        least = _least_weight(pieces, lengths, agrees)
         weights = _EACH_PIECE**lengths * np.where(agrees, 1, 1 - least)
         is_longest = lengths == lengths.max()
         count, kinds = is_longest.sum(), len(set(following[is_longest].tolist()))
