@@ -329,7 +329,7 @@
     field.addEventListener("compositionend", ({ data }) => {
       if (converting) fire("converting", false);
       composing = converting = false;
-      closeUp(data ?? "");
+      setTimeout(closeUp, 0, data ?? ""); // once the browser has finished its own edit
       typed = true;
       seen = field.value;
       ask();

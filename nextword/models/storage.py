@@ -70,7 +70,7 @@ def _mapped(path: Path, name: str) -> Opened:
         elif version == 2 and whole.kind == "based":
             from nextword.models.upgrades import based_from_format_2
 
-            model = based_from_format_2(vocabulary, stored)
+            model = based_from_format_2(vocabulary, stored, "vocabulary" in whole.about.get("options", ()))
         else:
             model = kinds.model_class(whole.kind).restore(vocabulary, stored)
         training = msgspec.convert(whole.about, Training) if whole.about else None

@@ -37,9 +37,11 @@ def from_format_1(kind: str, vocabulary: Vocabulary, stored: Stored) -> Model:
     return Mixture(members_of(network, ngram.table), Gate(reordered(old.direct), reordered(old.inner), old.outer))
 
 
-def based_from_format_2(vocabulary: Vocabulary, stored: Stored) -> Model:
+def based_from_format_2(vocabulary: Vocabulary, stored: Stored, is_closed: bool) -> Model:
     """A model on `words` or `pretrained` becomes a written one, with no text to copy from."""
     kind, description, arrays = _upgraded(stored.description, stored.arrays)
+    if kind == "written":
+        description["is_closed"] = is_closed
     return kinds.model_class(kind).restore(vocabulary, Stored(description, arrays))
 
 

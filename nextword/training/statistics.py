@@ -107,11 +107,13 @@ def _commonest(corpus: Corpus, orders: list[Grams]) -> list[tuple[str, int]]:
     return [(_written(corpus, grams[at]), int(counts[best[at]])) for at in plain]
 
 
-def _written(corpus: Corpus, tokens: np.ndarray) -> str:
+def _written(corpus: Corpus, tokens: np.ndarray, opens_sentence: bool = False) -> str:
     vocabulary = corpus.vocabulary
-    return join(
-        vocabulary.tokenizer, [vocabulary.forms[token][:100] for token in tokens.tolist() if token != vocabulary.eos]
-    )
+    ids = tokens[tokens != vocabulary.eos].tolist()
+    forms = [vocabulary.forms[token] for token in ids]
+    if ids and opens_sentence:
+        forms[0] = vocabulary.shown(ids[0], [])
+    return join(vocabulary.tokenizer, [form[:100] for form in forms])
 
 
 def search(corpus: Corpus, tokens: list[str], shown: int = 20) -> Matches:
@@ -132,7 +134,10 @@ def search(corpus: Corpus, tokens: list[str], shown: int = 20) -> Matches:
         left, right = stream[max(start - _AROUND, 0) : start], stream[end - 1 : end + _AROUND]
         first = start - len(left) + int(np.flatnonzero(np.append(True, left == vocabulary.eos))[-1])
         last = end - 1 + int(np.flatnonzero(np.append(right == vocabulary.eos, True))[0])
-        before, through, whole = (_written(corpus, stream[first:stop]) for stop in (start, end, max(last, end)))
+        opens_sentence = bool(stream[first - 1] == vocabulary.eos)
+        before, through, whole = (
+            _written(corpus, stream[first:stop], opens_sentence) for stop in (start, end, max(last, end))
+        )
         match = through[len(before) :]
         if match.startswith(" "):
             before, match = before + " ", match[1:]

@@ -103,7 +103,6 @@ def test_no_stray_space_follows_a_suggestion(page, letter):
         ("the wel", "well", "-5", "the well -5"),
         ("the wel", "well", ".5", "the well .5"),
         ("the wel", "well", ":)", "the well :)"),
-        ("the wel", "well", "。", "the well。"),
         ("the wel", "well", "?", "the well?"),
         ("the Unit", "United", "'s", "the United's"),
         ("the Unit", "United", "'no", "the United 'no"),
@@ -113,6 +112,18 @@ def test_no_stray_space_follows_a_suggestion(page, letter):
         pick(page, word)
         letter.press_sequentially(keys)
         expect(letter).to_have_value(expected)
+
+
+@pytest.mark.parametrize("engine", ["chromium"])
+@pytest.mark.parametrize("composed", [False, True])
+def test_a_chinese_mark_takes_the_place_of_the_space_after_a_pick(page, letter, composed):
+    letter.press_sequentially("We work tog")
+    pick(page, "together")
+    keyboard = page.context.new_cdp_session(page)
+    if composed:
+        keyboard.send("Input.imeSetComposition", {"text": "。", "selectionStart": 1, "selectionEnd": 1})
+    keyboard.send("Input.insertText", {"text": "。"})
+    expect(letter).to_have_value("We work together。")
 
 
 def test_generating_after_a_pick_leaves_no_space_before_a_mark(page, letter):
@@ -138,13 +149,13 @@ def test_the_list_and_the_ghost_text_keep_up_while_replies_are_on_their_way(page
     letter.press_sequentially("un")
     expect(options(page)).to_have_text(["United"])
     expect(ghost(page)).to_have_count(0)  # Tab could not write the capital that it had shown
-    letter.fill("We go to the ")
-    letter.press_sequentially("Un")
+    for key in ("Backspace", "Backspace", "U", "n"):
+        letter.press(key)
     expect(ghost(page)).to_contain_text("ited States")
     pick(page, "United")
     expect(letter).to_have_value("We go to the United ")
 
-    letter.press_sequentially("s")
+    letter.press_sequentially("S")
     page.evaluate("held.splice(0, held.length - 1).forEach((go) => go())")  # all but the last key's
     expect(options(page)).to_have_text(["States"])
     letter.press("Control+ArrowRight")

@@ -1,10 +1,14 @@
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nextword
 from nextword.results import Generation
 from nextword.scoring.options import MeasureQuery
 from nextword.views import draft
+from tests import tiny
 from tests.samples import A, chinese, english, scored, trained
 
 PETS = "我喜欢狗。我喜欢猫。我爱咖啡。"
@@ -72,18 +76,23 @@ def test_a_character_model_completes_whole_words():
     assert accepted(trained(A * 3, "char", order=5), "i love co") == "i love coffee"
 
 
-@pytest.fixture(scope="module", params=["word", "char", "space"])
+@pytest.fixture(
+    scope="module", params=[*product(["word", "char", "space"], [None, "words"]), ("word", "pretrained")], ids=str
+)
 def bilingual(request):
-    return trained(english(8000) + "\n" + chinese()[:3000] + "\n<unk> price", request.param)
+    tokens, base = request.param
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NEXTWORD_PRETRAINED", str(tiny.transformer()) if base == "pretrained" else "none")
+        yield nextword.train(english(8000) + "\n" + chinese()[:3000] + "\n<unk> price", tokens=tokens, base=base)
 
 
-@given(st.text("the aTI’'.,“\"\n\r\t<>/s我喜欢。e\u0301\u200b\u3000\0😀ß", max_size=12))
+@given(st.text("the aTI’'.,“\"\n\r\t<>/s我喜欢。e\u0301\u200b\u3000\0😀ß_\ufffc\u200d", max_size=12))
 def test_any_text_gets_usable_suggestions_without_markers(bilingual, text):
     for each in offered(bilingual, text):
         assert 0 <= each.replace <= len(text) and each.insert.strip()
         assert each.word not in ("<s>", "</s>", "<unk>")
     assert bilingual.generate(text, max_tokens=3, seed=0).text.startswith(text.replace("\0", " "))
-    assert bilingual.predict(text).predictions
+    assert bilingual.predict(text, 2).predictions and bilingual.score(text).zero is None
 
 
 def test_greedy_generation_stops_at_the_cap_and_says_so():

@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -66,3 +67,16 @@ def test_a_forged_file_with_a_right_checksum_is_refused_or_safe_to_query(saved, 
         answers = [after(predictor, "i"), scored(predictor, "i like tea"), predictor.explain("i", "like")]
         answers += [predictor.complete("i lik"), predictor.describe()]
         assert json.dumps(msgspec.to_builtins(answers), allow_nan=False)
+
+
+@pytest.mark.parametrize("name", ["fitted", "fixed", "stacked"])
+def test_a_model_that_0_2_made_on_the_transformer_opens_completes_and_is_saved_again(name, real_transformer, tmp_path):
+    old = nextword.load(Path(__file__).parent.parent / f"fixtures/models-0.2.0/{name}.nextword")
+    old.save(tmp_path / "m")
+    for model in (old, nextword.load(tmp_path / "m")):
+        storage.check(model.engine, name)
+        assert model.describe().base.weights.name == "HuggingFaceTB/SmolLM2-135M"
+        assert [each.insert for each in model.complete("i love cof").suggestions] == ["coffee"]
+        base = model.explain("i love", "coffee", k=1).parts[1]
+        assert (base.part, base.weight) == ("base", pytest.approx(0.25 if name == "fixed" else 0.75))
+        assert base.probability == nextword.train(base="pretrained").explain("i love", "coffee", k=1).probability
