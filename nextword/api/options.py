@@ -18,7 +18,7 @@ from nextword.scoring.options import (
     ScoreQuery,
     TextQuery,
 )
-from nextword.sharing.wishes import PRIVATE, Found, Wishes
+from nextword.sharing.wishes import SEVERAL, Account, Wishes
 from nextword.text.options import TOKENS, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
 
 __all__ = [
@@ -34,13 +34,13 @@ __all__ = [
     "EvaluateQuery",
     "ExplainQuery",
     "FileOptions",
-    "Found",
+    "Account",
     "GROUPS",
     "GenerateQuery",
     "KINDS",
     "MeasureQuery",
     "Monitor",
-    "PRIVATE",
+    "SEVERAL",
     "PredictQuery",
     "ReadingLimits",
     "ReadingOptions",

@@ -3,56 +3,111 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from nextword.api.functions import train
 from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
+from nextword.interface.messages import Problem
+from nextword.interface.options import parse
 from nextword.models.base import Model
+from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
-from nextword.sharing import imported
-from nextword.sharing.imported import require_screenable
-from nextword.sharing.redaction import Finding, account, folded, redact
-from nextword.sharing.wishes import Wishes
+from nextword.results import Training
+from nextword.sharing.common import common_text, without_listed
+from nextword.sharing.wishes import SEVERAL, Account, Wishes
+from nextword.text.pieces import GAP
 from nextword.text.reading import Text
+from nextword.text.tokenizer import UNK, TokenizedText
+from nextword.training import fitting
 
-__all__ = ["Screened", "account", "require_screenable", "screened"]
+__all__ = ["SEVERAL", "Account", "Screened", "Wishes", "cannot_be_screened", "screened"]
 
 
 class Screened(NamedTuple):
     model: LanguageModel
-    findings: list[Finding]
-    total: int  # tokens of the text; without one, words of the vocabulary
+    account: Account
+
+
+def cannot_be_screened() -> Problem:
+    return Problem(
+        "not_screened",
+        "An imported model has no text in which to find what is common, so it cannot be screened. It can have only an "
+        "exact link. For more, train it here from its text.",
+    )
 
 
 def screened(
-    model: LanguageModel, text: Text | None, wishes: Wishes, monitor: Monitor, *, public: bool = False
+    model: LanguageModel,
+    text: Text | None,
+    wishes: Wishes,
+    monitor: Monitor,
+    *,
+    public: bool = False,
+    public_base: bool = False,
 ) -> Screened:
-    """Trained as `model` was, on its `text` without what is private. With no text, the private words are cut out."""
-    if text is None or not model.training:
-        smaller, findings = imported.screen(model.engine, wishes)
-        return Screened(LanguageModel(smaller), findings, model.engine.vocabulary.size)
-    tokenizer, training = model.predictor.tokenizer, model.training
-    tokens, prose, findings = redact(text.prose, tokenizer, wishes, public=public)
-    options: dict[str, Any] = dict(training.options)
-    if options.pop("vocabulary", None):  # a listed word that only private text has must not stay listed
-        known = model.engine.vocabulary
-        options["vocabulary"] = [token for token in tokens.types if known.lookup([token]) != [known.unk]]
-    withheld_beneath: list[Finding] = []
-    if beneath := model.engine.underlying():
-        beneath, withheld_beneath = imported.screen(beneath, wishes)
-        options["base"] = LanguageModel(beneath)
-    if findings or withheld_beneath or "vocabulary" in options:
-        if training.run and training.run.stopped_early:
-            options |= {"epochs": None, "seconds": max(training.seconds, 1)}
-        model = train(Corpus.of(tokenizer, tokens, prose), held_out=True, monitor=monitor, **options)
-    if "base" in options:
-        model = LanguageModel(_without(model.engine, wishes.withhold), model.training)
-    return Screened(model, findings + withheld_beneath, int((tokens.ids != 0).sum()))
+    """Trained as `model` was, on what is common in its `text`, or on all of one that is `public`.
+
+    A bare base has no text. Another model beneath has none to count either, so it stays only as a `public_base`.
+    """
+    training = model.training
+    if not training or (text is None and training.token_count):
+        raise cannot_be_screened()
+    if text is None:
+        engine, account = model.engine, Account([], [], 0, 0)
+    else:
+        prose, account = without_listed(text, wishes) if public else common_text(text, wishes)
+        is_same = public and GAP not in prose and "vocabulary" not in training.options
+        if is_same and (public_base or not model.engine.underlying()):
+            engine = model.engine
+        else:
+            engine, training = _trained_again(model, training, prose, monitor, public_base)
+    if "base" in training.options:
+        engine = _without(engine, wishes.withhold)
+    return Screened(LanguageModel(engine, _without_other_text(training)), account)
+
+
+def _trained_again(
+    model: LanguageModel, training: Training, prose: str, monitor: Monitor, public_base: bool
+) -> fitting.Trained:
+    tokenizer, engine = model.predictor.tokenizer, model.engine
+    types, ids = tokenizer.tokenize(prose or GAP)
+    types = [UNK if GAP in token else token for token in types]
+    options: dict[str, Any] = {**training.options, "min_count": None}
+    # A word that the model lacks stays out, and a listed word that only private text has does not stay listed.
+    is_known = np.array(engine.vocabulary.lookup(types)) != engine.vocabulary.unk
+    types = [token if known else UNK for token, known in zip(types, is_known.tolist(), strict=True)]
+    is_closed = options.pop("vocabulary", None)
+    beneath, like = engine.underlying(), engine
+    if beneath and not public_base:
+        options |= _public_base_of(model)
+        beneath = like = None
+    if training.run and training.run.stopped_early:
+        options |= {"epochs": None, "seconds": max(training.seconds, 1)}
+    corpus = Corpus.of(tokenizer, TokenizedText(types, ids), prose)
+    copy = fitting.train(corpus, parse(TrainingOptions, options), monitor, base=beneath, like=like)
+    if is_closed and "base" in copy.training.options:
+        kept = np.zeros(len(copy.model.vocabulary), bool)
+        kept[copy.model.vocabulary.ids_of(corpus.vocabulary)] = True
+        return copy._replace(model=copy.model.keeping(kept))
+    return copy
+
+
+def _public_base_of(model: LanguageModel) -> dict[str, Any]:
+    """The options for the word list or the transformer that lies under all its models, or for no base."""
+    base = model.describe().base
+    kind = "pretrained" if base and base.weights else "words" if base and base.language else None
+    return {"base": kind, "base_weight": None}
 
 
 def _without(model: Model, listed: list[str]) -> Model:
     """A base knows words that the text does not. Those that the owner listed go too."""
-    unwanted = set(map(folded, listed))
-    kept = np.array([folded(word) not in unwanted for word in model.vocabulary.words])
+    unwanted = {word.replace("’", "'").casefold() + ending for word in listed for ending in ("", "'s")}
+    kept = np.array([word.casefold() not in unwanted for word in model.vocabulary.words])
     kept[model.vocabulary.markers] = True
     return model if kept.all() else model.keeping(kept)
+
+
+def _without_other_text(training: Training) -> Training:
+    """Its figures and samples may quote validation or test text, which is private even beside a public corpus."""
+    held_out = training.held_out and replace(training.held_out, zero=None)
+    return replace(training, held_out=held_out, run=training.run and replace(training.run, samples=[]))

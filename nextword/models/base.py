@@ -128,10 +128,6 @@ class Model(ABC):
         """The best model over the same vocabulary that needs nothing outside the process."""
         return self
 
-    def without_text(self) -> "Model":
-        """Without the person's text as it was written, if it holds that."""
-        return self
-
     def underlying(self) -> "Model | None":
         """The other model that this one was trained on top of, if there was one."""
         return None
@@ -148,10 +144,6 @@ class Model(ABC):
 
     def arpa_text(self) -> Iterable[bytes]:
         raise no_arpa()
-
-    def variety(self) -> np.ndarray:
-        """For each word, the fewer of the different words seen before it and after it; 0 if that is not recorded."""
-        return np.zeros(len(self.vocabulary), np.int64)
 
     @abstractmethod
     def keeping(self, kept: np.ndarray) -> "Model":

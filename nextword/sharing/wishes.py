@@ -1,25 +1,10 @@
-"""The kinds of private text, and what an owner adds to them or takes away."""
+"""What an owner asks of screening, and what they are told of it."""
 
 from dataclasses import dataclass, field
 
-from nextword.interface.messages import translatable as _
 from nextword.interface.tables import Result
 
-PRIVATE = {
-    "address": _("E-mail, web and street addresses"),
-    "number": _("Phone, card, account and other numbers"),
-    "code": _("Passwords, and words that mix letters and digits"),
-    "name": _("Names"),
-    "rare": _("Words that general usage lacks"),
-    "listed": _("Words that you listed"),
-}
-
-
-class Found(Result):
-    """Of one kind: how many different things were withheld, and the commonest of them with their counts."""
-
-    different: int
-    shown: list[tuple[str, int]]
+SEVERAL = 3  # independent messages: what was said once or twice never reaches a guest
 
 
 @dataclass(frozen=True)
@@ -32,3 +17,12 @@ class Wishes:
     def is_within(self, other: "Wishes") -> bool:
         """Whether these show nothing that `other` hides."""
         return set(self.allow) <= set(other.allow) and set(self.withhold) >= set(other.withhold)
+
+
+class Account(Result):
+    """Of a guest's copy. Only the owner sees it."""
+
+    phrases: list[tuple[str, int]]  # all that the copy has of the text, longest first, with how often it has each
+    waiting: list[tuple[str, int]]  # names, numbers and addresses that several messages have, with how many do
+    kept: int  # tokens of the text
+    total: int

@@ -31,6 +31,7 @@ _ATTRIBUTION = re.compile(
     re.MULTILINE,
 )
 _TRANSFER = "content-transfer-encoding"
+_REPLY_PREFIXES = re.compile(r"^(?:\s*\w{1,4}(?:\[\d+\])? ?[:：])+")  # Re:, AW:, 回复：
 _QUOTED = re.compile(r"^ ?>.*\n?", re.MULTILINE)
 _HTML_QUOTES = "blockquote[type=cite], .gmail_quote, .gmail_signature, .moz-cite-prefix, .moz-signature, .yahoo_quoted"
 _WHATSAPP = re.compile(f"^{CHAT_TIME}(?:{SENDER})?", re.MULTILINE)
@@ -43,6 +44,7 @@ _NOT_WRITTEN = re.compile(
 class Letter(NamedTuple):
     sender: str
     text: str
+    thread: str = ""  # what it has in common with its replies
 
 
 def _chosen(document: Document, letters: Iterable[Letter]) -> str:
@@ -63,7 +65,7 @@ def _chosen(document: Document, letters: Iterable[Letter]) -> str:
         document.column = excerpt(asked, 200)
         document.left_out.append(message("other senders: %(count)s", count=len(senders) - len(wanted)))
         letters = [letter for letter in letters if letter.sender in wanted]
-    return "\n".join(letter.text.strip() for letter in letters)
+    return document.joined((letter.text.strip() for letter in letters), (letter.thread for letter in letters))
 
 
 def _letter(document: Document, raw: bytes) -> Letter:
@@ -78,7 +80,8 @@ def _letter(document: Document, raw: bytes) -> Letter:
     elif str(body.get_param("format")).lower() == "flowed":
         text = re.sub(r"(?m)^(?!-- $|>)(.* )\n(?!>)", r"\1", text)
     own = _ATTRIBUTION.sub("", _NOT_ITS_OWN.split(text, 1)[0])
-    return Letter(sender, document.unwrap(_QUOTED.sub("", own)))
+    thread = _REPLY_PREFIXES.sub("", str(mail.get("subject", ""))).strip().casefold()
+    return Letter(sender, document.unwrap(_QUOTED.sub("", own)), thread)
 
 
 def _text_of(document: Document, body: Message) -> str:

@@ -2,13 +2,15 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice, repeat
 from typing import IO
 
 import chardet
 
 from nextword.interface.messages import Message, Problem, message
+from nextword.text.messages import Stretch
 from nextword.text.options import ReadingOptions
 from nextword.text.wrapping import unwrap
 
@@ -33,6 +35,14 @@ class Document:
     columns: list[str] = field(default_factory=list)
     left_out: list[Message] = field(default_factory=list)
     joined_lines: int = 0
+    messages: list[Stretch] = field(default_factory=list)  # if the file is made of them
+
+    def joined(self, texts: Iterable[str], threads: Iterable[str] = ()) -> str:
+        """The prose of several messages, such as mails or the cells of a column."""
+        texts = list(texts)
+        lines = (text.count("\n") + 1 for text in texts)
+        self.messages += map(Stretch, lines, chain(threads, repeat("")))
+        return "\n".join(texts)
 
     def unwrap(self, text: str) -> str:
         text, joined = unwrap(text, self.options.lines, self.options.tokens)

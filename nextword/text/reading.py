@@ -27,6 +27,7 @@ from nextword.text.formats import (
     package_format,
     without_gutenberg,
 )
+from nextword.text.messages import Stretch
 from nextword.text.options import ReadingLimits, ReadingOptions
 from nextword.text.refusals import damage
 from nextword.text.tokenizer import Tokenizer
@@ -60,6 +61,7 @@ class Text:
     files: list[FileRead]
     skipped: list[Message]  # members of archives and folders that could not be read
     joined_lines: int
+    sources: list[list[Stretch] | int] = field(default_factory=list)  # each one's messages, or else its lines
     sent: str | None = None  # the string itself, if that was all that was read
 
     def tokenised(self) -> str:
@@ -78,10 +80,12 @@ class _Reader:
     files: list[FileRead] = field(default_factory=list)
     skipped: list[Message] = field(default_factory=list)
     joined_lines: int = 0
+    sources: list[list[Stretch] | int] = field(default_factory=list)
 
     def add_text(self, text: str) -> None:
         text, joined = unwrap(storable(text), self.options.lines, self.options.tokens)
         self.texts.append(text)
+        self.sources.append(text.count("\n") + 1)
         self.joined_lines += joined
 
     def add_path(self, path: Path) -> None:
@@ -136,6 +140,8 @@ class _Reader:
             raise Problem("empty_corpus", "%(name)s is empty: it has no text.", name=document.name)
         self.allowance.spend(name, size=len(text) if stream else 0)
         self.texts.append(text)
+        lines = text.count("\n") + 1
+        self.sources.append(document.messages if sum(each.lines for each in document.messages) == lines else lines)
         self.joined_lines += document.joined_lines
         how = document.encoding, document.column, document.columns, document.left_out, document.joined_lines
         self.files.append(FileRead(document.name, kind.name, len(text), *how))
@@ -229,4 +235,4 @@ def read(sources: Source | Iterable[Source], options: ReadingOptions, limits: Re
             "No file is a table or JSON, so none has a column “%(column)s”.",
             column=excerpt(options.column),
         )
-    return Text("\n".join(reader.texts), options, reader.files, reader.skipped, reader.joined_lines)
+    return Text("\n".join(reader.texts), options, reader.files, reader.skipped, reader.joined_lines, reader.sources)

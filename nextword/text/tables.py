@@ -240,7 +240,7 @@ def _pick(document: Document, columns: Columns) -> str:
             "%(name)s has no column of prose, only numbers. Name a column to read it all the same.",
             name=document.name,
         )
-    return "\n".join(
+    return document.joined(
         _without_markup(document, cell) if _MARKUP.search(cell) else document.unwrap(cell) for cell in cells
     )
 

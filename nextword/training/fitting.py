@@ -72,11 +72,13 @@ def train(
     base: Model | None = None,
     test: OtherText | None = None,
     words: list[str] | None = None,
+    like: Model | None = None,
 ) -> Trained:
     """With `measure`, figures are taken on the corpus's test part, before what can be is fitted on all of it.
 
     `base` is the other model, if the options ask for one. `test` is other text, to measure on instead. `words` are
-    all that the model may know. With an empty corpus, the model is the bare base.
+    all that the model may know. With an empty corpus, the model is the bare base. `like` is a model on the same
+    base, whose weights are taken: for a corpus that is no natural text to fit any on.
     """
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
     monitor, started = monitor or Monitor(), time.monotonic()
@@ -89,10 +91,12 @@ def train(
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid.tokens) if valid else None, measure)
     made = None
     if options.has_base:
+        from nextword.models.mixture.based import Based
         from nextword.training.trainers import bases, written
 
         made = bases.base_for(corpus, base or options.base, monitor, options.language)
         made = made if words is None else made.within(corpus.vocabulary)
+        made = made._replace(like=like) if isinstance(like, Based) else made
         options = msgspec.structs.replace(options, base=made.name)
     chosen = {"kind": options.kind, **options.chosen(), **({} if words is None else {"vocabulary": "given"})}
     if made and not len(corpus.stream):

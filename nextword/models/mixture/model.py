@@ -185,10 +185,6 @@ class Mixture(Model):
                 return WordVectors(words if ids.same else ids.to_joined[words], vectors)
         return super().word_vectors()
 
-    def variety(self) -> np.ndarray:
-        words = np.arange(len(self.vocabulary))
-        return np.max([model.variety()[ids.own(words)] * ids.knows(words) for model, ids in self.parts], 0)
-
     def keeping(self, kept: np.ndarray) -> "Mixture":
         masks = (kept if ids.same else kept[ids.to_joined] for _, ids in self.parts)
         members = [

@@ -133,12 +133,6 @@ class NgramModel(Model):
             raise no_end_in_arpa()
         return arpa_text(self.table)
 
-    def variety(self) -> np.ndarray:
-        if self.table.order == 1:
-            return super().variety()
-        sides = self.table.levels[1].words(), self.table.levels[1].keys >> WORD_BITS
-        return np.minimum(*(np.bincount(words, minlength=len(self.vocabulary)) for words in sides))
-
     def keeping(self, kept: np.ndarray) -> "NgramModel":
         from nextword.models.ngram.restriction import keeping
 

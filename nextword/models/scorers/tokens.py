@@ -52,7 +52,7 @@ class TokenScorer(Scorer):
             return Continuations(words, probabilities, float(probabilities.sum() + scores[vocabulary.unk]))
         # Where the model is sure of a word, the context is one that it knows, and a new word is the less likely.
         unsure = 1 - min(float(probabilities.max(initial=0)), 1)
-        return Continuations(words, probabilities, float(probabilities.sum()) + unsure * self._new_word(begun))
+        return Continuations(words, probabilities, float(probabilities.sum()) + self._unnamed(scores, begun, unsure))
 
     def _going_on(self, pending: str, words: range) -> np.ndarray:
         """The words that are longer than finished pieces. No letter follows a finished word: “Mr” goes on as “Mr.”"""
@@ -84,10 +84,13 @@ class TokenScorer(Scorer):
     def _weigh_spelling(self, cut: Cut, begun: str, words: range, probabilities: np.ndarray) -> None:
         """Multiply by the chance that each word would be begun so. A textbook model's numbers stay as they are."""
 
-    def _new_word(self, begun: str) -> float:
+    def _unnamed(self, scores: np.ndarray, begun: str, unsure: float) -> float:
+        """The chance of a word that fits, and that the model cannot name."""
         letters = len(begun) * (2 if is_unspaced(begun[:1]) else 1)
         share = min(_HEAPS / math.sqrt(len(self.vocabulary)), _MOST_NEW)
-        return share * self.new_word_fits[min(letters, len(self.new_word_fits) - 1)]
+        # `<unk>` is the likelier in a model whose text has gaps.
+        chance = max(unsure * share, float(scores[self.vocabulary.unk]))
+        return chance * self.new_word_fits[min(letters, len(self.new_word_fits) - 1)]
 
     def extend(self, state: Cut, token: int, prefix: str) -> Step:
         history, usual = state.history, self.vocabulary.forms[token]

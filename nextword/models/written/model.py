@@ -11,7 +11,6 @@ from nextword.models.base import Model, Stored
 from nextword.models.general.words import Words
 from nextword.models.mixture.based import BASE, Based, Fit
 from nextword.models.mixture.gate import Gate
-from nextword.models.mixture.model import Mixture
 from nextword.models.transformer import finding
 from nextword.models.written.copy import Copy
 from nextword.models.written.pretrained import Pretrained
@@ -64,11 +63,6 @@ class Written(Based):
 
     def stand_in(self) -> Model:
         return Written(self, replace(self.additions, weights=None, transformer_gate=None, transformer_fit=None))
-
-    def without_text(self) -> Model:
-        members = [member._replace(model=member.model.without_text()) for member in self.members]
-        counted = Based(Mixture(members, self.gate, self.vocabulary), self.fit)
-        return Written(counted, replace(self.additions, text=OwnText.of("", self.vocabulary)))
 
     def describe(self, facts: Facts) -> None:
         super().describe(facts)

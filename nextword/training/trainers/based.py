@@ -69,6 +69,8 @@ class BasedTrainer(Trainer):
 
     def _priors(self) -> dict[str, float]:
         """Each part's weight before any fitting."""
+        if self.base.like:
+            return {member.name: member.prior for member in self.base.like.members}
         if (share := self.options.base_weight) is not None:
             return {OWN: 1 - share, BASE: share}
         by_character = self.vocabulary.tokenizer.mode == "char"
@@ -100,7 +102,10 @@ class BasedTrainer(Trainer):
         members = [
             Member(name, own if name == OWN else self._part(name, base, stream), prior) for name, prior in priors
         ]
-        return Based(Mixture(members, gate, vocabulary), fit)
+        mixture = Mixture(members, gate, vocabulary)
+        if gate and len(gate.direct) != 1 + len(mixture.signals):  # another model's, whose network is not the same
+            mixture.gate = None
+        return Based(mixture, fit)
 
     def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[Heard]:
         priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
@@ -141,6 +146,8 @@ class BasedTrainer(Trainer):
 
     @cached_property
     def _fitted(self) -> tuple[Gate | None, Fit]:
+        if self.base.like:
+            return self.base.like.gate, self.base.like.fit
         if self.options.base_weight is not None:
             return None, Fit(self.options.base_weight, 0)
         self.monitor.report(message("Fitting the weights of your text and the base"))

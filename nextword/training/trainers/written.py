@@ -95,6 +95,8 @@ class WrittenTrainer(BasedTrainer):
 
     def _additions(self, counted: Based, text: OwnText) -> Additions:
         unfitted = Additions(text, weights=self.base.weights, is_closed=self.base.is_closed)
+        if isinstance(self.base.like, Written):
+            return replace(self.base.like.additions, text=text, is_closed=self.base.is_closed)
         if self.options.base_weight is not None:
             return unfitted
         copy_gate, transformer_gate, fit = self._gates(counted)

@@ -1,0 +1,47 @@
+"""Which lines of a text are one message, and which messages one thread."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_MANY_FILES = 10  # with so many, each plain file is one message; with fewer, each of its paragraphs
+_LINES_A_PARAGRAPH = 20  # a text with longer blocks than this has only a stray blank line
+
+
+class Stretch(NamedTuple):
+    """One message."""
+
+    lines: int
+    thread: str = ""  # the same for a mail and its replies; empty if it stands alone
+
+
+class Origins(NamedTuple):
+    """For each line."""
+
+    messages: np.ndarray
+    threads: np.ndarray
+
+
+def origins_of(lines: list[str], sources: list[list[Stretch] | int]) -> Origins:
+    """`sources` has each file's messages or, for plain text, its number of lines."""
+    stretches: list[Stretch] = []
+    start = 0
+    for source in sources or [len(lines)]:
+        if isinstance(source, int):
+            own = [Stretch(source)] if len(sources) >= _MANY_FILES else _paragraphs(lines[start : start + source])
+        else:
+            own = source
+        stretches += own
+        start += sum(each.lines for each in own)
+    firsts: dict[str, int] = {}
+    threads = [firsts.setdefault(each.thread, at) if each.thread else at for at, each in enumerate(stretches)]
+    lengths = [each.lines for each in stretches]
+    return Origins(np.repeat(np.arange(len(stretches)), lengths), np.repeat(threads, lengths))
+
+
+def _paragraphs(lines: list[str]) -> list[Stretch]:
+    """What lies between blank lines; in a text without those, each line."""
+    ends = [at + 1 for at, line in enumerate(lines) if not line.strip()]
+    if len([end for end in ends if end < len(lines)]) * _LINES_A_PARAGRAPH < len(lines):
+        return [Stretch(1)] * len(lines)
+    return [Stretch(length) for length in np.diff([0, *ends, len(lines)]).tolist()]
