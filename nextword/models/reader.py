@@ -1,11 +1,12 @@
 """A model, as raw text reaches it: from the text before a cursor to a distribution, and from finished text to ids."""
 
-from functools import lru_cache
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from nextword.models.base import Model, State
+from nextword.system.scope import scoped_lru_cache
 from nextword.text.spacing import append, with_quotes
 from nextword.text.tokenizer import SPACE, TokenizedText
 
@@ -36,12 +37,14 @@ class Reader:
     def __init__(self, model: Model) -> None:
         self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
         vocabulary = model.vocabulary  # not through self: a cycle would keep a deleted model's file mapped
-        self._line_ids = lru_cache(_REMEMBERED_LINES)(
-            lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
+        self._line_ids: Callable[[str], list[int]] = scoped_lru_cache(
+            _REMEMBERED_LINES, lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
         )
         self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
-        self._state = state = lru_cache(_REMEMBERED_STATES)(model.recall)
-        self._distribution = lru_cache(self.remembers)(lambda tokens: model.distribution(state(tokens)))
+        self._state = state = scoped_lru_cache(_REMEMBERED_STATES, model.recall)
+        self._distribution: Callable[[tuple[int, ...]], np.ndarray] = scoped_lru_cache(
+            self.remembers, lambda tokens: model.distribution(state(tokens))
+        )
 
     @property
     def most_bytes(self) -> int:

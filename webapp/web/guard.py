@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
 from webapp.services.items import WIDGET, Role
-from webapp.web import identity, throttle
+from webapp.web import identity, scopes, throttle
 from webapp.web.context import Rules, current_rules, find, home
 
 _LOCALHOST = re.compile(r"((.+\.)?localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -42,6 +42,7 @@ def before() -> None:
     if request.method not in ("GET", "HEAD") and not _from_widget():
         _refuse_other_sites()
     identity.identify()
+    scopes.enter(from_widget=_from_widget())
     if public:
         throttle.admit(rules.cost, _traffic(rules))
     arguments = request.view_args or {}

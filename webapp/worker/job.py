@@ -17,8 +17,9 @@ from typing import Any
 import msgspec
 
 from nextword.api.options import Monitor
+from nextword.api.pretrained import on_waiting
 from nextword.results import Progress
-from nextword.system import memory
+from nextword.system import memory, scope
 from webapp.runtime.failures import problem_of
 from webapp.runtime.logs import start_logging
 from webapp.runtime.tuning import keep_to_own_cores
@@ -70,6 +71,14 @@ def main() -> None:
         emit(progress=progress)
         may_run.wait()
 
+    was_waiting = False
+
+    def tell_waiting(is_waiting: bool) -> None:
+        nonlocal was_waiting
+        if is_waiting != was_waiting:
+            emit(waiting=is_waiting)
+        was_waiting = is_waiting
+
     threading.Thread(target=listen, daemon=True).start()
     _give_way()
     job = Job(
@@ -81,6 +90,8 @@ def main() -> None:
         order["edition"],
     )
     memory.allowance.set(job.limits.job_memory_mb * 10**6)
+    scope.current.set(scope.of_workspace(order["workspace"]))
+    on_waiting.set(tell_waiting)
     try:
         emit(summary=TASKS[order["task"]](job) or {})
     except BaseException as error:  # a Rust library's panic is not an Exception

@@ -11,9 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 import psutil
 
-from nextword.interface.messages import Problem, excerpt
+from nextword.api.pretrained import away
+from nextword.interface.messages import Problem, excerpt, message
+from nextword.results import Progress
 from webapp.runtime.failures import problem_of
 from webapp.services import builtins, items, jobs, uploads
 from webapp.services.installation import Installation
@@ -23,6 +26,7 @@ from webapp.store import database, schema
 T = TypeVar("T")
 _TICK = 0.25  # seconds
 _OVERRUN, _LOADING_TORCH = 1.1, 5  # a run that keeps its budget may take a tenth longer, and these seconds to start
+_LONGEST_WAIT = 3_600  # seconds in all, for the transformer: one that never answers must not hold a lane for ever
 
 
 class Run:
@@ -32,6 +36,7 @@ class Run:
         self.cause: Problem | None = None  # why the worker killed it
         self.interrupted = False
         self.paused = False
+        self._is_waiting = False  # for the transformer
         self._edition = 0  # of the parent, when it was taken
         self._over = threading.Event()
         self._samples: list[str] = []
@@ -89,6 +94,7 @@ class Run:
         job = self.job
         order: dict[str, Any] = {
             "task": job.task,
+            "workspace": job.workspace,
             "options": job.job_options,
             "limits": self.limits.chosen(),
             "folder": str(folder),
@@ -101,7 +107,11 @@ class Run:
         for line in self.process.stdout:
             if not line.endswith("\n"):
                 break
-            if "progress" not in (event := json.loads(line)):
+            event = json.loads(line)
+            if "waiting" in event:
+                self._is_waiting = event["waiting"]
+                continue
+            if "progress" not in event:
                 return event
             if (samples := event["progress"].pop("samples", None)) and samples != shown:
                 self._store_samples(folder, shown := samples)
@@ -162,26 +172,42 @@ class Run:
     def _beat(self) -> None:
         while not self._over.wait(_TICK):
             with suppress(*database.AWAY):
-                finish_early = jobs.beat(self.home, self.job, self.progress)
+                finish_early = jobs.beat(self.home, self.job, self._shown_progress())
                 if finish_early is None:  # cancelled, deleted or given to another worker
                     self.process.kill()
                 elif finish_early:
                     self._tell("finish")
 
+    def _shown_progress(self) -> dict[str, Any] | None:
+        """A wait takes the place of the stage, and leaves the rest as it was."""
+        if not self._is_waiting:
+            return self.progress
+        waiting = msgspec.to_builtins(Progress(message("Waiting for the pretrained model"), None))
+        return {**waiting, **(self.progress or {}), "stage": waiting["stage"]}
+
     def _enforce_caps(self) -> None:
-        limits, started = self.limits, time.monotonic()
+        """Time spent waiting for the transformer is not the job's own, and has a limit apart."""
+        limits, looked = self.limits, time.monotonic()
+        elapsed = waited = 0.0
         trains = items.takes_a_budget(self.job.options)
         allowed = limits.job_seconds + (limits.training_seconds if trains else 0)
         with suppress(psutil.Error):
             process = psutil.Process(self.process.pid)
             while not self._over.wait(_TICK / 5) and not self.cause:
-                elapsed = time.monotonic() - started
+                now = time.monotonic()
+                if self._is_waiting:
+                    waited += now - looked
+                else:
+                    elapsed += now - looked
+                looked = now
                 if process.memory_info().rss > limits.job_memory_mb * 10**6:
                     self.cause = Problem(
                         "out_of_memory",
                         "The job needed more than its %(limit)s MB of memory.",
                         limit=limits.job_memory_mb,
                     )
+                elif waited > _LONGEST_WAIT:
+                    self.cause = away()
                 elif elapsed > allowed:
                     self.cause = Problem("timeout", "The job ran past its limit of %(limit)s seconds.", limit=allowed)
                 elif trains and elapsed > _OVERRUN * limits.training_seconds + _LOADING_TORCH:

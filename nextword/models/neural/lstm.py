@@ -15,7 +15,7 @@ from nextword.models.neural.recipe import Batch, Design, Group, Recipe, Regulari
 from nextword.models.neural.spelling import shared_pieces
 from nextword.results import ContextWord
 from nextword.system.container import Arrays
-from nextword.system.lru import LruCache
+from nextword.system.scope import ScopedCache
 
 TRAIL = 500  # steps that a state keeps, for the cache over hidden states
 _LONGEST, _SHORTEST = 250, 110  # tokens of a draft that are read: fewer than 2,000 characters have
@@ -31,7 +31,7 @@ _SIZES = ((2e5, 96, 160, 16), (4e5, 128, 224, 32), (9e5, 128, 256, 48), (4e6, 19
 
 _STEP_BYTES = 300  # beside its numbers
 
-_kept: LruCache[State] = LruCache(
+_kept: ScopedCache[State] = ScopedCache(
     100_000_000
 )  # bytes, for all networks. A draft's states share their steps, so less is held.
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from nextword.models.transformer.contract import Ids
-from nextword.models.transformer.kv_cache import Batch, KvCache, KvCaches
+from nextword.models.transformer.kv_cache import Batch, KvCache, KvCaches, Owner
 
 _STEP = 48  # subwords: a typist waits for at most so many of a long text
 
@@ -25,6 +25,7 @@ class Network(Protocol):
 @dataclass(eq=False)
 class _Request:
     sequences: Sequence[Ids]
+    owner: Owner
     cache: KvCache = field(default_factory=KvCache)
     slots: list[int] = field(default_factory=list)  # for each sequence, the one whose output it wants
     outputs: dict[int, np.ndarray] = field(default_factory=dict)
@@ -38,12 +39,12 @@ class Batcher:
         self._waiting = SimpleQueue[_Request]()
         Thread(target=self._run, daemon=True).start()
 
-    def read(self, sequences: Sequence[Ids]) -> list[np.ndarray]:
+    def read(self, sequences: Sequence[Ids], owner: Owner) -> list[np.ndarray]:
         """The next subword's probabilities after each."""
         groups = [sequences] if self._network.uses_cache else _chains(sequences)
         rows: dict[Ids, np.ndarray] = {}
         for group in groups:
-            request = _Request(group)
+            request = _Request(group, owner)
             self._waiting.put(request)
             rows.update(zip(group, request.done.result(), strict=True))
         return [rows[sequence] for sequence in sequences]
@@ -70,7 +71,7 @@ class Batcher:
 
     def _begin(self, request: _Request) -> _Request:
         if self._network.uses_cache:
-            request.cache = self._caches.take(request.sequences)
+            request.cache = self._caches.take(request.sequences, request.owner)
         request.slots = list(map(request.cache.plan, request.sequences))
         return request
 

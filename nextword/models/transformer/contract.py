@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,16 @@ AWAY = "base_away"  # the code of a Problem that will pass
 
 Ids = tuple[int, ...]
 """Subwords, from the start token on."""
+
+
+class SharedPrompt(NamedTuple):
+    """The start of all of one model's sequences. It is read once for all who use that model, whatever their scope."""
+
+    name: str  # no other model's has it
+    length: int  # subwords, with the start token
+
+
+NO_PROMPT = SharedPrompt("", 0)
 
 
 class Transformer(ABC):
@@ -26,8 +37,11 @@ class Transformer(ABC):
     def encode(self, texts: Sequence[str]) -> list[Ids]: ...
 
     @abstractmethod
-    def after(self, sequences: Sequence[Ids]) -> np.ndarray:
-        """[sequences, subwords]: the next subword's probabilities. What the sequences share is read once."""
+    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt = NO_PROMPT) -> np.ndarray:
+        """[sequences, subwords]: the next subword's probabilities. What the sequences share is read once.
+
+        Beyond `prompt`, only what was read in the caller's scope, and after the same prompt, saves any work.
+        """
 
 
 def away() -> Problem:

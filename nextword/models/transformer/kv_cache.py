@@ -1,12 +1,13 @@
 """The keys and values of texts that were read. Each cache is a tree, so a text forks without being copied."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt
 
 _MOST_BYTES = 500_000_000  # twenty typists with a prompt each, for SmolLM2-135M
 _MOST_KEPT = 32  # caches: one person's old drafts should not fill that
@@ -16,6 +17,13 @@ _GROWTH = 32  # slots that are allocated at a time
 _MOST_DEAD = 64  # slots on other branches, which every step must still attend past
 _MOST_REWOUND = 24  # subwords: about the longest ghost text
 _ROOT = -1
+
+
+class Owner(NamedTuple):
+    """Who read a text, and with which model. Only they may find it again."""
+
+    scope: str = ""
+    prompt: SharedPrompt = NO_PROMPT
 
 
 class KvCache:
@@ -31,6 +39,7 @@ class KvCache:
         self.trunk: list[torch.Tensor] = []
         self.layers: list[torch.Tensor] = []
         self.busy = False
+        self.owner = Owner()
 
     @property
     def shared(self) -> int:
@@ -130,7 +139,7 @@ class KvCache:
 
 
 class KvCaches:
-    """Found by the longest prefix, within a bound on memory."""
+    """Found by the longest prefix among those of one owner, within a bound on memory."""
 
     def __init__(self) -> None:
         self._kept: list[KvCache] = []  # the longest unused first
@@ -138,10 +147,9 @@ class KvCaches:
     def has_room(self) -> bool:
         return bytes_of([cache for cache in self._kept if cache.busy]) < _MOST_BYTES
 
-    def take(self, sequences: Sequence[Ids]) -> KvCache:
+    def take(self, sequences: Sequence[Ids], owner: Owner) -> KvCache:
         """One with as much of `sequences` as was read before. It is the caller's own until `release`."""
-        longest = max(sequences, key=len)
-        nearest = max(reversed(self._kept), key=lambda cache: len(cache.path(longest)), default=KvCache())
+        nearest = self._nearest(max(sequences, key=len), owner)
         paths = list(map(nearest.path, sequences))
         needed = sorted(set().union(*paths))
         # Going back a little is one typist's change of mind. Going back far means another text with the same start.
@@ -152,8 +160,20 @@ class KvCaches:
             self._kept.remove(nearest)
         cache = nearest.only(needed) if nearest.busy or is_crowded else nearest
         cache.busy = True
+        cache.owner = owner
         self._kept.append(cache)
         return cache
+
+    def _nearest(self, sequence: Ids, owner: Owner) -> KvCache:
+        """One of the owner's, or else a new one with the prompt of another who uses the same model."""
+        own = _furthest([cache for cache in self._kept if cache.owner == owner], sequence)
+        prompt = sequence[: owner.prompt.length]
+        known = len(own.path(prompt))
+        if known == len(prompt):
+            return own
+        lender = _furthest([cache for cache in self._kept if cache.owner.prompt == owner.prompt], prompt)
+        slots = lender.path(prompt)
+        return lender.only(slots) if len(slots) > known else own
 
     def release(self, cache: KvCache) -> None:
         cache.busy = False
@@ -164,6 +184,11 @@ class KvCaches:
                 break
             if not oldest.busy:
                 self._kept.remove(oldest)
+
+
+def _furthest(caches: list[KvCache], sequence: Ids) -> KvCache:
+    """The last of those that have read most of `sequence`."""
+    return max(reversed(caches), key=lambda cache: len(cache.path(sequence)), default=KvCache())
 
 
 def bytes_of(caches: list[KvCache]) -> int:

@@ -8,13 +8,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
 from nextword.interface.messages import Problem, excerpt
 from nextword.models.transformer import source
 from nextword.models.transformer.batching import Batcher
-from nextword.models.transformer.contract import Ids, Transformer
+from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt, Transformer
+from nextword.models.transformer.kv_cache import Owner
 from nextword.models.transformer.llama import Llama, is_llama
 from nextword.results import Weights
+from nextword.system import scope
 
 _CONTEXT_LENGTH = 2_048  # subwords, at most: every step attends to them all
 
@@ -35,6 +38,8 @@ class Local(Transformer):
         self._tokenizer.encode_special_tokens = True  # a text that spells one out stays text
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
+        if isinstance(self._tokenizer.model, BPE):  # it would remember every word that anyone has typed
+            self._tokenizer.model._resize_cache(0)
         config = json.loads((folder / "config.json").read_bytes())
         start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
         self._start = start[0] if isinstance(start, list) else start
@@ -58,17 +63,27 @@ class Local(Transformer):
         encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [(self._start, *each.ids) for each in encoded]
 
-    def after(self, sequences: Sequence[Ids]) -> np.ndarray:
-        return np.stack(self._batcher.read(list(map(self._within_context, sequences))))
+    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt = NO_PROMPT) -> np.ndarray:
+        rows: dict[Ids, np.ndarray] = {}
+        for dropped in set(map(self._dropped, sequences)):
+            group = [sequence for sequence in sequences if self._dropped(sequence) == dropped]
+            shortened = [(self._start, *sequence[1 + dropped :]) for sequence in group] if dropped else group
+            owner = Owner(scope.current.get(), _rest_of(prompt, dropped))
+            rows.update(zip(group, self._batcher.read(shortened, owner), strict=True))
+        return np.stack([rows[sequence] for sequence in sequences])
 
-    def _within_context(self, sequence: Ids) -> Ids:
+    def _dropped(self, sequence: Ids) -> int:
         """Half of the context goes at a time, so that the next subwords find the rest in the cache."""
-        excess = len(sequence) - self._context_length
-        if excess <= 0:
-            return sequence
+        excess = max(len(sequence) - self._context_length, 0)
         half = self._context_length // 2
-        dropped = -(-excess // half) * half
-        return (self._start, *sequence[1 + dropped :])
+        return -(-excess // half) * half
+
+
+def _rest_of(prompt: SharedPrompt, dropped: int) -> SharedPrompt:
+    """Under a name of its own: a long draft moves up to where the prompt stood, and must not be compared with it."""
+    if not dropped or prompt == NO_PROMPT:
+        return prompt
+    return SharedPrompt(f"{prompt.name} from {dropped}", max(prompt.length - dropped, 0))
 
 
 def _bytes_of(tokenizer: Tokenizer, count: int) -> list[bytes]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.scorers.contract import END, Continuations, Scorer, Step
-from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.contract import Ids, SharedPrompt
 from nextword.models.transformer.subwords import Subwords
 from nextword.text.pieces import ends_in_word
 
@@ -22,12 +22,14 @@ class SubwordScorer(Scorer):
     thresholds = (0.03, 0.1, 0.3)  # each round is a pass of the network, for which a typist waits
     widest = 200
 
-    def __init__(self, subwords: Subwords, guess_end: Callable[[str], float]) -> None:
+    def __init__(self, subwords: Subwords, prompt: SharedPrompt, guess_end: Callable[[str], float]) -> None:
         """Whether a word ends is known only after one more pass. Until then `guess_end` says."""
         self.subwords, self.guess_end = subwords, guess_end
+        self.prompt = prompt
 
     def continuations(self, states: Sequence[State], prefixes: Sequence[str]) -> list[Continuations]:
-        return list(map(self._matching, states, prefixes, self.subwords.after([state.ids for state in states])))
+        rows = self.subwords.after([state.ids for state in states], self.prompt)
+        return list(map(self._matching, states, prefixes, rows))
 
     def _matching(self, state: State, prefix: str, row: np.ndarray) -> Continuations:
         subwords = self.subwords

@@ -14,6 +14,7 @@ from nextword.interface.messages import Problem
 from nextword.models.transformer import source
 from nextword.models.transformer.contract import Transformer
 from nextword.models.transformer.remote import Request, Status
+from nextword.system import scope
 
 _RETRY = 600  # seconds after a failure to fetch or load
 _log = logging.getLogger(__name__)
@@ -72,4 +73,5 @@ class Service:
             return msgspec.msgpack.encode(transformer.subwords())
         if request.asks == "encode":
             return msgspec.msgpack.encode(transformer.encode(request.texts))
-        return transformer.after(request.sequences).data.cast("B")
+        with scope.within(request.scope):
+            return transformer.after(request.sequences, request.prompt).data.cast("B")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.transformer import finding
-from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.contract import Ids, SharedPrompt
 from nextword.results import Weights
 from nextword.system.lru import LruCache
+from nextword.system.scope import ScopedCache
 from nextword.text.pieces import starts_word
 
 _CLITIC = re.compile(r"['’][a-z]")
@@ -42,7 +43,7 @@ class Subwords:
         self.masks = Masks(*(mask.astype(np.float32) for mask in (~goes_on, breaks, spaces, spaces | letters)))
         # A curly apostrophe is a subword of its own, and most often is inside a word.
         self.inside_word = np.flatnonzero(goes_on | np.array([text == "’" for text in decoded]))
-        self._answers: LruCache[np.ndarray] = LruCache(_REMEMBERED)
+        self._answers: ScopedCache[np.ndarray] = ScopedCache(_REMEMBERED)
 
     def starting_with(self, prefix: bytes) -> slice:
         start = bisect_left(self.texts, prefix)
@@ -56,15 +57,15 @@ class Subwords:
     def encode(self, texts: Sequence[str]) -> list[Ids]:
         return finding.holding(self.weights).encode(texts)
 
-    def after(self, sequences: Sequence[Ids]) -> list[np.ndarray]:
+    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt) -> list[np.ndarray]:
         """The next subword's probabilities after each. Shared between callers: copy one before changing it."""
         transformer = finding.holding(self.weights)
-        rows = {sequence: self._answers.get(sequence) for sequence in sequences}
+        rows = {sequence: self._answers.get((prompt, sequence)) for sequence in sequences}
         missing = [sequence for sequence, row in rows.items() if row is None]
         for first in range(0, len(missing), _AT_A_TIME):
             some = missing[first : first + _AT_A_TIME]
-            for sequence, row in zip(some, transformer.after(some), strict=True):
-                rows[sequence] = self._answers.put(sequence, row.take(self.ids))
+            for sequence, row in zip(some, transformer.after(some, prompt), strict=True):
+                rows[sequence] = self._answers.put((prompt, sequence), row.take(self.ids))
         return [row for row in map(rows.get, sequences) if row is not None]
 
 

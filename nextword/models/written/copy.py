@@ -18,7 +18,7 @@ from nextword.models.scorers.contract import LISTED, Start
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
 from nextword.models.written.text import OwnText
 from nextword.results import Working
-from nextword.system.lru import LruCache
+from nextword.system.scope import ScopedCache
 from nextword.text.pieces import GAP, ends_in_word, pieces_of
 from nextword.text.scripts import is_unspaced
 from nextword.text.sentences import PERSONAL_TITLES, ends_in_stop
@@ -81,7 +81,7 @@ class Copy(TextModel):
 
     def __init__(self, text: OwnText, index: tuple[np.ndarray, np.ndarray] | None = None) -> None:
         self.text = text
-        self._matches: LruCache[Matches] = LruCache(64)
+        self._matches: ScopedCache[Matches] = ScopedCache(64)
         self._keys, self._places = index or self._indexed()
 
     def _indexed(self) -> tuple[np.ndarray, np.ndarray]:

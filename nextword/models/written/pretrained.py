@@ -4,7 +4,9 @@ Let Q(text) be the probability of the text's subwords, times the chance that its
 probability is Q(text with it) ÷ Q(text before it), so a text's tokens multiply to the probability of the text.
 """
 
+import hashlib
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,13 +20,14 @@ from nextword.models.formula import part_working
 from nextword.models.general.words import Words
 from nextword.models.scorers.contract import Start
 from nextword.models.spelling import spelling_bits, spelling_working
-from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt
 from nextword.models.transformer.scorer import State, SubwordScorer
 from nextword.models.transformer.subwords import Subwords, subwords_of
 from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
 from nextword.results import Term, Weights, Working
-from nextword.system.lru import LruCache
+from nextword.system.container import file_of
+from nextword.system.scope import ScopedCache
 from nextword.text.pieces import GAP, ends_in_word
 from nextword.text.scripts import is_unspaced
 from nextword.text.sentences import ends_in_stop
@@ -35,7 +38,8 @@ _AT_A_TIME = 32  # places, and then answers of the transformer, which take 200 k
 _REMEMBERED = 5_000  # places, of drafts that are scored as they grow
 _LONGEST_TOKEN = 400  # characters; a longer one is no language, and is spelled out without the transformer
 _PROMPT_BYTES = 4_000  # about 900 subwords, which a model's first key waits for
-_SEARCHED = 100_000  # characters at the end of a text, for lines without a gap
+_SEARCHED = 100_000  # characters at the end of a text, for sentences without a gap
+_SENTENCE = re.compile(r"[^\n]*?(?:[.!?]\s+|[。！？\n]\s*|\Z)")
 _SURE = 0.3  # the probability of a subword that a gate is told of as middling
 _TINY = 1e-45  # the least that float32 holds
 
@@ -73,7 +77,7 @@ class Pretrained(TextModel):
     def __init__(self, weights: Weights, words: Words, prompt: str = "") -> None:
         """It reads `prompt`, which ends in a line break, before every text."""
         self.weights, self.words, self.prompt = weights, words, prompt
-        self._worked: LruCache[_Worked] = LruCache(_REMEMBERED)
+        self._worked: ScopedCache[_Worked] = ScopedCache(_REMEMBERED)
 
     @cached_property
     def _subwords(self) -> Subwords:
@@ -81,7 +85,7 @@ class Pretrained(TextModel):
 
     @cached_property
     def _scorer(self) -> SubwordScorer:
-        return SubwordScorer(self._subwords, self.words.chance_of_end)
+        return SubwordScorer(self._subwords, self._shared_prompt, self.words.chance_of_end)
 
     # The next word
 
@@ -96,17 +100,33 @@ class Pretrained(TextModel):
         """The start token and the prompt."""
         return self._subwords.encode([self.prompt + "x"])[0][:-1]
 
+    @cached_property
+    def _shared_prompt(self) -> SharedPrompt:
+        """A stored model is known by its file, in every process that opens it.
+
+        By its text alone, another model with a guess for its text would be quick if the guess was right. A model
+        that is only in memory has one user, in whose scope its prompt is cached like any draft.
+        """
+        file = file_of(self.words.frequencies)
+        if not file or not self.prompt:
+            return NO_PROMPT
+        name = hashlib.sha256(ascii((file, self.prompt)).encode()).hexdigest()
+        return SharedPrompt(name, len(self._opening))
+
+    def _after(self, sequences: Sequence[Ids]) -> list[np.ndarray]:
+        return self._subwords.after(sequences, self._shared_prompt)
+
     def forecast(self, context: str, typed: str) -> Forecast:
         context = window(context, TO_TYPE)
         ids, with_typed = self._encode([context, context + typed])
         # The typed word's first subwords will be asked for next, so they go along.
         ahead = [with_typed[:end] for end in range(len(ids) + 1, len(with_typed))]
-        row = self._subwords.after([ids, *ahead])[0]
+        row = self._after([ids, *ahead])[0]
         start = Start(self._scorer, State(ids, ends_in_word(context)))
         return Forecast([start], _features(context, row))
 
     def prepare(self, contexts: Sequence[str]) -> None:
-        self._subwords.after(self._encode([window(context, TO_TYPE) for context in contexts]))
+        self._after(self._encode([window(context, TO_TYPE) for context in contexts]))
 
     # Finished text
 
@@ -170,7 +190,7 @@ class Pretrained(TextModel):
         features, sequences = {}, list(factors)
         for first in range(0, len(sequences), _AT_A_TIME):
             some = sequences[first : first + _AT_A_TIME]
-            for ids, row in zip(some, self._subwords.after(some), strict=True):
+            for ids, row in zip(some, self._after(some), strict=True):
                 values |= {id(factor): _mass(row, factor.subwords) for factor in factors[ids]}
                 if ids in contexts:
                     features[ids] = _features(contexts[ids], row)
@@ -196,9 +216,9 @@ class Pretrained(TextModel):
 
 
 def prompt_from(text: str) -> str:
-    """The last whole lines of a person's text, apart from those with a gap."""
-    lines = [line for line in text[-_SEARCHED:].strip().split("\n") if GAP not in line]
-    kept = "\n".join(lines).strip().encode(errors="replace")
+    """The last sentences of a person's text, apart from those with a gap."""
+    sentences = (sentence for sentence in _SENTENCE.findall(text[-_SEARCHED:]) if GAP not in sentence)
+    kept = "".join(sentences).strip().encode(errors="replace")
     if len(kept) > _PROMPT_BYTES:
         end = kept[-_PROMPT_BYTES:]
         starts = (end.find(mark, 0, _PROMPT_BYTES // 2) for mark in (b"\n", b". ", b" "))
