@@ -61,6 +61,9 @@ def test_an_upload_a_cookie_a_link_and_the_widget(host, launched, other_site, tm
         [cookie] = (each for each in context.cookies() if each["name"] == "nextword")
         assert cookie["secure"] and cookie["httpOnly"] and link.startswith(url) and f'src="{url}/' in snippet
         assert host().get(link.removeprefix(url)).ok
+        page.fill("#allow", "i love coffee")
+        page.get_by_role("button", name="Add and screen again").click()
+        expect(page.locator("#listed-allow")).to_contain_text("i love coffee")
         host(key=cookie["value"]).screened("/api/models/" + re.search(r"models/(\w+)", page.url)[1])
         (tmp_path / "index.html").write_text("<!doctype html>" + snippet)
         page.goto(other_site)

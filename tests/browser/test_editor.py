@@ -77,7 +77,7 @@ def test_the_draft_survives_a_reload_and_a_change_of_model(page, editor, open_pa
 
 def test_the_draft_survives_an_older_tab_and_a_wrong_key_but_not_erasing(open_page, public):
     owner = public.client()
-    key = owner.patch(owner.ready(owner.train(owner.add(A))), json={"link": True}).json()["share_key"]
+    key = owner.patch(owner.ready(owner.train(owner.add(A))), json={"link": True, "exact": True}).json()["share_key"]
     url = f"{public.url}/?model={key}"
     (older := open_page()).goto(url)
     (newer := older.context.new_page()).goto(url)
@@ -93,7 +93,7 @@ def test_the_draft_survives_an_older_tab_and_a_wrong_key_but_not_erasing(open_pa
     older.goto(f"{public.url}/workspace")
     older.check("[name=sure]")
     older.get_by_role("button", name="Delete everything").click()
-    expect(older.locator(".note")).to_contain_text("was deleted")
+    expect(older.locator(".problem")).to_contain_text("This browser has no workspace")
     older.wait_for_load_state()
     newer.reload()
     expect(newer.locator("#text")).to_have_value("")
@@ -132,7 +132,7 @@ def test_a_tap_takes_a_suggestion_on_a_phone(open_page):
 @pytest.mark.parametrize("field", ["textarea", "input"])
 def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, other_site, tmp_path, field):
     client = personal.client()
-    model = client.ready(client.train(client.add(A), order=2))
+    model = client.ready(client.train("textbook", order=2))
     page.goto(model[4:])
     page.get_by_role("button", name="Switch the widget on").click()
     snippet = page.locator("#sharing code").inner_text()
@@ -225,7 +225,7 @@ def test_a_number_or_a_latin_word_within_chinese_gets_suggestions(page):
 def chat(personal, other_site, tmp_path):
     """The address of a page with the widget in a narrow input, and a button below that clears it."""
     client = personal.client()
-    model = client.ready(client.train(client.add(A), order=2))
+    model = client.ready(client.train("textbook", order=2))
     key = client.patch(model, json={"widget": True}).json()["widget_key"]
     client.screened(model)
     (tmp_path / "index.html").write_text(f"""<!doctype html><meta name=viewport content="width=device-width">

@@ -10,6 +10,7 @@ import pytest
 import xxhash
 
 from tests import tiny
+from tests.desk import said_thrice
 from tests.running import Server, free_port, id_of, until
 from tests.samples import A, english
 
@@ -32,14 +33,14 @@ def test_a_base_is_one_of_your_models_and_may_then_be_deleted(public):
     owner.ready(owner.accepted(f"{model}/train"))
     assert words(owner, model, "our garden Zo") == ["Zorblax"]
     widget = f"/api/models/{owner.patch(model, json={'widget': True}).json()['widget_key']}"
-    assert "Zorblax" not in words(other, widget, "our garden Zo") and words(other, widget, "our gard") == ["garden"]
+    assert not {"Zorblax", "garden"} & {*words(other, widget, "our garden Zo"), *words(other, widget, "our gard")}
 
 
 def test_text_is_added_and_a_model_trained_again_under_the_same_id_link_and_key(public):
     owner, guest = public.client(), public.client()
     corpus = owner.ready(owner.add(english(6000)))
     model = owner.ready(owner.train(corpus))
-    owner.ready(owner.accepted(f"{corpus}/text", data={"text": "The walrus likes marmalade."}))
+    owner.ready(owner.accepted(f"{corpus}/text", data={"text": said_thrice("the walrus likes marmalade")}))
     # A copy that is screened now must not know more than its model.
     keys = owner.patch(model, json={"link": True, "widget": True}).json()
     ways = [(owner, model), *((guest, f"/api/models/{keys[name]}") for name in ("share_key", "widget_key"))]
@@ -49,12 +50,14 @@ def test_text_is_added_and_a_model_trained_again_under_the_same_id_link_and_key(
     failed = owner.ended(owner.accepted(f"{corpus}/text", files={"file": ("x.png", b"\x89PNG\r\n\x1a\n\0\0\0" * 9)}))
     assert "x.png" in str(failed.get("error", failed["skipped"])) and failed["token_count"] == before["token_count"]
 
-    owner.accepted(f"{corpus}/text", data={"text": "The penguin likes custard.", "train": "true"})
+    added = said_thrice("the penguin likes custard", start=3) + "\n\nThe ostrich hid the key."
+    owner.accepted(f"{corpus}/text", data={"text": added, "train": "true"})
     while owner.item(model)["state"] != "ready":
         assert all(words(client, url, "The ") for client, url in ways)
     owner.screened(model)
     for client, url in ways:
         assert "walrus" in words(client, url, "The walr") and "penguin" in words(client, url, "The peng")
+        assert ("ostrich" in words(client, url, "The ostr")) == (client is owner)
     assert len(list(public.data.rglob(f"{id_of(corpus)}.upload*"))) == 1
 
 

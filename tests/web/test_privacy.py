@@ -21,6 +21,7 @@ FOR_GUESTS = QUERIES | {
     "models.explain",
     "models.vectors",
     "models.bigrams",
+    "models.waiting",
 }
 
 
@@ -113,6 +114,18 @@ def test_revoking_leaves_only_this_browser_though_another_was_opened_with_the_sa
     assert "/workspace/revoke" in browsers[0].get("/workspace").text
     browsers[0].post("/workspace/revoke")
     assert ["Mine" in each.get("/corpora").text for each in (*browsers, script)] == [True, False, False]
+
+
+def test_deleting_everything_in_a_browser_whose_key_was_revoked_says_that_nothing_was_deleted(public):
+    script, browsers = public.client(), [Client(public.url), Client(public.url)]
+    script.add(A, "Mine.txt")
+    for browser in browsers:
+        browser.post("/workspace/open", data={"key": script.key})
+    browsers[0].post("/workspace/revoke")
+    said = browsers[1].post("/workspace/erase", data={"sure": 1}).text
+    assert "This browser has no workspace" in said and "was revoked" in said and "Everything of yours" not in said
+    assert "Mine" in browsers[0].get("/corpora").text
+    assert "Everything of yours was deleted" in browsers[0].post("/workspace/erase", data={"sure": 1}).text
 
 
 def test_deleting_everything_leaves_the_text_in_no_file_and_it_never_reaches_the_log(tmp_path):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from nextword.interface.messages import Problem, excerpt
 from webapp.services.installation import Installation
-from webapp.services.items import UNFINISHED, Item
+from webapp.services.items import UNFINISHED, Item, select
 from webapp.store import database
 from webapp.store.schema import deletions, items
 
@@ -33,6 +33,18 @@ def worth_naming(descendants: list[Item]) -> list[Item]:
 def going_with(home: Installation, item: Item) -> list[Item]:
     with home.engine.connect() as connection:
         return worth_naming(_descendants(connection, [item]))
+
+
+def standing_on(home: Installation, item: Item) -> list[Item]:
+    """The models that would stay, and keep the text of one that goes because it is their base, or their base's."""
+    going = {item.id, *(each.id for each in going_with(home, item))}
+    models = select(home, items.c.workspace == item.workspace, items.c.kind == "model")
+    staying = [model for model in models if model.id not in going]
+    found, bases = list[Item](), going
+    while above := [model for model in staying if model.base_model in bases]:
+        found += above
+        bases = {model.id for model in above}
+    return found
 
 
 def unless_it_has_models(descendants: list[Item]) -> None:

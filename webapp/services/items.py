@@ -1,13 +1,13 @@
 """Corpora, models and reports as stored things: finding, listing and renaming them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
-from nextword.api.options import KINDS
+from nextword.api.options import BASES, KINDS
 from nextword.interface.messages import Problem, StoredProblem, excerpt
 from webapp.services.installation import BUILTIN, Installation
 from webapp.store.schema import items
@@ -99,6 +99,12 @@ class Item:
         return self.state in UNFINISHED
 
     @property
+    def base_model(self) -> str | None:
+        """The id of the model that this one stands on. It holds a copy of that, which may since have been deleted."""
+        base = self.options.get("base", "none")
+        return None if base in BASES else base
+
+    @property
     def upload(self) -> str:
         return upload_blob(self.id, self.edition)
 
@@ -172,10 +178,15 @@ def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: 
         if item.kind == kind and (start or item.workspace in (workspace, BUILTIN)):
             item.role = {SHARE: Role.GUEST, WIDGET: Role.WIDGET}.get(start, Role.READER if item.builtin else Role.OWNER)
             if item.role >= needs:
-                return item
+                return _without_its_job(item) if start else item
             if item.role == Role.READER:
                 raise Problem("forbidden", "What is built in cannot be changed.")
     raise missing(kind)
+
+
+def _without_its_job(model: Item) -> Item:
+    """For a guest. The progress and the errors of training it again quote the owner's text."""
+    return replace(model, state="ready", progress=None, error=None) if model.has_result else model
 
 
 def missing(kind: str) -> Problem:

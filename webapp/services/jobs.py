@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from nextword.interface.messages import Problem
 from webapp.services import deletion, quotas
-from webapp.services.installation import Installation
+from webapp.services.installation import BUILTIN, Installation
 from webapp.services.items import UNFINISHED, Item, select
 from webapp.store.schema import items, workspaces
 
@@ -134,7 +134,11 @@ def fail_orphans(home: Installation) -> None:
     """Jobs that wait for a corpus or model that will never be ready."""
     waits = items.join(_parents, _parents.c.id == items.c.parent)
     hopeless = items.c.state == "queued", _parents.c.state.in_(["failed", "cancelled"])
-    for identity, error in home.read(sa.select(items.c.id, _parents.c.error).select_from(waits).where(*hopeless)):
+    is_guests = (items.c.workspace != _parents.c.workspace) & (_parents.c.workspace != BUILTIN)
+    orphans = sa.select(items.c.id, _parents.c.error, is_guests).select_from(waits).where(*hopeless)
+    for identity, error, for_guest in home.read(orphans):
+        if for_guest:  # the cause may name the owner's files
+            error = Problem("not_ready", "The shared model could not be prepared. Its owner’s page says why.").stored()
         error = error or Problem("not_ready", "What this was to be made from was cancelled.").stored()
         home.write(
             items.update().where(items.c.id == identity, items.c.state == "queued").values(state="failed", error=error)

@@ -58,8 +58,7 @@ def train_again(home: Installation, caller: Caller, model: Item) -> Item:
         raise Problem("not_available", "This model has no corpus to be trained on.")
     if not (again := submission.resubmit(home, caller, model, model.options)):
         raise items.missing("model")
-    if copy := screening.copy_of(home, model):
-        submission.resubmit(home, caller, copy, copy.job_options)  # which waits for the model
+    screening.renew(home, model)
     return again
 
 
@@ -176,8 +175,13 @@ def score_texts(
 def as_seen(home: Installation, model: Item) -> Item:
     """With the sizes and figures of the model that answers its caller."""
     served = screening.served(home, model)
-    return (
-        model if served is model else replace(model, summary=served.summary["model"], result_bytes=served.result_bytes)
+    if served is model:
+        return model
+    options = dict(model.options)
+    if screening.has_private_base(home, model):
+        del options["base"]
+    return replace(
+        model, summary=served.summary["model"], options=options, upload_bytes=0, result_bytes=served.result_bytes
     )
 
 

@@ -11,7 +11,7 @@ import psutil
 
 from nextword import LanguageModel
 from nextword.api.files import Corpus, Rowsheet, Scoresheet, load_corpus, load_rowsheet, load_scoresheet, storage
-from nextword.api.options import Found
+from nextword.api.options import Account
 from nextword.interface.messages import Problem, excerpt
 from nextword.results import Sample
 from nextword.system import container
@@ -27,6 +27,7 @@ from webapp.store import schema
 T = TypeVar("T")
 _LEAST = 500_000  # bytes that an open file counts for, so that their descriptors are bounded too
 _BYTES_A_WORD = 150  # of a corpus, once it has been searched
+_BYTES_A_PHRASE = 120  # of an account, besides its characters
 
 
 class _Open(NamedTuple):
@@ -80,13 +81,16 @@ def _present(home: Installation, item: Item, blob: str) -> Path:
     raise Problem("damaged_file", "The file of “%(name)s” is missing from storage.", name=excerpt(item.name))
 
 
-def _cached(home: Installation, item: Item, load: Callable[[Path, str], T], size: Callable[[T], int]) -> T:
-    """`size` is the bytes that it holds beside its map, which `tidy` keeps in bounds."""
-    if (found := _open.get(path := home.blobs.root / item.result)) and found.is_current:
+def _cached(
+    home: Installation, item: Item, load: Callable[[Path, str], T], size: Callable[[T], int], blob: str | None = None
+) -> T:
+    """Its result, or `blob`. `size` is the bytes that it holds beside its map, which `tidy` keeps in bounds."""
+    blob = blob or item.result
+    if (found := _open.get(path := home.blobs.root / blob)) and found.is_current:
         return found.content
     if not item.builtin:  # which nobody in particular should pay for
         work.charge.get()(work.to_open(item))
-    content, _open.most = _loaded(home, item, item.result, load), home.settings.open_bytes * 3 // 4
+    content, _open.most = _loaded(home, item, blob, load), home.settings.open_bytes * 3 // 4
     return _open.put(path, _Open(path, _identity(path), content), max(size(content), _LEAST)).content
 
 
@@ -142,10 +146,19 @@ def report(home: Installation, item: Item) -> Any:
     return _loaded(home, item, item.result, _load_json)
 
 
-def notes(home: Installation, item: Item) -> dict[str, Found] | None:
-    """None while damaged ones are made again."""
+def _load_account(path: Path, name: str) -> Account:
+    with container.damage(name):
+        return msgspec.json.decode(path.read_bytes(), type=Account)
+
+
+def _size_of(account: Account) -> int:
+    return sum(_BYTES_A_PHRASE + 2 * len(phrase) for phrase, _times in account.phrases + account.waiting)
+
+
+def account(home: Installation, copy: Item) -> Account | None:
+    """What a screened copy has of the text. None while a damaged one is made again."""
     with suppress(Problem):
-        return msgspec.convert(_loaded(home, item, item.notes, _load_json), dict[str, Found])
+        return _cached(home, copy, _load_account, _size_of, copy.notes)
     return None
 
 

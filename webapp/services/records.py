@@ -30,17 +30,14 @@ class ModelSummary(Facts, kw_only=True):
     token_count: int | None = None
 
 
-class Withheld(Result):
-    different: int
-    count: int
-    of: int  # tokens of the text; for an imported model, words of its vocabulary
+SCREENING_RULE = 1  # raise it when screening gets stricter, and installations make their copies again
 
 
 class CopySummary(Result):
     """Of a model's screened copy."""
 
     model: ModelSummary
-    withheld: Withheld
+    rule: int  # by which it was made
 
 
 class Screening(Result):
@@ -51,3 +48,4 @@ class Screening(Result):
     kind: str  # of the model that is trained, if one is: it says how long the job may take
     reading: dict[str, Value] | None  # how the corpus is read; None if there is none
     public_text: bool
+    public_base: bool = False  # whether the model that it stands on is a built-in one

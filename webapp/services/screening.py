@@ -2,16 +2,19 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
 from nextword.api.options import Wishes
+from nextword.api.screening import cannot_be_screened
 from nextword.interface.messages import Problem
 from webapp.services import items, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
-from webapp.services.records import Screening
+from webapp.services.records import SCREENING_RULE, Screening
 from webapp.services.workspaces import Caller
 from webapp.store import schema
 
@@ -20,11 +23,20 @@ _waiting = threading.Semaphore(4)  # requests in this process; any more are answ
 
 
 def copy_of(home: Installation, model: Item) -> Item | None:
-    return items.by_id(home, _identity(model))
+    """The one way to a copy. A result that an older rule made is destroyed here, so nothing can show it."""
+    copy = items.by_id(home, _identity(model))
+    if copy and _is_outdated(copy):
+        submission.start_over(home, copy, _job_options(home, model, wishes_of(copy)))
+        return items.by_id(home, copy.id)
+    return copy
 
 
 def _identity(model: Item) -> str:
     return f"{model.id}-screened"
+
+
+def _is_outdated(copy: Item) -> bool:
+    return copy.has_result and copy.summary.get("rule") != SCREENING_RULE
 
 
 def wishes_of(copy: Item | None) -> Wishes:
@@ -32,30 +44,83 @@ def wishes_of(copy: Item | None) -> Wishes:
     return Wishes(copy.job_options["withhold"], copy.job_options["allow"]) if copy else Wishes()
 
 
-def ensure(home: Installation, model: Item, wishes: Wishes | None = None) -> None:
-    """Have a copy made, unless there is one by these wishes, or one is on its way."""
-    model.require_ready()
-    copy, owner = copy_of(home, model), Caller(model.workspace, None)
-    wishes = wishes or wishes_of(copy)
+def obstacle(model: Item) -> Problem | None:
+    """Why it cannot be screened, if it cannot."""
+    return cannot_be_screened() if model.task == "import" else None
+
+
+def has_public_text(home: Installation, model: Item) -> bool:
+    corpus = items.by_id(home, model.parent) if model.parent else None
+    return bool(corpus and corpus.builtin)
+
+
+def has_private_base(home: Installation, model: Item) -> bool:
+    """Whether it stands on another model of its owner's, which its copy goes without."""
+    if not model.base_model:
+        return False
+    base = items.by_id(home, model.base_model)
+    return not (base and base.builtin)
+
+
+def _job_options(home: Installation, model: Item, wishes: Wishes) -> dict[str, Any]:
     corpus = items.by_id(home, model.parent) if model.parent else None
     asked = Screening(
         wishes.withhold,
         wishes.allow,
         kind=model.options["kind"] if corpus else "ngram",
         reading=corpus.options if corpus else None,
-        public_text=bool(corpus and corpus.builtin),
+        public_text=has_public_text(home, model),
+        public_base=bool(model.base_model) and not has_private_base(home, model),
     )
-    options = msgspec.to_builtins(asked)
-    if not copy:
-        try:
-            submission.submit(home, owner, "screen", model.name, options, parent=model, identity=_identity(model))
+    return msgspec.to_builtins(asked)
+
+
+def ensure(home: Installation, model: Item, change: Callable[[Wishes], Wishes] = lambda wishes: wishes) -> None:
+    """Have a copy made by its wishes after `change`, unless there is such a one, or one is on its way.
+
+    Of two changes at one moment, the later is applied to the outcome of the earlier.
+    """
+    model.require_ready()
+    if cause := obstacle(model):
+        raise cause
+    while True:
+        copy = copy_of(home, model)
+        wishes = change(wishes_of(copy))
+        if _remake(home, model, copy, wishes) if copy else _make(home, model, wishes):
             return
-        except Problem:
-            if not (copy := copy_of(home, model)):  # otherwise another request was first
-                raise
-    if wishes != wishes_of(copy) or not (copy.has_result or copy.unfinished):
-        still_safe = Wishes(copy.options["withhold"], copy.options["allow"]).is_within(wishes)
-        submission.resubmit(home, owner, copy, options, keep=still_safe)
+
+
+def _make(home: Installation, model: Item, wishes: Wishes) -> bool:
+    """False if another request was first."""
+    owner, options = Caller(model.workspace, None), _job_options(home, model, wishes)
+    try:
+        submission.submit(home, owner, "screen", model.name, options, parent=model, identity=_identity(model))
+    except Problem:
+        if copy_of(home, model):
+            return False
+        raise
+    return True
+
+
+def _remake(home: Installation, model: Item, copy: Item, wishes: Wishes) -> bool:
+    """False if the copy has changed since it was read."""
+    if wishes == wishes_of(copy) and (copy.has_result or copy.unfinished):
+        return True
+    owner, options = Caller(model.workspace, None), _job_options(home, model, wishes)
+    still_safe = Wishes(copy.options["withhold"], copy.options["allow"]).is_within(wishes)
+    return submission.resubmit(home, owner, copy, options, *_unchanged(copy), keep=still_safe) is not None
+
+
+def renew(home: Installation, model: Item) -> None:
+    """Of a model that is being trained again. Its copy, if it has one, waits for it and serves meanwhile."""
+    owner = Caller(model.workspace, None)
+    while copy := copy_of(home, model):
+        if submission.resubmit(home, owner, copy, _job_options(home, model, wishes_of(copy)), *_unchanged(copy)):
+            return
+
+
+def _unchanged(copy: Item) -> tuple[Any, Any]:
+    return schema.items.c.attempt == copy.attempt, schema.items.c.state == copy.state
 
 
 def is_screened(model: Item) -> bool:
@@ -63,13 +128,35 @@ def is_screened(model: Item) -> bool:
     return model.role == Role.WIDGET or (model.role == Role.GUEST and not model.exact_link)
 
 
+def _ordered_copy(home: Installation, model: Item) -> Item | None:
+    """A link or a widget that is older than screening has none until its first request."""
+    if copy := copy_of(home, model):
+        return copy
+    ensure(home, model)
+    return copy_of(home, model)
+
+
+def is_pending(home: Installation, model: Item) -> bool:
+    """Whether the caller who reached it has to wait for its copy."""
+    if not is_screened(model):
+        return False
+    copy = _ordered_copy(home, model)
+    return bool(copy and copy.unfinished and not copy.has_result)
+
+
+def answers_now(home: Installation, model: Item) -> bool:
+    """For the caller who reached it."""
+    if not is_screened(model):
+        return True
+    copy = copy_of(home, model)
+    return bool(copy and copy.has_result)
+
+
 def served(home: Installation, model: Item) -> Item:
     """The item whose file answers the caller who reached `model`."""
     if not is_screened(model):
         return model
-    copy = copy_of(home, model)
-    if not copy:  # the first request to a link or a widget that is older than screening
-        ensure(home, model)
+    copy = _ordered_copy(home, model)
     if not (copy and copy.has_result):
         copy = _wait_for(home, model)
     if copy and copy.has_result:
@@ -92,8 +179,11 @@ def _wait_for(home: Installation, model: Item) -> Item | None:
 
 
 def catch_up(home: Installation) -> None:
-    """At the start: screen each shared model that has no copy, so that its first guest need not wait."""
+    """At the start: make outdated copies again, and those that shared models lack, so that no guest need wait."""
     table, copies = schema.items.c, schema.items.alias()
+    for copy in filter(_is_outdated, items.select(home, table.task == "screen")):
+        if model := items.by_id(home, str(copy.parent)):
+            copy_of(home, model)
     lacks_copy = ~copies.select().where(copies.c.parent == table.id, copies.c.task == "screen").exists()
     shared = table.widget_key.is_not(None) | (table.share_key.is_not(None) & ~table.exact_link)
     for model in items.select(home, shared, lacks_copy):

@@ -1,18 +1,21 @@
 """Opening a model to others: by a link, or to the widget."""
 
+import math
 import secrets
 from typing import Annotated, Any, NamedTuple
 
-from nextword.api.options import Found, Wishes
-from nextword.api.screening import require_screenable
+from nextword.api.options import Wishes
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
-from nextword.interface.options import Options, about
+from nextword.interface.options import Options, about, parse
+from nextword.interface.tables import Result
 from webapp.services import items, opened, screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 
 _LONGEST_LIST = 20_000  # characters
+_PAGE = 25  # phrases
+_MOST_WAITING = 200  # names that are shown at once
 
 
 class Sharing(Options, frozen=True):
@@ -40,13 +43,43 @@ class Sharing(Options, frozen=True):
     ) = None
 
 
+class Amendment(Options, frozen=True):
+    """Entries to add to the two lists, or to take from them. The others stay, though another tab has added them."""
+
+    withhold: Annotated[list[str], about(_("Also withhold"), longest=_LONGEST_LIST)] | None = None
+    allow: Annotated[list[str], about(_("Allow"), longest=_LONGEST_LIST)] | None = None
+    stop_withholding: Annotated[list[str], about(_("Stop withholding"), longest=_LONGEST_LIST)] | None = None
+    stop_allowing: Annotated[list[str], about(_("Stop allowing"), longest=_LONGEST_LIST)] | None = None
+
+
+class Search(Options, frozen=True):
+    search: Annotated[str, about(_("Search"), _("Only the phrases that contain this."), longest=200)] = ""
+    page: Annotated[int, about(_("Page"), _("Each has 25 phrases."), 1, 10**6)] = 1
+
+
+class Kept(Result):
+    """One page of what guests can get."""
+
+    phrases: list[tuple[str, int]]  # longest first, with how often the copy has each
+    phrase_count: int  # that the search finds, on all pages
+    page: int
+    pages: int
+    waiting: list[tuple[str, int]]  # the first of the names that wait to be allowed, with how many messages have each
+    waiting_count: int
+    token_count: int  # of the text
+    kept_token_count: int
+
+
 class Card(NamedTuple):
     """What the owner is shown of the screening."""
 
     copy: Item | None
     wishes: Wishes
-    found: dict[str, Found] | None
+    search: Search
+    kept: Kept | None
     obstacle: Problem | None
+    public_text: bool
+    private_base: bool
 
 
 def share(home: Installation, model: Item, wanted: Sharing) -> None:
@@ -63,7 +96,8 @@ def share(home: Installation, model: Item, wanted: Sharing) -> None:
         changes |= {"widget_key": _new_key(items.WIDGET) if is_on else None, "resting_widget_key": None}
     if wanted.download is not None or wanted.link is False:
         changes["downloadable"] = bool(wanted.download)
-    if wanted.exact is not None or wanted.link is False:
+    is_new_link = wanted.link and not model.share_key
+    if wanted.exact is not None or wanted.link is False or is_new_link:
         changes["exact_link"] = bool(wanted.exact)
     if any(changes.values()):
         model.require_ready()
@@ -71,11 +105,7 @@ def share(home: Installation, model: Item, wanted: Sharing) -> None:
     link, exact = changes.get("share_key", model.share_key), changes.get("exact_link", model.exact_link)
     opens_screened = wanted.widget or (link and not exact and (wanted.link or wanted.exact is False))
     if opens_screened or wanted.withhold is not None or wanted.allow is not None:
-        if cause := obstacle(home, model):
-            raise cause
-        before = screening.wishes_of(screening.copy_of(home, model))
-        withhold = before.withhold if wanted.withhold is None else wanted.withhold
-        screening.ensure(home, model, Wishes(withhold, before.allow if wanted.allow is None else wanted.allow))
+        screening.ensure(home, model, lambda before: _replaced(before, wanted))
     if changes:
         with home.even_if_full():
             items.update(home, model, **changes)
@@ -85,18 +115,73 @@ def _new_key(start: str) -> str:
     return start + secrets.token_urlsafe(18)
 
 
-def obstacle(home: Installation, model: Item) -> Problem | None:
-    """Why its owner's model cannot be screened, if it cannot."""
-    try:
-        engine = opened.model(home, model).engine
-        if without_text := engine.underlying() if model.parent else engine:
-            require_screenable(without_text.vocabulary)
-    except Problem as problem:
-        return problem
-    return None
+def _replaced(before: Wishes, wanted: Sharing) -> Wishes:
+    withhold = before.withhold if wanted.withhold is None else wanted.withhold
+    allow = before.allow if wanted.allow is None else wanted.allow
+    return Wishes(withhold, allow)
 
 
-def card(home: Installation, model: Item) -> Card:
-    copy = screening.copy_of(home, model)
-    found = opened.notes(home, copy) if copy and copy.has_result else None
-    return Card(copy, screening.wishes_of(copy), found, obstacle(home, model))
+def amend(home: Installation, model: Item, amendment: Amendment) -> None:
+    """One that changes nothing still has a copy made, if there is none."""
+
+    def amended(before: Wishes) -> Wishes:
+        withhold = _edited(before.withhold, amendment.withhold or [], amendment.stop_withholding or [])
+        allow = _edited(before.allow, amendment.allow or [], amendment.stop_allowing or [])
+        return _replaced(before, parse(Sharing, {"withhold": withhold, "allow": allow}))  # which bounds their length
+
+    screening.ensure(home, model, amended)
+
+
+def _edited(entries: list[str], added: list[str], removed: list[str]) -> list[str]:
+    return [entry for entry in entries + added if entry not in removed]
+
+
+def card(home: Installation, model: Item, search: Search | None = None) -> Card:
+    copy, search = screening.copy_of(home, model), search or Search()
+    return Card(
+        copy,
+        screening.wishes_of(copy),
+        search,
+        _kept(home, copy, search) if copy and copy.has_result else None,
+        screening.obstacle(model),
+        screening.has_public_text(home, model),
+        screening.has_private_base(home, model),
+    )
+
+
+def phrases(home: Installation, model: Item, search: Search) -> Kept:
+    shown = card(home, model, search)
+    if shown.obstacle:
+        raise shown.obstacle
+    if not shown.kept:
+        raise Problem("not_ready", "This model has no screened copy yet.")
+    return shown.kept
+
+
+def _kept(home: Installation, copy: Item, search: Search) -> Kept | None:
+    if not (account := opened.account(home, copy)):
+        return None
+    found, waiting = _containing(account.phrases, search.search), _containing(account.waiting, search.search)
+    pages = max(math.ceil(len(found) / _PAGE), 1)
+    page = min(search.page, pages)
+    return Kept(
+        phrases=found[(page - 1) * _PAGE : page * _PAGE],
+        phrase_count=len(found),
+        page=page,
+        pages=pages,
+        waiting=waiting[:_MOST_WAITING],
+        waiting_count=len(waiting),
+        token_count=account.total,
+        kept_token_count=account.kept,
+    )
+
+
+def _containing(entries: list[tuple[str, int]], sought: str) -> list[tuple[str, int]]:
+    """Whatever the case and the spaces, which Chinese has none of."""
+    if not (sought := _plain(sought)):
+        return entries
+    return [entry for entry in entries if sought in _plain(entry[0])]
+
+
+def _plain(text: str) -> str:
+    return text.casefold().replace(" ", "").replace("’", "'")

@@ -95,6 +95,16 @@ def resubmit(
     return fresh
 
 
+def start_over(home: Installation, item: Item, options: Mapping[str, object]) -> None:
+    """Destroy a result that must not be used any more, and queue the item. No quota can refuse that."""
+    again = items.update().where(items.c.id == item.id, items.c.result_attempt == item.result_attempt)
+    again = again.values(attempt=items.c.attempt + 1, progress=None, error=None, **_QUEUED)
+    again = again.values(options=options, next_options=None, summary=None, result_attempt=None, result_bytes=0)
+    with home.even_if_full():
+        home.write(again)
+    home.blobs.delete([item.result, item.notes])
+
+
 def _enqueue(home: Installation, caller: Caller, statement: sa.Insert | sa.Update) -> Item | None:
     with home.exclusively() as connection:
         if caller.address:

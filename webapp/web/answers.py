@@ -6,7 +6,6 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from nextword.api.corpora import SplitSizes
-from nextword.api.options import Found
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
 from nextword.results import FileRead
@@ -57,8 +56,7 @@ class ScreeningState(Result):
     state: str
     withhold: list[str]
     allow: list[str]
-    found: dict[str, Found] | None
-    withheld: records.Withheld | None = None
+    kept: sharing.Kept | None  # its first page
     error: Cause | None = None
 
 
@@ -122,8 +120,5 @@ def whole(item: Item) -> Any:
     elif item.kind == "model" and (copy := screening.copy_of(home(), item)):
         card = sharing.card(home(), item)
         copy = card.copy or copy
-        withheld = msgspec.convert(copy.summary["withheld"], records.Withheld) if copy.summary else None
-        answer.screening = ScreeningState(
-            copy.state, card.wishes.withhold, card.wishes.allow, card.found, withheld, _cause(copy)
-        )
+        answer.screening = ScreeningState(copy.state, card.wishes.withhold, card.wishes.allow, card.kept, _cause(copy))
     return answer

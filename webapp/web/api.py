@@ -222,6 +222,19 @@ def change_model(model: Item) -> Any:
     return answers.whole(find("model", model.id, Role.OWNER))
 
 
+@operation(
+    "POST",
+    "/api/models/<model>/phrases",
+    _("Search the phrases that guests can get."),
+    sharing.Kept,
+    200,
+    sharing.Search,
+)
+@rules(cost=2)
+def phrases(model: Item) -> Any:
+    return sharing.phrases(home(), model, parse(sharing.Search, _body()))
+
+
 @operation("DELETE", "/api/models/<model>", _("Delete a model."), None, 204)
 def delete_model(model: Item) -> Any:
     deletion.delete(home(), [model])

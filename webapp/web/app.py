@@ -9,7 +9,7 @@ from flask_babel import Babel
 from htmx_flask import Htmx
 
 from nextword.api.files import suffixes_for
-from nextword.api.options import BASES, CONTEXTS, KINDS, PRIVATE, SMOOTHERS, TOKENS, MeasureQuery
+from nextword.api.options import BASES, CONTEXTS, KINDS, SEVERAL, SMOOTHERS, TOKENS, MeasureQuery
 from nextword.interface.options import options_of
 from webapp.services import screening
 from webapp.services.installation import Installation
@@ -79,7 +79,7 @@ def create_app(home: Installation) -> Flask:
     )
     jinja.globals.update(
         suffixes_for=suffixes_for,
-        PRIVATE=PRIVATE,
+        SEVERAL=SEVERAL,
         is_screened=screening.is_screened,
         CONTEXTS=CONTEXTS,
         MeasureQuery=MeasureQuery,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import Blueprint, g, render_template, url_for
-from htmx_flask import request
+from htmx_flask import make_response, request
 
 from nextword.api.files import Vectors
 from nextword.api.options import (
@@ -19,7 +19,7 @@ from nextword.api.options import (
 )
 from nextword.interface.options import checked, options_of, parse
 from nextword.results import Bigrams
-from webapp.services import builtins, models, opened, sharing, submission
+from webapp.services import builtins, models, opened, screening, sharing, submission
 from webapp.services.items import Item, Role
 from webapp.web.context import attached_files, fields, find, go, home, rules, uploaded, usable, visible
 from webapp.web.identity import caller
@@ -106,7 +106,9 @@ def _vectors(model: Item, word: str) -> dict[str, Any]:
 
 @blueprint.get("/<model>")
 @rules(Role.GUEST, cost=5)
-def show(model: Item, word: str = "", tables: Bigrams | None = None) -> str:
+def show(model: Item, word: str = "", tables: Bigrams | None = None, search: sharing.Search | None = None) -> str:
+    if screening.is_pending(home(), model):
+        return render_template("waiting.html", model=model)
     served, model = opened.model(home(), model) if model.has_result else None, models.as_seen(home(), model)
     return render_template(
         "model.html",
@@ -117,7 +119,7 @@ def show(model: Item, word: str = "", tables: Bigrams | None = None) -> str:
         guest=model.role == Role.GUEST,
         corpus=models.corpus_of(home(), g.workspace, model),
         vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,
-        card=sharing.card(home(), model) if model.role == Role.OWNER and model.has_result else None,
+        card=sharing.card(home(), model, search) if model.role == Role.OWNER and model.has_result else None,
         may_download=models.may_download(model),
     )
 
@@ -159,15 +161,48 @@ def finish(model: Item) -> Any:
     return go(url_for(".show", model=model.id))
 
 
-@blueprint.get("/<model>/share")
-def withheld(model: Item) -> str:
-    return render_template("parts/withheld.html", model=model, card=sharing.card(home(), model))
+@blueprint.get("/<model>/waiting")
+@rules(Role.GUEST)
+def waiting(model: Item) -> Any:
+    """The page that waits for a screened copy asks this, and is loaded again once there is no more to wait for."""
+    return make_response("", 204, refresh=not screening.is_pending(home(), model))
 
 
 @blueprint.post("/<model>/share")
 @rules(again=show)
 def share(model: Item) -> Any:
-    """A list's field is sent whole, so an empty one empties it. A finding's button adds itself to `allow`."""
-    lists = {name: request.form.getlist(name) for name in ("withhold", "allow") if name in request.form}
-    sharing.share(home(), model, parse(sharing.Sharing, {**fields(), **lists}))
+    if request.form.keys() & {"withhold", "allow"}:  # a whole list would undo what another tab has added
+        return amend(model)
+    sharing.share(home(), model, parse(sharing.Sharing, fields()))
     return go(url_for(".show", model=model.id, _anchor="sharing"))
+
+
+@blueprint.get("/<model>/exact")
+def confirm_exact(model: Item) -> str:
+    return render_template("sharing/exact.html", model=model, card=sharing.card(home(), model))
+
+
+@blueprint.get("/<model>/key")
+def confirm_new_key(model: Item) -> str:
+    return render_template("sharing/key.html", model=model)
+
+
+def _search() -> sharing.Search:
+    return parse(sharing.Search, fields(), strict=False)
+
+
+def _kept(model: Item) -> str:
+    return render_template("sharing/kept.html", model=model, card=sharing.card(home(), model, _search()))
+
+
+@blueprint.post("/<model>/phrases")
+@rules(again=show)
+def phrases(model: Item) -> str:
+    return _kept(model) if request.htmx else show(model, search=_search())
+
+
+@blueprint.post("/<model>/lists")
+@rules(again=show)
+def amend(model: Item) -> Any:
+    sharing.amend(home(), model, parse(sharing.Amendment, request.form.to_dict(flat=False), strict=False))
+    return _kept(model) if request.htmx else go(url_for(".show", model=model.id, _anchor="guests"))

@@ -9,7 +9,7 @@ from nextword.api.pretrained import finding
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.views import draft
-from webapp.services import builtins, models, opened, work
+from webapp.services import builtins, models, opened, screening, work
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, home, rules, usable, visible
 from webapp.web.language import language
@@ -32,7 +32,8 @@ def _view(model: Item | None, text: str) -> draft.Draft | None:
 def _chosen_before() -> Item | None:
     with suppress(Problem):  # it may be gone
         model = find("model", request.cookies.get("model"), Role.GUEST)
-        return model if model.has_result or model.unfinished else None
+        if (model.has_result or model.unfinished) and screening.answers_now(home(), model):
+            return model
     return None
 
 
@@ -40,6 +41,8 @@ def _chosen_before() -> Item | None:
 def index(text: str | None = None, stopped: str | None = None) -> str:
     listed, ref = (usable("model"), request.values.get("model"))
     model = find("model", ref, Role.GUEST) if ref else _chosen_before() or builtins.first_model(listed, language())
+    if model and request.method == "GET" and screening.is_pending(home(), model):
+        return render_template("waiting.html", model=model)
     if model and model.ref not in [other.ref for other in listed]:
         listed.insert(0, model)
     text = request.form.get("text", "") if text is None else text

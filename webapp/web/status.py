@@ -49,7 +49,8 @@ def rename(**named: Item) -> Any:
 
 def confirm(**named: Item) -> str:
     [item] = named.values()
-    return render_template("delete.html", item=item, back=page_of(item), going=deletion.going_with(home(), item))
+    going, staying = deletion.going_with(home(), item), deletion.standing_on(home(), item)
+    return render_template("delete.html", item=item, back=page_of(item), going=going, staying=staying)
 
 
 @rules(again=confirm)

@@ -58,8 +58,9 @@ def enter() -> Any:
 def erase() -> Any:
     if not request.form.get("sure"):
         raise Problem("bad_option", "Tick the box to confirm.")
-    if g.workspace:
-        workspaces.erase(home(), g.workspace)
+    if not g.workspace:
+        return index(no_workspace=True)
+    workspaces.erase(home(), g.workspace)
     set_cookie(COOKIE, "")
     g.workspace = g.workspace if g.workspace == PERSONAL else None
     return index(erased=True)

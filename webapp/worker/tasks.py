@@ -120,18 +120,16 @@ def train(job: Job) -> records.ModelSummary:
 
 
 def screen(job: Job) -> records.CopySummary:
-    """The copy of a model that guests get. What it lacks goes into `notes`, which only the owner sees."""
-    from nextword.api.screening import account, screened
+    """The copy of a model that guests get. The account of it goes into `notes`, which only the owner sees."""
+    from nextword.api.screening import screened
 
     job.monitor.report(message("Looking for private text"))
     asked = msgspec.convert(job.options, records.Screening)
     text = None if asked.reading is None else job.read(**asked.reading)
     wishes = Wishes(asked.withhold, asked.allow)
-    model, findings, total = screened(job.model(), text, wishes, job.monitor, public=asked.public_text)
-    job.write(account(findings), "notes")
-    return records.CopySummary(
-        job.save(model), records.Withheld(len(findings), sum(each.times for each in findings), total)
-    )
+    copy = screened(job.model(), text, wishes, job.monitor, public=asked.public_text, public_base=asked.public_base)
+    job.write(copy.account, "notes")
+    return records.CopySummary(job.save(copy.model), records.SCREENING_RULE)
 
 
 def import_model(job: Job) -> records.ModelSummary:
