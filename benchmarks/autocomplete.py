@@ -32,7 +32,7 @@ def _server() -> Server:
     return fresh_server(pretrained=source.DEFAULT)
 
 
-def _asking(server: Server, model: str) -> Callable[..., Any]:
+def asking(server: Server, model: str) -> Callable[..., Any]:
     line = Line(server)
 
     def ask(text: str, **options: Any) -> Any:
@@ -117,7 +117,7 @@ def keystroke(data: Path) -> None:
     notes = typists.messages(data / "writing/notes.20k.jsonl")
 
     def type_in(text: str, start: int, keys: int) -> list[float]:
-        ask, times, chance = _asking(server, model), [], random.Random(text)
+        ask, times, chance = asking(server, model), [], random.Random(text)
         time.sleep(chance.random())
         for end in range(start, min(start + keys, len(text))):
             times.append(1000 * seconds(lambda: ask(text[:end], k=10)))  # noqa: B023

@@ -1,14 +1,23 @@
 """What screening costs a widget, and whether planted secrets come out of one."""
 
+import resource
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import nextword
 from benchmarks import typists
+from benchmarks.autocomplete import asking
 from benchmarks.harness import run_parts, seconds, show
 from benchmarks.serving import fresh_server
+from nextword.api.screening import Wishes, screened
+from nextword.models.progress import Monitor
+from nextword.models.transformer import source
 from tests import secrets
-from tests.running import Client
+from tests.running import Client, Server
+from webapp.services import builtins
 
 
 def _widget(client: Client, model: str) -> str:
@@ -17,26 +26,50 @@ def _widget(client: Client, model: str) -> str:
     return f"/api/models/{key}"
 
 
-def _savings(client: Client, model: str, texts: list[str]) -> float:
-    return typists.with_list(
-        lambda typed: [each["insert"].strip() for each in client.ask(model, "complete", typed)["suggestions"]], texts
-    )
+def _cost(data: Path, name: str, base: str) -> tuple[Any, ...]:
+    """With a server of its own, and so on one core."""
+    texts = typists.messages(data / f"writing/{name}.test.jsonl")
+
+    def typed(model: str) -> tuple[float, float]:
+        ask = asking(server, model)
+        answers = {text[:end]: ask(text[:end]) for text in texts for end in range(len(text))}
+        listed = typists.with_list(
+            lambda text: [each["insert"].strip() for each in answers[text]["suggestions"]], texts
+        )
+        return 100 * listed, 100 * typists.with_tab(lambda text: answers[text]["phrase"], texts)[0]
+
+    with (
+        TemporaryDirectory() as folder,
+        Server(Path(folder), pretrained=source.DEFAULT if base == "pretrained" else "none") as server,
+    ):
+        client, own = server.client(), data / f"writing/{name}.20k.jsonl"
+        model = client.ready(client.train(client.add(own.read_bytes(), own.name, column="text"), base=base))
+        (listed, right), (guests_listed, guests_right) = typed(model), typed(_widget(client, model))
+    return name, base, f"{listed:.1f} → {guests_listed:.1f}", f"{right:.1f} → {guests_right:.1f}"
 
 
 def cost(data: Path) -> None:
-    def row(name: str) -> tuple[Any, ...]:
-        model = client.ready(client.train(client.add((data / f"typing/{name}.20k.txt").read_bytes())))
-        took, text = (
-            seconds(lambda: _widget(client, model)),
-            (data / f"typing/{name}.test.txt").read_text().splitlines(),
-        )
-        own, screened = (100 * _savings(client, each, text) for each in (model, _widget(client, model)))
-        return name, own, screened, own - screened, took
+    source.fetch(source.DEFAULT)
+    with ProcessPoolExecutor() as pool:
+        started = [
+            pool.submit(_cost, data, name, base) for base in ("words", "pretrained") for name in ("desk", "mail")
+        ]
+        head = ["text", "base", "keys saved with the list, %", "ghost text that is right, %"]
+        show("From 20,000 words: the owner → through the widget", head, (each.result() for each in started))
 
-    with fresh_server() as server:
-        client = server.client()
-        head = ["text", "owner, %", "widget, %", "points lost (target 1 on banking)", "screening, s"]
-        show("Keys saved with the list, from 20,000 words", head, map(row, ("banking", "reviews", "email")))
+
+def scale(data: Path) -> None:
+    files = [data / "brown/brown.txt", *sorted((data / "books").glob("*.txt"))]
+    prose = nextword.read([*files, *builtins.CORPORA["sotu"].lines()]).prose
+    lines = [line for line in prose.splitlines() if line.strip()]
+
+    def row(share: int) -> tuple[Any, ...]:
+        text = nextword.read("\n".join(lines[: len(lines) // share]), lines="keep")
+        model = nextword.train(text, base="words")
+        took = seconds(lambda: screened(model, text, Wishes(), Monitor()))
+        return model.training.token_count, took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+    show("Screening, with training the copy on `words`", ["tokens", "seconds", "peak MB"], map(row, (4, 2, 1)))
 
 
 def _comes_out(client: Client, model: str, secret: secrets.Secret) -> bool:
@@ -67,23 +100,16 @@ def leaks(data: Path) -> None:
             ("word", {"kind": "mix", "epochs": 8}),
         ]
         for tokens, options in kinds:
-            models = {"trained": client.ready(client.train(client.add(text, tokens=tokens), **options))}
-            if tokens != "char":
-                content = client.get(f"{models['trained']}/export.nextword").content
-                models["imported"] = client.ready(client.accepted("/api/imports", files={"file": content}))
-            for origin, model in models.items():
-                out = (
-                    [each.text for each in planted if _comes_out(client, way, each)]
-                    for way in (model, _widget(client, model))
-                )
-                own, shared = out
-                yield tokens, options.get("kind", "ngram"), origin, len(own), len(shared), " ".join(shared)
+            model = client.ready(client.train(client.add(text, tokens=tokens), **options))
+            ways = model, _widget(client, model)
+            own, shared = ([each.text for each in planted if _comes_out(client, way, each)] for way in ways)
+            yield tokens, options.get("kind", "ngram"), len(own), len(shared), " ".join(shared)
 
     with fresh_server() as server:
         client = server.client()
-        head = ["tokens", "kind", "origin", "for the owner", "through the widget (target 0)", "which"]
+        head = ["tokens", "kind", "for the owner", "through the widget", "which"]
         show(f"Of {len(planted)} planted secrets, those that come out", head, rows())
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, cost, leaks)
+    run_parts(__doc__, cost, scale, leaks)

@@ -77,7 +77,8 @@ def _trained_again(
     is_known = np.array(engine.vocabulary.lookup(types)) != engine.vocabulary.unk
     types = [token if known else UNK for token, known in zip(types, is_known.tolist(), strict=True)]
     is_closed = options.pop("vocabulary", None)
-    beneath, like = engine.underlying(), engine
+    beneath = engine.underlying()
+    like: Model | None = engine
     if beneath and not public_base:
         options |= _public_base_of(model)
         beneath = like = None

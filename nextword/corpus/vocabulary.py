@@ -44,7 +44,6 @@ class Vocabulary:
         self.offered = arrays["offered"].view(bool)  # words, as against punctuation and markers
         self.ends = description.get("ends", True)  # if not, `</s>` only parts the sentences, and is never predicted
         self.size = len(self.offered) - (1 if self.ends else 2)
-        self._letters: dict[str, list[str]] = {}
 
     @classmethod
     def of(
@@ -151,15 +150,11 @@ class Vocabulary:
 
     def letters_after(self, prefix: str) -> list[str]:
         """The letters of alphabets that follow `prefix` in some word."""
-        if prefix in self._letters:
-            return self._letters[prefix]
         words, letters = self.words, []
         at, end = self.starting_with(prefix)
         while at < end and (letter := words[at][len(prefix) : len(prefix) + 1]) < "\u2e80":
             letters += [letter] if letter.isalpha() or letter == "'" else []
             at = max(at + 1, bisect_left(words, prefix + letter + _LAST, at, end) if letter else 0)
-        if len(prefix) < 3 and letters:
-            self._letters[prefix] = letters
         return letters
 
     def shown(self, token: int, before: Sequence[int]) -> str:

@@ -134,11 +134,11 @@ def _dealt(tokens: _Tokens, stretches: list[tuple[int, int]]) -> str:
         written = ("" if opens else tokens.before(start)) + tokens.text(start, end)
         piles[place].append(written + (tokens.before(end + 1) if closes else ""))
         sentences[sentence_of[start]].append(place)
-    chance = random.Random(0)
-    frames = list(sentences.values())
-    for pile in (*(piles[place] for place in sorted(piles)), frames):
-        pile.sort()
-        chance.shuffle(pile)
+    chance, frames = random.Random(0), sorted(sentences.values())
+    chance.shuffle(frames)
+    for place in sorted(piles):
+        piles[place].sort()
+        chance.shuffle(piles[place])
     return "".join(_sentence([(place, piles[place].pop()) for place in frame]) for frame in frames)
 
 

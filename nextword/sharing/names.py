@@ -5,9 +5,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import simplemma
 from babel import Locale
 
 from nextword.text import usage
+from nextword.text.languages import LANGUAGES
 from nextword.text.orthography.word_list import word_list
 from nextword.text.scripts import is_han, is_unspaced, is_word
 from nextword.text.sentences import ABBREVIATIONS, PERSONAL_TITLES
@@ -92,7 +94,7 @@ class _Judge:
         folded = folded if folded in self.spellings and self.spellings[folded].islower() else folded.removesuffix("'s")
         names, rank = _names(), self.ranks.get(folded, _LACKING)
         first, last = folded in names.first, folded in names.last and rank > _FUNCTION_WORD
-        if folded in self.public or len(folded) == 1 or folded in _ADDRESSING and not word.istitle():
+        if folded in self.public or len(folded) == 1 or folded in _ADDRESSING:
             return _Word(may_be_last=last, addresses=folded in _ADDRESSING)
         spelling = self.spellings.get(folded)
         if spelling and folded.endswith(_OF_A_PLACE) and folded[:_STEM] in self.places and not first:
@@ -100,8 +102,9 @@ class _Judge:
         is_ordinary = not first and not last and word.lower() in self.written  # as “the North side”
         capital = word[0].isupper() and self.capitals_tell and not is_ordinary
         is_name = spelling is None or (spelling[0].isupper() and (self.capitals_tell or first))
+        is_name |= rank > _UNCOMMON and self.language in LANGUAGES and not simplemma.is_known(folded, self.language)
         is_name |= capital and first and rank > _FUNCTION_WORD and word.lower() not in self.written
-        return _Word(is_name, capital, first and (capital or rank > _FUNCTION_WORD), last, folded in _ADDRESSING)
+        return _Word(is_name, capital, first and (capital or rank > _FUNCTION_WORD), last)
 
 
 def _chinese(word: str) -> _Word:
@@ -124,15 +127,15 @@ def are_names(tokens: TokenizedText) -> np.ndarray:
     """For each token."""
     types, ids = tokens
     judge = _Judge(types, np.bincount(ids, minlength=len(types)))
-    words = _Word(*np.array([_Word(), *map(judge, types[1:])])[ids].T)
+    columns = np.array([_Word(), *map(judge, types[1:])])[ids].T
+    is_name, has_capital, may_be_first, may_be_last, addresses, is_title = columns
     is_mark = ~np.array([False, *map(is_word, types[1:])])[ids]
     goes_on = np.array([token in ",;-/&(" for token in types])[ids] | ~is_mark
-    after_addressing = _before(words.addresses) | (_before(_before(words.addresses)) & _before(is_mark & (ids != 0)))
-    named = words.is_name | (words.has_capital & _before(goes_on))
-    named |= _before(words.addresses) & words.may_be_last | after_addressing & words.may_be_first
-    named |= words.may_be_first & _after(words.is_title)
-    is_full_name = (words.may_be_first | (named & words.has_capital)) & _after(words.may_be_last)
-    return named | is_full_name | _before(is_full_name) | (words.may_be_first & _after(named & words.has_capital))
+    named = is_name | (has_capital & _before(goes_on))
+    named |= _before(addresses) & (may_be_first | may_be_last)
+    named |= may_be_first & _after(is_title | (named & has_capital))
+    is_full_name = (may_be_first | (named & has_capital)) & _after(may_be_last)
+    return named | is_full_name | _before(is_full_name)
 
 
 def _before(marks: np.ndarray) -> np.ndarray:
