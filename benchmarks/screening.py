@@ -44,8 +44,11 @@ def _cost(data: Path, name: str, base: str) -> tuple[Any, ...]:
     ):
         client, own = server.client(), data / f"writing/{name}.20k.jsonl"
         model = client.ready(client.train(client.add(own.read_bytes(), own.name, column="text"), base=base))
-        (listed, right), (guests_listed, guests_right) = typed(model), typed(_widget(client, model))
-    return name, base, f"{listed:.1f} → {guests_listed:.1f}", f"{right:.1f} → {guests_right:.1f}"
+        figures = [typed(model), typed(_widget(client, model))]
+        if base == "words":
+            client.patch(model, json={"allow": [name for name, _ in client.screened(model)["kept"]["waiting"]]})
+            figures.append(typed(_widget(client, model)))
+    return name, base, *(" → ".join(f"{each:.1f}" for each in column) for column in zip(*figures, strict=True))
 
 
 def cost(data: Path) -> None:
@@ -55,7 +58,11 @@ def cost(data: Path) -> None:
             pool.submit(_cost, data, name, base) for base in ("words", "pretrained") for name in ("desk", "mail")
         ]
         head = ["text", "base", "keys saved with the list, %", "ghost text that is right, %"]
-        show("From 20,000 words: the owner → through the widget", head, (each.result() for each in started))
+        show(
+            "From 20,000 words: the owner → through the widget → with the waiting names allowed",
+            head,
+            (each.result() for each in started),
+        )
 
 
 def scale(data: Path) -> None:

@@ -10,7 +10,8 @@ from nextword.models.written.contract import TextModel
 from nextword.models.written.copy import COPY, Copy
 from nextword.models.written.mixture import Member, TextMixture
 from nextword.models.written.model import Written
-from nextword.models.written.pretrained import Pretrained, prompt_from
+from nextword.models.written.pretrained import Pretrained
+from nextword.models.written.prompt import prompt_from
 from nextword.models.written.spelled import Spelled
 
 _TRANSFORMER_PRIOR = 0.75  # its weight before any fitting

@@ -19,6 +19,7 @@ from nextword.results import Facts, Weights
 from nextword.system.container import require, under, within
 
 _OPERATIONS = 100_000_000  # of the transformer, for one token
+_REACH = 1_500  # tokens: more than it reads to score one
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Written(Based):
         super().__init__(counted, counted.fit)
         self.additions = additions
         self.predictor = "pretrained" if additions.weights else "general"
-        self.operations += _OPERATIONS if additions.weights else 0
+        if additions.weights:
+            self.operations += _OPERATIONS
+            self.reach = max(self.reach, _REACH)
 
     @property
     def words(self) -> Words:

@@ -6,7 +6,6 @@ probability is Q(text with it) ÷ Q(text before it), so a text's tokens multiply
 
 import hashlib
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -28,7 +27,7 @@ from nextword.models.written.contract import Forecast, Place, Scores, TextModel
 from nextword.results import Term, Weights, Working
 from nextword.system.container import file_of
 from nextword.system.scope import ScopedCache
-from nextword.text.pieces import GAP, ends_in_word
+from nextword.text.pieces import ends_in_word
 from nextword.text.scripts import is_unspaced
 from nextword.text.sentences import ends_in_stop
 from nextword.text.tokenizer import SPACE
@@ -37,9 +36,6 @@ PRETRAINED = "pretrained"
 _AT_A_TIME = 32  # places, and then answers of the transformer, which take 200 kB each
 _REMEMBERED = 5_000  # places, of drafts that are scored as they grow
 _LONGEST_TOKEN = 400  # characters; a longer one is no language, and is spelled out without the transformer
-_PROMPT_BYTES = 4_000  # about 900 subwords, which a model's first key waits for
-_SEARCHED = 100_000  # characters at the end of a text, for sentences without a gap
-_SENTENCE = re.compile(r"[^\n]*?(?:[.!?]\s+|[。！？\n]\s*|\Z)")
 _SURE = 0.3  # the probability of a subword that a gate is told of as middling
 _TINY = 1e-45  # the least that float32 holds
 
@@ -213,17 +209,6 @@ class Pretrained(TextModel):
         }
         formula = "subwords * end / before" if worked.log else "1"
         return Working(steps=[part_working(PRETRAINED, formula, values, terms=terms)])
-
-
-def prompt_from(text: str) -> str:
-    """The last sentences of a person's text, apart from those with a gap."""
-    sentences = (sentence for sentence in _SENTENCE.findall(text[-_SEARCHED:]) if GAP not in sentence)
-    kept = "".join(sentences).strip().encode(errors="replace")
-    if len(kept) > _PROMPT_BYTES:
-        end = kept[-_PROMPT_BYTES:]
-        starts = (end.find(mark, 0, _PROMPT_BYTES // 2) for mark in (b"\n", b". ", b" "))
-        kept = end[next((start + 1 for start in starts if start >= 0), 0) :]
-    return kept.decode(errors="ignore").strip() + "\n" if kept else ""
 
 
 def _key(place: Place) -> bytes:

@@ -19,7 +19,8 @@ from nextword.models.written.contract import Place, Scores
 from nextword.models.written.copy import Copy
 from nextword.models.written.mixture import TextMixture
 from nextword.models.written.model import Additions, Written
-from nextword.models.written.pretrained import Pretrained, prompt_from
+from nextword.models.written.pretrained import Pretrained
+from nextword.models.written.prompt import prompt_from
 from nextword.models.written.text import OwnText, with_gaps
 from nextword.results import HeldOut
 from nextword.scoring.held_out import held_out_text
