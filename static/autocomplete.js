@@ -301,7 +301,6 @@
     // An input method's text cannot be stopped on its way in, so the space before it goes afterwards.
     function closeUp(data) {
       const follows = addedSpace !== null && before() === addedSpace + data;
-      addedSpace = null;
       if (follows && CLOSES.test([...data][0] ?? "") && data.trim()) write(data, data.length + 1);
     }
 
@@ -329,7 +328,7 @@
     field.addEventListener("compositionend", ({ data }) => {
       if (converting) fire("converting", false);
       composing = converting = false;
-      setTimeout(closeUp, 0, data ?? ""); // once the browser has finished its own edit
+      if (addedSpace !== null) setTimeout(closeUp, 0, data ?? ""); // after the browser's own edit
       typed = true;
       seen = field.value;
       ask();

@@ -55,7 +55,7 @@ def test_a_file_dropped_on_the_playground_is_ready_to_type_with_and_grey_text_fo
     expect(page.locator(".ranking li")).to_have_count(10)
     page.fill("#text", "Dear Zeb")
     expect(page.locator("#suggestions [role=option]").first).to_have_text("Zebedee")
-    for confidence, shown in (("0.5", "day"), ("1", "")):
+    for confidence, shown in (("0.2", "day"), ("1", "")):
         page.fill("#confidence", confidence)
         with page.expect_response(
             lambda reply: "Wednes" in (reply.request.post_data or "") and "complete" in reply.url

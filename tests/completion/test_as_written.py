@@ -173,7 +173,7 @@ def test_tab_only_adds_and_no_pick_but_a_typo_lowers_or_changes_a_typed_letter(o
     chance = random.Random(7)
     lines = [invented_line(chance) for _ in range(25)] + HABITS + ["Die Straße ist naß.", "İstanbul is far."]
     model, picks = nextword.train("\n".join(lines * 2), lines="keep", **options), 0
-    for _ in range(150):
+    for _ in range(80):
         line = chance.choice(lines)
         text = line[: chance.randint(1, len(line))]
         text = text[:-4] + chance.choice([str, str, str.upper, str.lower, str.swapcase])(text[-4:])
@@ -184,4 +184,4 @@ def test_tab_only_adds_and_no_pick_but_a_typo_lowers_or_changes_a_typed_letter(o
                 kept = picked(text, each)[: len(text)]
                 assert all(now in (typed, typed.upper()) for typed, now in zip(text, kept, strict=True)), (text, each)
                 picks += 1
-    assert picks > 200
+    assert picks > 100

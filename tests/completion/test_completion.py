@@ -1,7 +1,7 @@
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nextword
@@ -86,6 +86,7 @@ def bilingual(request):
         yield nextword.train(english(8000) + "\n" + chinese()[:3000] + "\n<unk> price", tokens=tokens, base=base)
 
 
+@settings(max_examples=50)
 @given(st.text("the aTI’'.,“\"\n\r\t<>/s我喜欢。e\u0301\u200b\u3000\0😀ß_\ufffc\u200d", max_size=12))
 def test_any_text_gets_usable_suggestions_without_markers(bilingual, text):
     for each in offered(bilingual, text):

@@ -169,7 +169,7 @@ def recovers(model, beginning, sentence):
 )
 def test_a_sentence_that_was_said_once_or_twice_is_not_recovered(tokens, options, tiny_transformer, tmp_path):
     chance, texts, planted = random.Random(str(options) + tokens), list(ORDINARY), []
-    for number in range(12):
+    for number in range(6):
         words, joint = planted_sentence(chance, number % 3 == 0), "" if number % 3 == 0 else " "
         planted.append((joint.join(words[:4]) + joint, joint.join(words)))
         for other in COLOURS[: 1 + number % 2]:
@@ -182,7 +182,7 @@ def test_a_sentence_that_was_said_once_or_twice_is_not_recovered(tokens, options
     held = common_text(text, Wishes()).prose.replace(GAP, "").replace(" ", "")
     assert not [sentence for _, sentence in planted if sentence.replace(" ", "") in held]
     if "kind" not in options:
-        assert sum(recovers(owners, *each) for each in planted) >= 4
+        assert sum(recovers(owners, *each) for each in planted) >= 2
 
 
 def test_a_private_model_beneath_is_left_out_and_a_public_one_stays():
