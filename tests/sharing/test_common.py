@@ -4,6 +4,7 @@ import json
 import random
 import textwrap
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from nextword.api.screening import Wishes, screened
 from nextword.models.progress import Monitor
 from nextword.sharing.common import common_text
 from nextword.sharing.counting import BREAK, common_lengths
+from nextword.text.options import ReadingOptions
 from nextword.text.pieces import GAP
 from nextword.text.reading import File
 from nextword.text.scripts import is_han
@@ -134,12 +136,15 @@ def test_the_order_of_the_messages_leaves_no_trace_and_the_account_lists_all_tha
     assert listed == Counter(filter(str.isalpha, words(prose.replace(GAP, " "))))
 
 
+@cache
+def common_phrases():
+    phrases = common_text(as_messages(ORDINARY), Wishes()).account.phrases
+    return [phrase for phrase, _ in phrases if phrase.replace(" ", "").isalpha() and phrase == phrase.lower()]
+
+
 def planted_sentence(chance, in_chinese):
-    """Of the text's own commonest phrases, which is the hardest case: no word of it is rare."""
-    tokens = [each for line in ORDINARY for each in Tokenizer().split_line(line) if each.isalpha()]
-    tokens = [each for each in tokens if is_han(each[0]) == in_chinese and (in_chinese or each.islower())]
-    pairs = [pair for pair, _ in Counter(zip(tokens, tokens[1:], strict=False)).most_common(25)]
-    return [word for pair in chance.sample(pairs, 5) for word in pair]
+    """Of phrases that are common already, which is the hardest case: all of it is kept, and only its order is not."""
+    return chance.sample([phrase for phrase in common_phrases() if is_han(phrase[0]) == in_chinese], 10)
 
 
 def recovers(model, beginning, sentence):
@@ -174,11 +179,18 @@ def test_a_sentence_that_was_said_once_or_twice_is_not_recovered(tokens, options
         planted.append((joint.join(words[:4]) + joint, joint.join(words)))
         for other in COLOURS[: 1 + number % 2]:
             texts.insert(chance.randrange(len(texts)), f"{joint.join(words)}\nA {other} day.")
+
+    def models(texts):
+        text = as_messages(texts)
+        text.options = ReadingOptions(tokens=tokens)
+        owners = nextword.train(text, **options)
+        return owners, screened(owners, text, Wishes(), Monitor()).model
+
+    owners, guests = models(texts)
+    for beginning, sentence in planted:
+        if recovers(guests, beginning, sentence):  # then it is only what the rest of the text suggests
+            assert recovers(models([each for each in texts if sentence not in each])[1], beginning, sentence)
     text = as_messages(texts)
-    text.options = text.options.__class__(tokens=tokens)
-    owners = nextword.train(text, **options)
-    guests = screened(owners, text, Wishes(), Monitor()).model
-    assert not [sentence for beginning, sentence in planted if recovers(guests, beginning, sentence)]
     held = common_text(text, Wishes()).prose.replace(GAP, "").replace(" ", "")
     assert not [sentence for _, sentence in planted if sentence.replace(" ", "") in held]
     if "kind" not in options:
