@@ -151,7 +151,6 @@ def hub(folder, port, may_finish):
 def test_the_demo_works_at_once_on_words_while_the_transformer_is_fetched_or_cannot_be(tmp_path, online):
     port, may_finish = free_port(), threading.Event()
     settings = {"HF_HOME": tmp_path / "cache", "HF_ENDPOINT": f"http://127.0.0.1:{port if online else free_port()}"}
-    settings["HF_HUB_DOWNLOAD_TIMEOUT"] = 600  # the download is held for as long as the demos take
     with (
         hub(tiny.transformer(), port, may_finish) as asked,
         Server(tmp_path, builtins="ngram", pretrained="a/tiny", **settings) as server,

@@ -94,6 +94,7 @@ def _download(name: str, report: Callable[[int, int], None]) -> None:
 
     files = snapshot_download(name, allow_patterns=_FILES, dry_run=True, tqdm_class=Unseen)
     done, total = 0, sum(file.file_size for file in files)
+    report(done, total)  # the files come in any order, and a large one says nothing until its first block has come
     for file in files:
         hf_hub_download(name, file.filename, tqdm_class=Reporting)
         done += file.file_size
