@@ -1,5 +1,6 @@
 """The way in: the list and the ghost text for a draft."""
 
+from nextword.completion.draft import cursor_at
 from nextword.completion.ghost import ghost_text
 from nextword.completion.suggestions import suggestions_for
 from nextword.interface.messages import Problem
@@ -23,6 +24,7 @@ def complete(predictor: Predictor, query: CompleteQuery) -> Completion:
 
 
 def _completion(predictor: Predictor, query: CompleteQuery) -> Completion:
-    suggestions = suggestions_for(predictor, query.text, query.k)
-    ghost = ghost_text(predictor, query.text, query.confidence)
+    cursor = cursor_at(predictor, query.text)
+    suggestions = suggestions_for(predictor, query.text, cursor, query.k)
+    ghost = ghost_text(predictor, cursor, query.confidence)
     return Completion(suggestions, ghost.phrase, predictor.tokenizer.mode, ghost.chance, predictor.spaced_marks)

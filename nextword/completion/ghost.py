@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from nextword.completion.draft import Cursor, cursor_at
+from nextword.completion.draft import Cursor
 from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
 from nextword.decoding.strategies import Beam
@@ -27,8 +27,8 @@ class Ghost(NamedTuple):
     chance: float | None = None
 
 
-def ghost_text(predictor: Predictor, text: str, confidence: float) -> Ghost:
-    cursor, caution = cursor_at(predictor, text), predictor.caution
+def ghost_text(predictor: Predictor, cursor: Cursor, confidence: float) -> Ghost:
+    caution = predictor.caution
     phrase, chance, offer, power = "", 1.0, Ghost(), 1.0
     for count in range(_LONGEST):
         rest, share = _likeliest_piece(predictor, cursor, confidence)

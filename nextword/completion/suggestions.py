@@ -1,6 +1,6 @@
 """The list: the likeliest words that start as typed, and then those that are one slip away."""
 
-from nextword.completion.draft import Cursor, code_points, cursor_at
+from nextword.completion.draft import Cursor, code_points
 from nextword.decoding.constraints import as_typed, one_slip_away
 from nextword.decoding.search import Constraint, Word, search
 from nextword.decoding.strategies import Beam
@@ -12,8 +12,7 @@ from nextword.text.scripts import is_unspaced, is_word
 _WIDENINGS = (1, 8)  # if marks took the words' places in the beam, it is tried again so many times as wide
 
 
-def suggestions_for(predictor: Predictor, text: str, k: int) -> list[Suggestion]:
-    cursor = cursor_at(predictor, text)
+def suggestions_for(predictor: Predictor, text: str, cursor: Cursor, k: int) -> list[Suggestion]:
     words = _words(predictor, cursor, as_typed(cursor.typed), k)
     listed = [_suggestion(predictor, text, cursor, word) for word in predictor.arranged(words, cursor.typed, k)]
     if cursor.typed and _is_within_unspaced(cursor):

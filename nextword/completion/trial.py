@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from nextword.completion.draft import cursor_at
 from nextword.completion.ghost import ghost_text
 from nextword.interface.messages import Problem, message
 from nextword.models.progress import Monitor
@@ -40,7 +41,8 @@ def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Moni
     while at < length:
         if monitor and at % _REPORTED_EVERY == 0:
             monitor.report(message("Typing the text"), at / length)
-        phrase = ghost_text(predictor, text[max(at - _SENT, 0) : at], confidence).phrase
+        cursor = cursor_at(predictor, text[max(at - _SENT, 0) : at])
+        phrase = ghost_text(predictor, cursor, confidence).phrase
         end, shown = at + len(phrase), shown + bool(phrase)
         if phrase and text[at:end] == phrase and _ends_word(text, end):
             at, taken, saved = end, taken + 1, saved + len(phrase) - 1

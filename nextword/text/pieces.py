@@ -5,19 +5,18 @@ A tokenizer's cuts do change: “maria.” is two tokens, and “maria.lopez@exa
 
 import regex
 
-from nextword.text.scripts import HAN, OTHER_UNSPACED
+from nextword.text.scripts import SPACED_LETTER
 from nextword.text.sentences import PERSONAL_TITLES
 
 GAP = "\ufffc"  # stands where text was taken out
 LONGEST_WORD = 60  # characters
 
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"  # of a script that has spaces
-_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}]*"
+_RUN = rf"{SPACED_LETTER}[{SPACED_LETTER}\p{{M}}]*"
 _WORD = rf"{_RUN}(?:['’]{_RUN})*"
 _PIECE = regex.compile(rf"[^\S\n]*(?:(?i:\L<titles>)\.|{_WORD}|\X)", regex.V1, titles=PERSONAL_TITLES)
 _TYPED = regex.compile(rf"(?r)[^\S\n]*(?:{_WORD}['’]?)?\Z", regex.V1)
 _ENDS_IN_WORD = regex.compile(rf"(?r){_RUN}\Z", regex.V1)
-_STARTS_WORD = regex.compile(_LETTER, regex.V1)
+_STARTS_WORD = regex.compile(SPACED_LETTER, regex.V1)
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
 
 

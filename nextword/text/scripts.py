@@ -5,6 +5,7 @@ import re
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Thai, Lao, Burmese, Khmer and Japanese kana
 OTHER_UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+SPACED_LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"  # or digit; for the regex package, with V1
 WIDE_PUNCTUATION = "\u3001-\u303f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
 
 _RANGES = re.findall("(.)(?:-(.))?", HAN + OTHER_UNSPACED + WIDE_PUNCTUATION)

@@ -4,18 +4,17 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from nextword.text.scripts import HAN, OTHER_UNSPACED
+from nextword.text.scripts import HAN, OTHER_UNSPACED, SPACED_LETTER
 from nextword.text.sentences import ABBREVIATIONS
 from nextword.text.usage import simplified
 
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{HAN}{OTHER_UNSPACED}]]"
-_RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*+"
+_RUN = rf"{SPACED_LETTER}[{SPACED_LETTER}\p{{M}}\u200c\u200d]*+"
 _TOKEN = regex.compile(
     rf"""([{HAN}{OTHER_UNSPACED}]++)
     |( [A-Za-z]++(?![^,;!?”")—])  # a plain word, before the slower patterns are tried
      | (?:https?://|www\.)[!#-;=?-~]{{0,2000}}[A-Za-z0-9/]
      | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)*+
-     | (?:[A-Za-z]\.){{2,8}}+(?!{_LETTER})
+     | (?:[A-Za-z]\.){{2,8}}+(?!{SPACED_LETTER})
      | (?=[A-Za-z]{{2,6}}+\.)(?i:\L<abbreviations>)\.(?!\.)
      | [A-Za-z]*+\d++(?:\.\d++)++(?![.,:/]\d)
      | \d++(?:[.,:/]\d++)++

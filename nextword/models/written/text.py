@@ -52,10 +52,7 @@ class OwnText:
         return len(self.pieces)
 
     def __str__(self) -> str:
-        return self.between(0, len(self))
-
-    def between(self, start: int, end: int) -> str:
-        return "".join(map(self.types.__getitem__, self.pieces[start:end].tolist()))
+        return "".join(map(self.types.__getitem__, self.pieces.tolist()))
 
     def within(self, spans: np.ndarray) -> np.ndarray:
         """Which pieces end inside one of `spans`, which are in order, or are the line break after one."""
