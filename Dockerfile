@@ -9,7 +9,8 @@ COPY templates templates
 COPY static static
 RUN pip install --no-cache-dir --no-deps . && useradd nextword && install -d -o nextword /data
 USER nextword
-ENV NEXTWORD_DATA=/data
+# The pretrained model and its compiled loops are cached in the volume.
+ENV NEXTWORD_DATA=/data XDG_CACHE_HOME=/data/.cache
 VOLUME /data
 EXPOSE 8000
 CMD ["nextword", "serve", "--host", "0.0.0.0"]

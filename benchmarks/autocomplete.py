@@ -1,12 +1,12 @@
 """Autocomplete from a few thousand words of one's own: keys saved, and the time of a keystroke."""
 
 import json
-import multiprocessing
 import random
 import re
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ import psutil
 
 import nextword
 from benchmarks import typists
-from benchmarks.harness import run_parts, seconds, show, side_by_side
+from benchmarks.corpora import ten_million
+from benchmarks.harness import in_processes, run_parts, show, side_by_side
 from benchmarks.serving import Line, fresh_server
+from nextword import Writing
 from nextword.models.transformer import source
+from nextword.system import pace
 from nextword.text.scripts import is_han
 from tests.plain import plain_bits
 from tests.running import Server, until
@@ -25,6 +28,7 @@ from tests.running import Server, until
 ENGLISH = [("mail", 2), ("notes", 2), ("desk", 2), ("mail", 20), ("desk", 20)]  # with thousands of own words
 CHINESE = [("zhdesk", 2), ("zhdesk", 20)]
 _KEYS_A_SECOND = 5
+_TYPISTS = 20
 
 
 def _server() -> Server:
@@ -42,26 +46,33 @@ def asking(server: Server, model: str) -> Callable[..., Any]:
     return ask
 
 
-def _saved(data: Path, name: str, size: int, base: str) -> tuple[Any, ...]:
-    """In a process of its own, on one core."""
-    import torch
-
-    torch.set_num_threads(1)
-    model = nextword.train(typists.messages(data / f"writing/{name}.{size}k.jsonl"), base=base)
-    texts = typists.messages(data / f"writing/{name}.test.jsonl")
-    # Both typists read the same answers, which are asked for in the order of typing.
-    answers = {text[:end]: model.complete(text[:end]) for text in texts for end in range(len(text))}
-    right, saved = typists.with_tab(lambda typed: answers[typed].phrase, texts)
-    listed = typists.with_list(lambda typed: [each.insert.strip() for each in answers[typed].suggestions], texts)
-    with_list = "" if (name, size) in CHINESE else f"{100 * listed:.1f}"
-    return name, size, with_list, f"{100 * right:.1f} / {100 * saved:.1f}"
+class _Crowded(pace.Pace):
+    def rivals(self) -> int:
+        return 1
 
 
-def _savings(data: Path, cases: list[tuple[str, int]], base: str) -> None:
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        started = [pool.submit(_saved, data, name, size, base) for name, size in cases]
-        head = ["text", "thousand own words", "with the list", "with Tab: right / saved"]
-        show(f"Keys saved on `{base}`, %", head, (each.result() for each in started))
+def _saved(data: Path, name: str, size: int, base: str, is_crowded: bool) -> tuple[Any, ...]:
+    model = nextword.train(data / f"writing/{name}.{size}k.jsonl", column="text", lines="keep", base=base)
+    typed = typists.writings(data / f"writing/{name}.test.jsonl")
+    if is_crowded:
+        pace.current.set(_Crowded())
+    # Both typists read the same answers. They take turns by the message, so that the transformer reads each once.
+    answer = cache(lambda draft: model.complete(draft.text, reply_to=draft.reply_to))
+    typists_of = (
+        lambda some: typists.with_tab(lambda draft: answer(draft).phrase, some),
+        lambda some: typists.with_list(lambda draft: [each.insert.strip() for each in answer(draft).suggestions], some),
+    )[: 1 if (name, size) in CHINESE else 2]
+    for message in typed:
+        for typist in typists_of:
+            typist([message])
+    (right, saved), *listed = (typist(typed) for typist in typists_of)
+    return name, size, "".join(f"{100 * each:.1f}" for each in listed), f"{100 * right:.1f} / {100 * saved:.1f}"
+
+
+def _savings(data: Path, cases: list[tuple[str, int]], base: str, is_crowded: bool = False) -> None:
+    rows = in_processes(_saved, [(data, *case, base, is_crowded) for case in cases])
+    head = ["text", "thousand own words", "with the list", "with Tab: right / saved"]
+    show(f"Keys saved on `{base}`{', while others type' * is_crowded}, %", head, rows)
 
 
 def words(data: Path) -> None:
@@ -69,8 +80,15 @@ def words(data: Path) -> None:
 
 
 def pretrained(data: Path) -> None:
-    source.fetch(source.DEFAULT)
+    """On the model that NEXTWORD_PRETRAINED names."""
+    source.fetch(source.required())
     _savings(data, ENGLISH, "pretrained")
+
+
+def crowded(data: Path) -> None:
+    """With the shallow search that a key gets while others are being answered."""
+    source.fetch(source.required())
+    _savings(data, ENGLISH[:3], "pretrained", is_crowded=True)
 
 
 def exactness(data: Path) -> None:
@@ -113,34 +131,74 @@ def chinese(data: Path) -> None:
     show("15,000 characters of Chinese on `words`", head, (row(*each) for each in texts.items()))
 
 
+def _typed(server: Server, model: str, draft: Writing, start: int, keys: int) -> list[tuple[float, bool]]:
+    """For each key, its milliseconds and whether the transformer had no part in it."""
+    ask, found, chance = asking(server, model), [], random.Random(draft.text)
+    time.sleep(chance.random())
+    for end in range(start, min(start + keys, len(draft.text))):
+        began = time.perf_counter()
+        answer = ask(draft.text[:end], k=10, reply_to=draft.reply_to)
+        took = time.perf_counter() - began
+        found.append((1000 * took, answer.get("degraded", False)))
+        time.sleep(max(chance.uniform(0.5, 1.5) / _KEYS_A_SECOND - took, 0))
+    return found
+
+
 def keystroke(data: Path) -> None:
-    notes = typists.messages(data / "writing/notes.20k.jsonl")
+    mail = typists.writings(data / "writing/mail.20k.jsonl")
+    drafts = [each for each in typists.writings(data / "writing/mail.test.jsonl") if len(each.text) > 150][:_TYPISTS]
 
-    def type_in(text: str, start: int, keys: int) -> list[float]:
-        ask, times, chance = asking(server, model), [], random.Random(text)
-        time.sleep(chance.random())
-        for end in range(start, min(start + keys, len(text))):
-            times.append(1000 * seconds(lambda: ask(text[:end], k=10)))  # noqa: B023
-            time.sleep(max(chance.uniform(0.5, 1.5) / _KEYS_A_SECOND - times[-1] / 1000, 0))
-        return times
-
-    def row(name: str, drafts: list[tuple[str, int, int]], at_once: int) -> tuple[Any, ...]:
+    def row(name: str, typing: list[tuple[str, Writing, int, int]], at_once: int) -> tuple[Any, ...]:
         with ThreadPoolExecutor(at_once) as pool:
-            times = np.concatenate(list(pool.map(lambda draft: type_in(*draft), drafts)))
-        return name, len(times), *np.percentile(times, [50, 90, 99]), process.memory_info().rss // 10**6
+            times, degraded = np.concatenate(list(pool.map(lambda each: _typed(server, *each), typing))).T
+        figures = np.percentile(times, [50, 90, 99])
+        return name, len(times), *figures, 100 * degraded.mean(), process.memory_info().rss // 10**6
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        yield row("one typist", [(text, 0, 150) for text in notes[-4:]], 1)
-        yield row("one, after 5,000 words", [("\n".join(notes), 28_000, 300)], 1)
-        yield row("20 typists", [(text, 0, 100) for text in notes[-24:-4]], 20)
+        process.kill()  # so that it has read no model's examples
+        until(lambda: not asking(server, bare)("a").get("degraded"))
+        yield from cold_and_warm()
+
+    def cold_and_warm() -> Iterator[tuple[Any, ...]]:
+        nonlocal process
+        process = server.family("webapp.worker.transformer")[0]
+        yield row("the first key on a cold model", [(model, drafts[0], 30, 1) for model in models], 1)
+        for model in models:
+            until(lambda model=model: not asking(server, model)("a").get("degraded"), 300)
+        yield row("one typist", [(models[0], draft, 0, 150) for draft in drafts[:5]], 1)
+        yield row("one, after 5,000 words", [(models[0], Writing(" ".join(text for text, _ in mail)), 28_000, 300)], 1)
+        yield row("20 typists, 20 models", [(*pair, 0, 150) for pair in zip(models, drafts, strict=True)], _TYPISTS)
 
     with _server() as server:
         client = server.client()
-        own = "\n".join(typists.messages(data / "writing/mail.2k.jsonl"))
-        model = client.ready(client.train(client.add(own.encode()), base="pretrained"))
-        process: psutil.Process = until(lambda: server.family("webapp.worker.transformer"))[0]
-        head = ["", "keys", "median, ms", "90th percentile", "99th", "transformer, MB"]
+        bare = client.ready(client.train("", base="pretrained"), 300)
+        models = []
+        for first in range(_TYPISTS):  # each has its own 2,300 words or so, which fill a prompt
+            own = "\n".join(json.dumps(each._asdict()) for each in mail[15 * first :][:42])
+            corpus = client.add(own.encode(), "mail.jsonl")
+            models.append(client.ready(client.train(corpus, base="pretrained"), 300))
+        process: psutil.Process = server.family("webapp.worker.transformer")[0]
+        head = ["", "keys", "median, ms", "90th percentile", "99th", "without the transformer, %", "its process, MB"]
         show("A keystroke over HTTP, on `pretrained`, at five keys a second", head, rows())
+
+
+def learning(data: Path) -> None:
+    def row(path: Path, base: str) -> tuple[Any, ...]:
+        model = client.ready(client.train(client.add(path.read_bytes()), base=base), 900)
+        ask, times = asking(server, model), []
+        ask("The")
+        for name in ("Quillfeather", "Marrowgate", "Tindlewick", "Ostrander", "Vexley"):
+            began = time.perf_counter()
+            client.post(f"{model}/learn", json={"text": f"Please send the draft to {name} before the meeting."})
+            assert name in [each["word"] for each in ask(f"I asked {name[:4]}")["suggestions"]]
+            times.append(1000 * (time.perf_counter() - began))
+        return path.name, base, max(times)
+
+    with _server() as server:
+        client = server.client()
+        paths = data / "typing/email.2k.txt", ten_million(data)
+        rows = (row(path, base) for path in paths for base in ("words", "pretrained"))
+        show("From `learn` to a completion that has the text", ["corpus", "base", "slowest of five, ms"], rows)
 
 
 def training(data: Path) -> None:
@@ -162,4 +220,4 @@ def training(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, words, pretrained, exactness, chinese, keystroke, training)
+    run_parts(__doc__, words, pretrained, crowded, exactness, chinese, keystroke, learning, training)

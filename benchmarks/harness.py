@@ -2,11 +2,13 @@
 
 import argparse
 import compileall
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +36,13 @@ def show(title: str, head: Sequence[str], rows: Iterable[Sequence[Any]]) -> None
     for row in rows:
         cells = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def in_processes(work: Callable[..., Any], cases: Sequence[Sequence[Any]]) -> Iterator[Any]:
+    """`work` of each case's arguments, in order, each on a core of its own."""
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        yield from pool.map(work, *zip(*cases, strict=True))
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -12,11 +12,12 @@ from benchmarks import typists
 from benchmarks.autocomplete import asking
 from benchmarks.harness import run_parts, seconds, show
 from benchmarks.serving import fresh_server
+from nextword import Writing
 from nextword.api.screening import Wishes, screened
 from nextword.models.progress import Monitor
 from nextword.models.transformer import source
 from tests import secrets
-from tests.running import Client, Server
+from tests.running import Client, Server, until
 from webapp.services import builtins
 
 
@@ -28,15 +29,17 @@ def _widget(client: Client, model: str) -> str:
 
 def _cost(data: Path, name: str, base: str) -> tuple[Any, ...]:
     """With a server of its own, and so on one core."""
-    texts = typists.messages(data / f"writing/{name}.test.jsonl")
+    texts = typists.writings(data / f"writing/{name}.test.jsonl")
 
     def typed(model: str) -> tuple[float, float]:
         ask = asking(server, model)
-        answers = {text[:end]: ask(text[:end]) for text in texts for end in range(len(text))}
+        until(lambda: not ask("a").get("degraded"))
+        drafts = (Writing(text[:end], reply_to) for text, reply_to in texts for end in range(len(text)))
+        answers = {draft: ask(draft.text, reply_to=draft.reply_to) for draft in drafts}
         listed = typists.with_list(
-            lambda text: [each["insert"].strip() for each in answers[text]["suggestions"]], texts
+            lambda draft: [each["insert"].strip() for each in answers[draft]["suggestions"]], texts
         )
-        return 100 * listed, 100 * typists.with_tab(lambda text: answers[text]["phrase"], texts)[0]
+        return 100 * listed, 100 * typists.with_tab(lambda draft: answers[draft]["phrase"], texts)[0]
 
     with (
         TemporaryDirectory() as folder,

@@ -10,6 +10,7 @@ from nextword import results
 from nextword.api.functions import load, read, train
 from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
+from nextword.text.messages import Writing
 
-__all__ = ["LanguageModel", "Problem", "load", "read", "results", "train"]
+__all__ = ["LanguageModel", "Problem", "Writing", "load", "read", "results", "train"]
 __version__ = "0.2.0"

@@ -58,7 +58,7 @@ class Completion(Result):
     tokens: str  # how the model cuts text
     confidence: float | None = None  # how likely the phrase is to be right
     spaced_marks: str = ""  # closing marks that its language writes with a space before them, as French does “?”
-    degraded: bool = False  # the transformer was away, so only the other parts spoke
+    degraded: bool = False  # the transformer was away or busy, so only the other parts spoke
 
 
 class Zero(Result):

@@ -1,11 +1,13 @@
 // Autocomplete for any <input> or <textarea> that has data-nextword="MODEL". The editor and the widget both use it.
 // data-nextword-list="ID" puts the suggestions in that element, in place of a pop-up at the cursor.
+// data-nextword-reply-to="TEXT" is the message that the draft answers.
 // The field fires nextword:accept (detail.saved), nextword:error (detail.message), nextword:reply, and
 // nextword:converting (detail: whether an input method is at work). It listens for nextword:refresh and nextword:settle.
 (() => {
   "use strict";
   const api = new URL("../api/models/", document.currentScript.src);
   const LONGEST = 50000; // code units before the cursor that are sent
+  const LONGEST_REPLY_TO = 3000; // more than the server reads
   const COPIED = `direction font-family font-size font-style font-weight font-kerning font-variant font-feature-settings
     line-height letter-spacing word-spacing text-align text-indent text-transform tab-size color
     padding-top padding-right padding-bottom padding-left`.split(/\s+/);
@@ -47,9 +49,9 @@
   const wanted = (field) => field.matches?.("textarea[data-nextword], input[data-nextword]") && field.dataset.nextword
     && field.selectionStart !== null && field.type !== "password";
 
-  async function complete(model, text, confidence) {
+  async function complete(model, query) {
     try {
-      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ text, confidence, k: ASKED });
+      const headers = { "Content-Type": "application/json" }, body = JSON.stringify({ ...query, k: ASKED });
       const response = await fetch(new URL(`${encodeURIComponent(model)}/complete`, api), { method: "POST", headers, body });
       return await response.json();
     } catch {
@@ -60,13 +62,13 @@
   // No text is sent under a widget's key until a request without any shows that it is on, nor once it has been refused.
   const verdicts = new Map(); // key → the reply that showed which
   const isOff = (reply) => ["not_found", "not_screened"].includes(reply.error?.code);
-  async function suggest(model, text, confidence, stillWanted) {
-    if (!model.startsWith("w_")) return complete(model, text, confidence);
-    if (!verdicts.has(model)) verdicts.set(model, complete(model, ""));
+  async function suggest(model, query, stillWanted) {
+    if (!model.startsWith("w_")) return complete(model, query);
+    if (!verdicts.has(model)) verdicts.set(model, complete(model, {}));
     let reply = await verdicts.get(model);
     if (reply.error && !isOff(reply)) verdicts.delete(model); // not known yet
-    if (reply.error || !text || !stillWanted()) return reply;
-    reply = await complete(model, text, confidence);
+    if (reply.error || !(query.text || query.reply_to) || !stillWanted()) return reply;
+    reply = await complete(model, query);
     if (isOff(reply)) verdicts.set(model, reply);
     return reply;
   }
@@ -79,6 +81,7 @@
     const list = strip ?? make("div", "nextword-popup");
     const mirror = make("div", "nextword-mirror");
     const ghost = make("span", "nextword-ghost");
+    const typist = Math.random().toString(36).slice(2); // by which the server drops a key that was overtaken
     let offer = null; // the latest reply, with the text that it answers
     let listed = []; // the suggestions on show
     let asked = 0, answered = 0, lastAsked = null, active = -1;
@@ -131,8 +134,10 @@
       if (!collapsed() || !wanted(field)) return dismiss();
       const text = before(), model = field.dataset.nextword, number = ++asked;
       lastAsked = text;
-      const reply = await suggest(model, text.slice(-LONGEST), field.dataset.nextwordConfidence, () => number === asked);
-      if (number <= answered) return; // a later one has come
+      const { nextwordConfidence: confidence, nextwordReplyTo: answers } = field.dataset;
+      const query = { text: text.slice(-LONGEST), confidence, reply_to: answers?.slice(0, LONGEST_REPLY_TO), typist };
+      const reply = await suggest(model, query, () => number === asked);
+      if (number <= answered || reply.error?.code === "overtaken") return; // a later one has come, or will
       answered = number;
       offer = reply.suggestions ? { ...reply, text } : null;
       if (offer) spacedMarks = offer.spaced_marks ?? "";

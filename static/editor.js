@@ -20,7 +20,8 @@
     refresh();
   }
 
-  form.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+  form.addEventListener("htmx:configRequest", ({ detail: { elt, parameters } }) => {
+    if (elt !== form) return;
     const at = field.selectionStart, start = Math.max(Math.min(at + AFTER, field.value.length) - LONGEST, 0);
     parameters.text = field.value.slice(start, start + LONGEST);
     parameters.cursor = [...field.value.slice(start, at)].length;
@@ -50,14 +51,28 @@
     refresh(0);
   });
 
-  function setConfidence() {
-    const slider = form.elements.confidence;
-    field.dataset.nextwordConfidence = slider.value;
+  function setReplyTo() {
+    field.dataset.nextwordReplyTo = form.elements.reply_to.value;
+  }
+  form.elements.reply_to.addEventListener("input", setReplyTo);
+  form.elements.reply_to.addEventListener("change", () => field.dispatchEvent(new Event("nextword:refresh")));
+  setReplyTo();
+  field.addEventListener("input", () => document.getElementById("learned").replaceChildren());
+
+  // The slider shows each model's own default, until the person moves it.
+  const slider = form.elements.confidence;
+  function showConfidence() {
+    const usual = panel.querySelector("[data-confidence]")?.dataset.confidence;
+    if (usual && !field.dataset.nextwordConfidence) slider.value = usual;
     slider.nextElementSibling.value = `${Math.round(slider.value * 100)}%`;
   }
-  form.elements.confidence.addEventListener("input", setConfidence);
-  form.elements.confidence.addEventListener("change", () => field.dispatchEvent(new Event("nextword:refresh")));
-  setConfidence();
+  slider.addEventListener("input", () => {
+    field.dataset.nextwordConfidence = slider.value;
+    showConfidence();
+  });
+  slider.addEventListener("change", () => field.dispatchEvent(new Event("nextword:refresh")));
+  panel.addEventListener("htmx:afterSettle", showConfidence);
+  showConfidence();
 
   document.getElementById("clear").addEventListener("click", () => {
     field.focus();

@@ -4,6 +4,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from tests.samples import chinese as chinese_text
 from tests.samples import english
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "vocab_size": 700}
@@ -20,21 +21,22 @@ _folders = tempfile.TemporaryDirectory()
 
 
 @cache
-def _tokenizer():
+def _tokenizer(chinese):
     from tokenizers import ByteLevelBPETokenizer
 
     tokenizer = ByteLevelBPETokenizer()
-    tokenizer.train_from_iterator([english()], SIZES["vocab_size"], show_progress=False, special_tokens=["<|end|>"])
+    text = chinese_text() if chinese else english()
+    tokenizer.train_from_iterator([text], SIZES["vocab_size"], show_progress=False, special_tokens=["<|end|>"])
     return tokenizer
 
 
 @cache
-def transformer(family="llama", seed=0):
+def transformer(family="llama", seed=0, chinese=False):
     """Its folder."""
     import torch
     from transformers import AutoConfig, AutoModelForCausalLM
 
-    folder = Path(_folders.name, f"{family}-{seed}")
+    folder = Path(_folders.name, f"{family}-{seed}{'-zh' * chinese}")
     config = AutoConfig.for_model(family, **SIZES, **FAMILIES[family], bos_token_id=0, eos_token_id=0)
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(seed)
@@ -42,5 +44,5 @@ def transformer(family="llama", seed=0):
         for weight in model.parameters():  # large enough to matter, and such as bfloat16 holds
             weight.copy_((weight + 0.15 * torch.randn_like(weight)).bfloat16())
     model.save_pretrained(folder)
-    _tokenizer().save(str(folder / "tokenizer.json"))
+    _tokenizer(chinese).save(str(folder / "tokenizer.json"))
     return folder

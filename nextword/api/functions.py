@@ -13,6 +13,7 @@ from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
 from nextword.interface.options import Value, options_of, parse
 from nextword.models import storage
+from nextword.scoring.options import NeverList
 from nextword.text.options import Cutting, ReadingLimits, ReadingOptions
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 def read(sources: Source | Iterable[Source], *, limits: ReadingLimits | None = None, **options: Value) -> Text:
     """Read texts, files and folders without training, to see the prose and how each file was taken.
 
-    The options are `tokens`, `keep_case`, `drop_punctuation`, `encoding`, `column` and `lines`.
+    The options are `tokens`, `keep_case`, `drop_punctuation`, `encoding`, `column`, `reply_to_column` and `lines`.
     `train` and `score` accept the result.
     """
     from nextword.text import reading
@@ -39,6 +40,7 @@ def train(
     test: Source | Iterable[Source] | Text | None = None,
     vocabulary: Iterable[str] | os.PathLike[str] | File | LanguageModel | None = None,
     base: str | os.PathLike[str] | LanguageModel | None = None,
+    never: Iterable[str] = (),
     held_out: bool = False,
     monitor: Monitor | None = None,
     **options: Value | list[float],
@@ -47,7 +49,7 @@ def train(
 
     The options are those of reading and of training in the manual, such as `order=2` or `kind="mix", seconds=20`.
     `base` is "words", "pretrained", "best" (the best of those at hand), or another model or its file.
-    With a `base` and no text, the model is the bare base.
+    With a `base` and no text, the model is the bare base. `never` lists words and phrases that it must not offer.
     `vocabulary` is all the words that the model may know: a list, a file of one word a line, or another model or its
     file. `valid` is other text, for the methods that fit something on it. `model.training.held_out` has the figures on
     `test` or, with `held_out`, on a part of the text that is set aside first. `monitor` is told of the progress.
@@ -78,11 +80,11 @@ def train(
     )
     words = None if vocabulary is None else _words_of(vocabulary)
     beneath = _model_from(other_model, reading).engine if other_model else None
-    return LanguageModel(
-        *fitting.train(
-            corpus, training, monitor, valid=tuned_on, measure=held_out, base=beneath, test=tested_on, words=words
-        )
+    unwanted = parse(NeverList, {"never": never if isinstance(never, str) else list(never)}).never
+    trained = fitting.train(
+        corpus, training, monitor, valid=tuned_on, measure=held_out, base=beneath, test=tested_on, words=words
     )
+    return LanguageModel(*trained, unwanted or ())
 
 
 def _words_of(given: Iterable[str] | os.PathLike[str] | File | LanguageModel) -> list[str]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -17,9 +19,9 @@ from nextword.interface.options import parse
 from nextword.interface.tables import html_of
 from nextword.models.base import Model, facts_of
 from nextword.scoring import options
-from nextword.scoring.options import CONFIDENCE
 from nextword.scoring.predictor import predictor_for
 from nextword.system import memory
+from nextword.text.messages import Writing
 from nextword.text.options import ReadingOptions, RowOptions
 
 if TYPE_CHECKING:
@@ -28,31 +30,66 @@ if TYPE_CHECKING:
     from nextword.text.reading import Source, Text
 
 _LISTING_BYTES = 100  # for each token in an answer
+_learning = threading.Lock()  # so that of two texts at one moment neither is lost
 
 
 class LanguageModel:
-    """What `train` and `load` return. It is never changed, so threads may share it.
+    """What `train` and `load` return. Threads may share it. Only `learn` and setting `never` change it.
 
     Options have the names and defaults of the API's. A bad one raises `Problem`.
     """
 
     # Each method imports what only it needs, because start-up is most of the time of a script that asks once.
 
-    def __init__(self, model: Model, training: results.Training | None = None) -> None:
-        self.engine = model
+    def __init__(self, model: Model, training: results.Training | None = None, never: Iterable[str] = ()) -> None:
         self.predictor = predictor_for(model)
         self.training = training
         """How it was made; None if it was imported from ARPA."""
+        self._never = list(never)
+
+    @property
+    def engine(self) -> Model:
+        return self.predictor.model
+
+    @property
+    def never(self) -> list[str]:
+        """Words and phrases that `complete` and `generate` do not offer. Set it to a new list to change it."""
+        return list(self._never)
+
+    @never.setter
+    def never(self, entries: Iterable[str]) -> None:
+        given = entries if isinstance(entries, str) else list(entries)
+        self._never = parse(options.NeverList, {"never": given}).never or []
+
+    def learn(self, text: str, reply_to: str = "") -> None:
+        """On `words` or `pretrained`: the next completion knows `text`, a message of yours, and `save` keeps it."""
+        query = options.LearnQuery(text, reply_to or "")
+        with _learning:
+            self.predictor = self.predictor.learning([Writing(query.text, query.reply_to)])
+
+    def with_learned(self, writings: Sequence[Writing], never: Iterable[str]) -> LanguageModel:
+        """A copy that has learned these too, and has this `never`. It shares all else, and so costs little."""
+        other = copy(self)
+        other.predictor = self.predictor.learning(writings) if writings else self.predictor
+        other._never = list(never)
+        return other
 
     def predict(self, text: str = "", k: int = 10) -> results.Predictions:
         """Rank the `k` tokens that are likeliest to follow `text`, or all if `k` is 0."""
         return self.predictor.predict(options.PredictQuery(text, k))
 
-    def complete(self, text: str = "", k: int = 5, confidence: float = CONFIDENCE) -> results.Completion:
-        """Suggest words for `text`, which may end in half a word; and a `phrase`, if one is `confidence` likely."""
-        from nextword.completion.completing import complete
+    def complete(
+        self, text: str = "", k: int = 5, confidence: float | None = None, reply_to: str = ""
+    ) -> results.Completion:
+        """Suggest words for `text`, which may end in half a word; and a `phrase`, if one is `confidence` likely.
 
-        return complete(self.predictor, options.CompleteQuery(text, k, confidence))
+        `reply_to` is the message that `text` answers.
+        """
+        from nextword.completion.completing import complete
+        from nextword.text.never import never_of
+
+        query = options.CompleteQuery(text, k, confidence, reply_to or "")
+        return complete(self.predictor, query, never_of(tuple(self._never)))
 
     def score(
         self, text: Source | Text = "", context: str = "sentence", lines: str = "auto", summary: bool = False
@@ -102,7 +139,7 @@ class LanguageModel:
         text: Source | Text = "",
         context: str = "sentence",
         lines: str = "auto",
-        confidence: float = CONFIDENCE,
+        confidence: float | None = None,
         monitor: Monitor | None = None,
     ) -> results.Evaluation:
         """Perplexity, bits per character, accuracy, and the keys that the list and the ghost text would save."""
@@ -122,8 +159,10 @@ class LanguageModel:
     ) -> results.Generation:
         """Continue `text` to the end of a sentence. A `temperature` of 0 always takes the likeliest token."""
         from nextword.completion.generating import generate
+        from nextword.text.never import never_of
 
-        return generate(self.predictor, options.GenerateQuery(text, temperature, top_k, top_p, max_tokens, seed))
+        query = options.GenerateQuery(text, temperature, top_k, top_p, max_tokens, seed)
+        return generate(self.predictor, query, never_of(tuple(self._never)))
 
     def explain(
         self,
@@ -161,7 +200,7 @@ class LanguageModel:
         """
         from nextword.models.exports import export
 
-        export(self.engine, Path(path), self.training)
+        export(self.engine, Path(path), self.training, self.never)
 
     def read(self, text: Source | Iterable[Source] | Text, **how: object) -> Text:
         """Texts or files, as this model cuts them. `how` takes `encoding`, `column` and `lines`."""

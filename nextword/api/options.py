@@ -5,7 +5,6 @@ from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.models.options import BASES, BUDGETS, GROUPS, WITH_ORDER, WITH_WORD_LIST, TrainingOptions, applicable
 from nextword.models.progress import Monitor
 from nextword.scoring.options import (
-    CONFIDENCE,
     CONTEXTS,
     CompleteQuery,
     Confidence,
@@ -13,19 +12,21 @@ from nextword.scoring.options import (
     EvaluateQuery,
     ExplainQuery,
     GenerateQuery,
+    LearnQuery,
     MeasureQuery,
+    NeverList,
     PredictQuery,
     ScoreQuery,
     TextQuery,
 )
 from nextword.sharing.wishes import SEVERAL, Account, Wishes
+from nextword.text.messages import LONGEST_REPLY_TO
 from nextword.text.options import TOKENS, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
 
 __all__ = [
     "ARCHITECTURES",
     "BASES",
     "BUDGETS",
-    "CONFIDENCE",
     "CONTEXTS",
     "CompleteQuery",
     "Confidence",
@@ -38,8 +39,11 @@ __all__ = [
     "GROUPS",
     "GenerateQuery",
     "KINDS",
+    "LONGEST_REPLY_TO",
+    "LearnQuery",
     "MeasureQuery",
     "Monitor",
+    "NeverList",
     "SEVERAL",
     "PredictQuery",
     "ReadingLimits",

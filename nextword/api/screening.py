@@ -84,7 +84,7 @@ def _trained_again(
         beneath = like = None
     if training.run and training.run.stopped_early:
         options |= {"epochs": None, "seconds": max(training.seconds, 1)}
-    corpus = Corpus.of(tokenizer, TokenizedText(types, ids), prose)
+    corpus = Corpus.of(tokenizer, TokenizedText(types, ids)).with_text(prose)
     copy = fitting.train(corpus, parse(TrainingOptions, options), monitor, base=beneath, like=like)
     if is_closed and "base" in copy.training.options:
         kept = np.zeros(len(copy.model.vocabulary), bool)

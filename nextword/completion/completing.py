@@ -1,6 +1,6 @@
 """The way in: the list and the ghost text for a draft."""
 
-from nextword.completion.draft import cursor_at
+from nextword.completion.completer import Completer
 from nextword.completion.ghost import ghost_text
 from nextword.completion.suggestions import suggestions_for
 from nextword.interface.messages import Problem
@@ -8,23 +8,25 @@ from nextword.models.transformer.contract import AWAY
 from nextword.results import Completion
 from nextword.scoring.options import CompleteQuery
 from nextword.scoring.predictor import Predictor
+from nextword.text.never import Never
 
 
-def complete(predictor: Predictor, query: CompleteQuery) -> Completion:
-    """Typing goes on while a transformer is away, and the answer says so."""
+def complete(predictor: Predictor, query: CompleteQuery, never: Never) -> Completion:
+    """Typing goes on while a transformer is away or busy, and the answer says so."""
+    completer = Completer(predictor, query.text, query.reply_to, never)
     try:
-        if predictor.model.is_ready():
-            return _completion(predictor, query)
+        if predictor.answers_in_time():
+            return _completion(completer, query)
     except Problem as problem:
         if problem.code != AWAY:
             raise
-    completion = _completion(predictor.stand_in, query)
+    completion = _completion(completer.stand_in, query)
     completion.degraded = True
     return completion
 
 
-def _completion(predictor: Predictor, query: CompleteQuery) -> Completion:
-    cursor = cursor_at(predictor, query.text)
-    suggestions = suggestions_for(predictor, query.text, cursor, query.k)
-    ghost = ghost_text(predictor, cursor, query.confidence)
+def _completion(completer: Completer, query: CompleteQuery) -> Completion:
+    predictor, cursor = completer.predictor, completer.cursor()
+    suggestions = suggestions_for(completer, cursor, query.k)
+    ghost = ghost_text(completer, cursor, query.confidence)
     return Completion(suggestions, ghost.phrase, predictor.tokenizer.mode, ghost.chance, predictor.spaced_marks)

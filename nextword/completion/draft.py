@@ -1,28 +1,7 @@
 """The end of a draft, as the search takes it."""
 
-from typing import NamedTuple
-
-from nextword.models.scorers.contract import Start
-from nextword.models.scorers.draft import draft_starts
 from nextword.scoring.predictor import Predictor
-from nextword.text.pieces import LONGEST_WORD, split_typed
-
-
-class Cursor(NamedTuple):
-    context: str
-    typed: str
-    starts: list[Start]
-
-
-def cursor_at(predictor: Predictor, text: str) -> Cursor:
-    """The model's ways into the word that is being typed, and those of the draft's own words."""
-    _, typed = split_typed(predictor.tokenizer.clean(text[-4 * LONGEST_WORD :]))
-    # The context is cut without the typed letters, so that it stays the same for all the keys of a word.
-    context = predictor.recent(text[: len(text) - code_points(predictor, text, typed)])
-    starts = predictor.starts(context, typed)
-    if predictor.tokenizer.mode != "char":
-        starts = starts + draft_starts(predictor.reader, text, context, typed)
-    return Cursor(context, typed, starts)
+from nextword.text.pieces import LONGEST_WORD
 
 
 def code_points(predictor: Predictor, raw: str, end: str) -> int:

@@ -10,40 +10,44 @@ from nextword.models.scorers.contract import Start
 from nextword.results import Generation
 from nextword.scoring.options import GenerateQuery
 from nextword.scoring.predictor import Predictor
+from nextword.text.never import Never
 from nextword.text.pieces import split_typed
 
 _MOST_CHARACTERS = 50_000  # a token may be of any length
 _TRIES = 5  # to draw a word that may be offered
 
 
-def generate(predictor: Predictor, query: GenerateQuery) -> Generation:
+def generate(predictor: Predictor, query: GenerateQuery, never: Never) -> Generation:
     """Finish the current word and sentence or, after a finished one, write the next."""
-    paths, stopped = drawn(predictor, query, np.random.default_rng(query.seed))
+    paths, stopped = drawn(predictor, query, np.random.default_rng(query.seed), never)
     continuation = "".join(path.added for path in paths)
     return Generation(query.text + continuation, continuation, stopped)
 
 
-def drawn(predictor: Predictor, query: GenerateQuery, random: np.random.Generator) -> tuple[list[Path], str]:
+def drawn(
+    predictor: Predictor, query: GenerateQuery, random: np.random.Generator, never: Never | None = None
+) -> tuple[list[Path], str]:
     """A path for each token, and why there are no more."""
     sampler = Sampler(random, query.temperature, query.top_k, query.top_p)
     text, added, paths = predictor.recent(query.text), "", []
+
+    def draw(before: str, starts: list[Start], typed: str) -> Path | None:
+        for _ in range(_TRIES):
+            for word in search(starts, as_typed(typed), sampler).words:
+                is_forbidden = never and never.forbids(before, word.path.added)
+                if not is_forbidden and predictor.offers(word.text, before):
+                    return word.path
+        return None
+
     if settled(predictor, query.text) != text:
         context, typed = split_typed(text)
         starts = [start for start in predictor.starts(context, typed) if typed or start.pending]
-        if path := _draw(predictor, starts, typed, sampler):
+        if path := draw(text, starts, typed):
             added, paths = path.added, [path]
     while len(paths) < query.max_tokens and len(added) < _MOST_CHARACTERS:
-        path = _draw(predictor, *predictor.starts_to_generate(text + added, paths[-1] if paths else None), sampler)
+        path = draw(text + added, *predictor.starts_to_generate(text + added, paths[-1] if paths else None))
         if not path or not path.text or (added.strip() and predictor.ends_sentence(text + added, path.text)):
             return paths, "end"
         added += path.added
         paths.append(path)
     return paths, "length"
-
-
-def _draw(predictor: Predictor, starts: list[Start], typed: str, sampler: Sampler) -> Path | None:
-    for _ in range(_TRIES):
-        for word in search(starts, as_typed(typed), sampler).words:
-            if predictor.offers(word.text):
-                return word.path
-    return None

@@ -1,25 +1,24 @@
-"""Ghost text: the longest run of pieces that is likely enough to be right. It only ever adds to what was typed."""
+"""Ghost text: a run of pieces that is likely enough to be right. It only ever adds to what was typed."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from nextword.completion.draft import Cursor
+from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece
+from nextword.completion.completer import Completer, Cursor
 from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
 from nextword.decoding.strategies import Beam
-from nextword.scoring.predictor import Caution, Predictor
+from nextword.system import pace
 from nextword.text.pieces import first_piece, has_emoji
 from nextword.text.scripts import is_word
 
 _LONGEST = 80  # pieces
 _LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
 _THOROUGH = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
-_SHORT = 2  # characters
-_SURE = 0.97  # a later piece that is so likely is taken at its word
+_HOPELESS = 0.85  # of the confidence: calibration lifts no lower probability above it
 _SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
-# Wrong offers are shown at key after key, and right ones are taken, so the later an offer, the less often it is right.
-# The odds fall by this for each letter after the first.
-_EACH_LETTER, _MOST_LETTERS = 0.72, 5
 
 
 class Ghost(NamedTuple):
@@ -27,49 +26,75 @@ class Ghost(NamedTuple):
     chance: float | None = None
 
 
-def ghost_text(predictor: Predictor, cursor: Cursor, confidence: float) -> Ghost:
-    caution = predictor.caution
-    phrase, chance, offer, power = "", 1.0, Ghost(), 1.0
-    for count in range(_LONGEST):
-        rest, share = _likeliest_piece(predictor, cursor, confidence)
-        if rest is None or ("\n" in rest and phrase.strip()) or (count >= _LONGEST_UNSURE and share < 0.5):
+def ghost_text(completer: Completer, cursor: Cursor, confidence: float | None) -> Ghost:
+    confidence = completer.predictor.confidence if confidence is None else confidence
+    pieces = likeliest_pieces(completer, cursor, confidence / 4)
+    return offer_of(pieces, CALIBRATIONS[completer.predictor.model.predictor], confidence)
+
+
+def offer_of(pieces: Iterator[Piece], calibration: Calibration, confidence: float) -> Ghost:
+    """It asks for no more pieces than it needs."""
+    taken = opening_of(pieces, confidence * _HOPELESS)
+    chance = calibration.of_opening(taken) if taken else -1
+    if chance < confidence:
+        return Ghost()
+    offer = Ghost(_text_of(taken), chance)
+    for piece in pieces:
+        own = calibration.of_further(piece)
+        chance *= own
+        least = max(confidence**calibration.strictness, 0.5 if len(taken) >= _LONGEST_UNSURE else 0)
+        if chance < confidence or own < least:
             break
-        if not count:
-            letters = min(len(cursor.typed.lstrip()), _MOST_LETTERS)
-            chance = _first_chance(caution, share, letters, rest)
-            power = caution.later_power + (caution.power_a_letter * letters if rest else 0)
-        else:
-            chance *= share if share > _SURE else share**power
-        if chance < confidence:
-            break
-        phrase += rest
-        if _can_end(phrase, rest, share):
-            offer = Ghost(phrase, chance)
-        context = cursor.context + cursor.typed + rest
-        source = predictor if count + 1 < _THOROUGH else predictor.stand_in
-        cursor = Cursor(context, "", source.starts(context, ""))
+        taken.append(piece)
+        if _can_end(taken):
+            offer = Ghost(_text_of(taken), chance)
     return offer
 
 
-def _first_chance(caution: Caution, share: float, letters: int, rest: str) -> float:
-    factor = _EACH_LETTER ** (letters - 1) if letters else caution.unbegun_odds
-    if len(rest) <= _SHORT:
-        factor *= caution.short_odds
-    return share * factor / (share * factor + 1 - share)
+def opening_of(pieces: Iterator[Piece], least: float) -> list[Piece]:
+    """The fewest that can be shown. None, if their probability falls below `least` first."""
+    taken, probability = [], 1.0
+    for piece in islice(pieces, _LONGEST_UNSURE):
+        taken.append(piece)
+        probability *= piece.share
+        if probability < least:
+            break
+        if _can_end(taken):
+            return taken
+    return []
 
 
-def _can_end(phrase: str, last: str, share: float) -> bool:
+def _text_of(pieces: list[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
+
+
+def _can_end(pieces: list[Piece]) -> bool:
+    phrase, last = _text_of(pieces), pieces[-1]
     saves_a_key = len(phrase) > 1 or not phrase.isascii()
-    is_doubtful_mark = not is_word(last) and not has_emoji(last) and share < _SURE_MARK
-    return saves_a_key and bool(last.strip()) and not is_doubtful_mark
+    is_doubtful_mark = not is_word(last.text) and not has_emoji(last.text) and last.share < _SURE_MARK
+    return saves_a_key and bool(last.text.strip()) and not is_doubtful_mark
 
 
-def _likeliest_piece(predictor: Predictor, cursor: Cursor, confidence: float) -> tuple[str | None, float]:
+def likeliest_pieces(completer: Completer, cursor: Cursor, floor: float) -> Iterator[Piece]:
+    """One after another, to the end of the line. No piece with a share below `floor` is of interest."""
+    typed, has_text = cursor.typed, False
+    for place in range(_LONGEST):
+        text, share = _likeliest(completer, cursor, floor)
+        if text is None or ("\n" in text and has_text):
+            return
+        yield Piece(text, share, typed)
+        has_text = has_text or bool(text.strip())
+        if place + 1 >= _THOROUGH or pace.current.get().rivals():
+            completer = completer.stand_in
+        cursor = completer.after(cursor.context + cursor.typed + text)
+
+
+def _likeliest(completer: Completer, cursor: Cursor, floor: float) -> tuple[str | None, float]:
     """What it adds to the typed letters, or None for the end of the sentence; and its share among all that fit."""
-    words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=confidence / 4))
+    words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=floor))
     pieces: dict[str | None, float] = defaultdict(float)
     for word in words:
-        if predictor.offers(word.path.start.pending + word.text):
+        if completer.offers(cursor, word):
             pieces[first_piece(word.text)[len(cursor.typed) :] if word.text else None] += word.probability
     if not pieces or not mass:
         return None, 0.0

@@ -1,6 +1,7 @@
 """The list: the likeliest words that start as typed, and then those that are one slip away."""
 
-from nextword.completion.draft import Cursor, code_points
+from nextword.completion.completer import Completer, Cursor
+from nextword.completion.draft import code_points
 from nextword.decoding.constraints import as_typed, one_slip_away
 from nextword.decoding.search import Constraint, Word, search
 from nextword.decoding.strategies import Beam
@@ -12,31 +13,37 @@ from nextword.text.scripts import is_unspaced, is_word
 _WIDENINGS = (1, 8)  # if marks took the words' places in the beam, it is tried again so many times as wide
 
 
-def suggestions_for(predictor: Predictor, text: str, cursor: Cursor, k: int) -> list[Suggestion]:
-    words = _words(predictor, cursor, as_typed(cursor.typed), k)
-    listed = [_suggestion(predictor, text, cursor, word) for word in predictor.arranged(words, cursor.typed, k)]
+def suggestions_for(completer: Completer, cursor: Cursor, k: int) -> list[Suggestion]:
+    predictor = completer.predictor
+    words = _words(completer, cursor, as_typed(cursor.typed), k)
+    arranged = predictor.arranged(words, cursor.typed, k)  # which may add longer words
+    listed = [
+        _suggestion(completer, cursor, word)
+        for word in arranged
+        if not completer.never.forbids(cursor.context, word.text)
+    ]
     if cursor.typed and _is_within_unspaced(cursor):
-        listed = _with_next_words(predictor, text, cursor, words, listed, k)
+        listed = _with_next_words(completer, cursor, words, listed, k)
     known = sum(_is_known(predictor, cursor, word) for word in words)
     if known < k and (slips := one_slip_away(predictor.vocabulary, cursor.typed)):
-        listed = _with_typos(predictor, text, cursor, slips, listed, k)
+        listed = _with_typos(completer, cursor, slips, listed, k)
     firsts: dict[str, Suggestion] = {}  # a word that two cuts offer is shown once
     for suggestion in listed:
         firsts.setdefault(suggestion.word, suggestion)
     return list(firsts.values())[: k or None]
 
 
-def _words(predictor: Predictor, cursor: Cursor, constraint: Constraint, k: int, effort: float = 1) -> list[Word]:
+def _words(completer: Completer, cursor: Cursor, constraint: Constraint, k: int, effort: float = 1) -> list[Word]:
     for widening in _WIDENINGS:
         found = search(cursor.starts, constraint, Beam(k, effort, widening=widening)).words
-        words = [word for word in found if _is_listable(word) and predictor.offers(word.path.start.pending + word.text)]
+        words = [word for word in found if _is_listable(word) and completer.offers(cursor, word)]
         if len(words) >= k or len(words) == len(found):
             break
     return words
 
 
 def _is_listable(word: Word) -> bool:
-    return "\n" not in word.text and (is_word(word.path.start.pending + word.text) or has_emoji(word.text))
+    return "\n" not in word.text and (is_word(word.whole) or has_emoji(word.text))
 
 
 def _is_known(predictor: Predictor, cursor: Cursor, word: Word) -> bool:
@@ -48,25 +55,25 @@ def _is_within_unspaced(cursor: Cursor) -> bool:
 
 
 def _with_next_words(
-    predictor: Predictor, text: str, cursor: Cursor, words: list[Word], listed: list[Suggestion], k: int
+    completer: Completer, cursor: Cursor, words: list[Word], listed: list[Suggestion], k: int
 ) -> list[Suggestion]:
     """No space says that a number or a Latin word within Chinese is finished, so the list goes on if it may be."""
-    context = cursor.context + cursor.typed
-    after = Cursor(context, "", predictor.starts(context, ""))
-    following = [_suggestion(predictor, text, after, word) for word in _words(predictor, after, as_typed(""), k)]
+    after = completer.after(cursor.context + cursor.typed)
+    following = [_suggestion(completer, after, word) for word in _words(completer, after, as_typed(""), k)]
     longer = [each for each in listed if each.insert != cursor.typed]
     is_finished = not words or words[0].text == cursor.typed
     return following + longer if is_finished else longer + following
 
 
 def _with_typos(
-    predictor: Predictor, text: str, cursor: Cursor, slips: Constraint, listed: list[Suggestion], k: int
+    completer: Completer, cursor: Cursor, slips: Constraint, listed: list[Suggestion], k: int
 ) -> list[Suggestion]:
     """They come after the exact words, but before those that a transformer has only made up of the typed letters."""
+    predictor = completer.predictor
     vocabulary, normalise = predictor.vocabulary, predictor.tokenizer.normalise
     typos = [
-        _suggestion(predictor, text, cursor, word, "typo")
-        for word in _words(predictor, cursor, slips, k, effort=0)
+        _suggestion(completer, cursor, word, "typo")
+        for word in _words(completer, cursor, slips, k, effort=0)
         if _is_known(predictor, cursor, word) and not normalise(word.text).startswith(normalise(cursor.typed))
     ]
     doubtful = [each for each in listed if each.match == "exact" and vocabulary.lookup([each.word]) == [vocabulary.unk]]
@@ -74,14 +81,15 @@ def _with_typos(
     return sure + sorted(doubtful + typos, key=lambda each: -each.value) if doubtful else sure + typos
 
 
-def _suggestion(predictor: Predictor, text: str, cursor: Cursor, word: Word, match: str | None = None) -> Suggestion:
-    start, (gap, letters) = word.path.start, split_gap(cursor.typed)
+def _suggestion(completer: Completer, cursor: Cursor, word: Word, match: str | None = None) -> Suggestion:
+    predictor, start = completer.predictor, word.path.start
+    gap, letters = split_gap(cursor.typed)
     insert = start.pending + word.text[len(gap) :]
     shown, value = predictor.shown(word, insert.strip())
     takes_no_space = is_unspaced(insert[-1]) or (_is_within_unspaced(cursor) and not insert[0].isspace())
     return Suggestion(
         word=shown,
-        replace=code_points(predictor, text, start.pending + letters),
+        replace=code_points(predictor, completer.text, start.pending + letters),
         insert=insert,
         match=match or start.match,
         space=predictor.tokenizer.mode == "space" or not takes_no_space,

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from nextword.completion.draft import cursor_at
+from nextword.completion.completer import Completer
 from nextword.completion.ghost import ghost_text
 from nextword.interface.messages import Problem, message
 from nextword.models.progress import Monitor
@@ -21,6 +21,7 @@ _GOES_ON = re.compile(r"['’]?[^\W_]")
 
 
 def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Monitor | None) -> Evaluation:
+    confidence = predictor.confidence if query.confidence is None else query.confidence
     sheet, sentences = scored(predictor, text, query.context)
     if not len(sheet.ids):
         raise Problem("empty_corpus", "The text is empty: it has no tokens.")
@@ -29,7 +30,7 @@ def evaluate(predictor: Predictor, text: Text, query: EvaluateQuery, monitor: Mo
         **predictor.ranking(sentences, query.context == "document", monitor)._asdict(),
         context=query.context,
         bits_per_character=sheet.bits_per_character(),
-        tab=_with_tab(predictor, text.prose, query.confidence, monitor),
+        tab=_with_tab(predictor, text.prose, confidence, monitor),
     )
 
 
@@ -41,8 +42,8 @@ def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Moni
     while at < length:
         if monitor and at % _REPORTED_EVERY == 0:
             monitor.report(message("Typing the text"), at / length)
-        cursor = cursor_at(predictor, text[max(at - _SENT, 0) : at])
-        phrase = ghost_text(predictor, cursor, confidence).phrase
+        completer = Completer(predictor, text[max(at - _SENT, 0) : at])
+        phrase = ghost_text(completer, completer.cursor(), confidence).phrase
         end, shown = at + len(phrase), shown + bool(phrase)
         if phrase and text[at:end] == phrase and _ends_word(text, end):
             at, taken, saved = end, taken + 1, saved + len(phrase) - 1

@@ -1,6 +1,6 @@
 """A corpus, tokenised once: its vocabulary and its stream of ids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem
 from nextword.system import container
+from nextword.text.messages import Stretch, Writing, pack_texts, stretches_of, unpack_texts
 from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
 _OPENS_SPEECH = ("“", "‘", '"', "(", "[")
@@ -19,22 +20,58 @@ _OPENS_SPEECH = ("“", "‘", '"', "(", "[")
 class Corpus:
     vocabulary: Vocabulary
     stream: np.ndarray  # int32 ids, with </s> after each sentence
-    utf8: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))  # of the text, if that was kept
+    written: container.Arrays = field(default_factory=dict)  # the text as it was written, if that was kept
 
-    @property
-    def text(self) -> str:
-        return str(self.utf8.data, "utf-8")
+    def with_text(self, prose: str, sources: Sequence[list[Stretch] | int] = ()) -> "Corpus":
+        """Only a model on a base has use for it. `sources` are as a `Text` has them."""
+        messages = stretches_of(prose.split("\n"), list(sources))
+        written: container.Arrays = {
+            "text": np.frombuffer(prose.encode(errors="replace"), np.uint8),
+            "message_lines": np.array([each.lines for each in messages], np.int32),
+            "replies": pack_texts(each.reply_to for each in messages),
+        }
+        return replace(self, written=written)
 
-    def with_text(self, prose: str) -> "Corpus":
-        return replace(self, utf8=np.frombuffer(prose.encode(errors="replace"), np.uint8))
+    def _lines_and_messages(self) -> tuple[list[str], list[Stretch]]:
+        if "text" not in self.written:  # format 1
+            return [], []
+        lines = str(self.written["text"].data, "utf-8").split("\n")
+        if "replies" not in self.written:
+            return lines, stretches_of(lines, [])
+        pairs = zip(self.written["message_lines"].tolist(), unpack_texts(self.written["replies"]), strict=True)
+        return lines, [Stretch(count, reply_to=reply_to) for count, reply_to in pairs]
+
+    def writings(self, longest: int) -> list[Writing]:
+        """Its last messages: about `longest` characters of them, or all if it has fewer."""
+        lines, messages = self._lines_and_messages()
+        found, end = [], len(lines)
+        for count, _thread, reply_to in reversed(messages):
+            found.append(Writing("\n".join(lines[end - count : end]), reply_to))
+            end -= count
+            longest -= len(found[-1].text)
+            if longest < 0:
+                break
+        return found[::-1]
+
+    def extended(self, writings: Sequence[Writing]) -> "Corpus":
+        """With more messages at its end."""
+        tokenizer, texts = self.vocabulary.tokenizer, [each.text for each in writings]
+        tokens = tokenizer.tokenize("\n".join(texts))
+        if not len(tokens.ids):
+            return self
+        more = Corpus.of(tokenizer, tokens)
+        vocabulary = self.vocabulary.joined(more.vocabulary)
+        streams = [vocabulary.ids_of(each.vocabulary)[each.stream] for each in (self, more)]
+        lines, messages = self._lines_and_messages()
+        messages += [Stretch(text.count("\n") + 1, reply_to=reply_to) for text, reply_to in writings]
+        return Corpus(vocabulary, np.concatenate(streams)).with_text("\n".join(lines + texts), [messages])
 
     @classmethod
     def empty(cls, tokenizer: Tokenizer) -> "Corpus":
         return cls(Vocabulary.of(tokenizer, sorted([BOS, EOS, UNK]), capitalises=True), np.empty(0, np.int32))
 
     @classmethod
-    def of(cls, tokenizer: Tokenizer, text: TokenizedText, prose: str = "") -> "Corpus":
-        """`prose` is the text as it was written, which only a model on a base has use for."""
+    def of(cls, tokenizer: Tokenizer, text: TokenizedText) -> "Corpus":
         if not len(text.ids):
             raise Problem("empty_corpus", "The text is empty: it has no tokens.")
         folds = tokenizer.mode == "word"
@@ -44,7 +81,7 @@ class Corpus:
         word_of = np.fromiter(map(number.__getitem__, normal), np.int32, len(normal))
         forms, capitalises = _usual_forms(text, word_of, words) if folds else (None, False)
         vocabulary = Vocabulary.of(tokenizer, words, forms, capitalises)
-        return cls(vocabulary, word_of.take(text.ids)).with_text(prose)
+        return cls(vocabulary, word_of.take(text.ids))
 
     def without_rare(self, min_count: int) -> "Corpus":
         """Words seen fewer than `min_count` times become `<unk>`."""
@@ -56,7 +93,7 @@ class Corpus:
         if keep.sum() == len(old.markers):
             raise Problem("bad_option", "No word occurs %(count)s times. Lower min_count.", count=min_count)
         new = old.keeping(keep)
-        return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream], self.utf8)
+        return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream], self.written)
 
     def on(self, words: Iterable[str]) -> "Corpus":
         """With exactly these words, whether or not it has them. All others become `<unk>`."""
@@ -68,11 +105,11 @@ class Corpus:
         stream = new.ids_of(old)[self.stream]
         if np.isin(stream, new.markers).all():
             raise Problem("bad_option", "The text has none of the vocabulary’s words. The list needs one word a line.")
-        return Corpus(new, stream, self.utf8)
+        return Corpus(new, stream, self.written)
 
     def save(self, path: Path, about: object) -> None:
         description = {"vocabulary": self.vocabulary.description, "about": about}
-        arrays = {"stream": self.stream, "text": self.utf8, **self.vocabulary.arrays}
+        arrays = {"stream": self.stream, **self.written, **self.vocabulary.arrays}
         container.write(path, "corpus", description, arrays)
 
 
@@ -80,8 +117,8 @@ def load_corpus(path: Path, name: str) -> tuple[Corpus, Any]:
     """The corpus, and what was saved about it, as JSON has it."""
     description, arrays, _ = container.read(path, "corpus", name=name)
     vocabulary = Vocabulary(description["vocabulary"], arrays)
-    utf8 = arrays.get("text", np.empty(0, np.uint8))  # format 1 has none
-    return Corpus(vocabulary, arrays["stream"], utf8), description["about"]
+    written = {name: array for name, array in arrays.items() if name in ("text", "message_lines", "replies")}
+    return Corpus(vocabulary, arrays["stream"], written), description["about"]
 
 
 def _usual_forms(text: TokenizedText, word_of: np.ndarray, words: list[str]) -> tuple[list[str], bool]:

@@ -42,6 +42,11 @@ class Word(NamedTuple):
     def text(self) -> str:
         return self.path.text
 
+    @property
+    def whole(self) -> str:
+        """With its start, where that lies in the finished text."""
+        return self.path.start.pending + self.text
+
 
 class Found(NamedTuple):
     words: list[Word]  # best first

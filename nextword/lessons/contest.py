@@ -12,7 +12,7 @@ from nextword.corpus.split import head, sample, split
 from nextword.interface.messages import Message, message
 from nextword.lessons.figures import Figure, chart, remark, table
 from nextword.models.progress import Monitor
-from nextword.models.transformer import finding
+from nextword.models.transformer import finding, source
 from nextword.text.spacing import join
 
 _LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much
@@ -38,7 +38,7 @@ def _contestants(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> Iter
             name,
             functions.train(read, kind="nnlm", architecture=architecture, seconds=SECONDS, seed=seed, monitor=monitor),
         )
-    if tokenizer.mode != "char" and finding.is_at_hand():
+    if tokenizer.mode != "char" and any(map(finding.is_at_hand, source.names())):
         yield message("Transformer"), functions.train(base="pretrained", tokens=tokenizer.mode, monitor=monitor)
 
 

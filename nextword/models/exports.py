@@ -61,11 +61,11 @@ def holds_model(path: Path) -> bool:
     return bool(vectors and path.suffix.lower() == ".vec") or is_arpa(path)
 
 
-def export(model: Model, path: Path, training: Training | None) -> None:
+def export(model: Model, path: Path, training: Training | None, never: list[str]) -> None:
     """A name without one of the suffixes gets a model file."""
     check_destination(path)
     if (suffix := suffix_of(path.name)) in (None, ".nextword"):
-        storage.save(path, model, training)
+        storage.save(path, model, training, never)
         return
     pieces = exported(model, suffix)
     with atomic_write(path) as stream:

@@ -1,5 +1,6 @@
 """Saving and opening models."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from nextword.text.options import Cutting
 class Opened(NamedTuple):
     model: Model
     training: Training | None = None
+    never: Sequence[str] = ()
 
 
 class _File(msgspec.Struct):
@@ -24,11 +26,12 @@ class _File(msgspec.Struct):
     vocabulary: Description
     model: Any
     about: Any  # a `Training`, or empty
+    never: list[str] = []
 
 
-def save(path: Path, model: Model, training: Training | None) -> None:
+def save(path: Path, model: Model, training: Training | None, never: list[str]) -> None:
     description, arrays = model.stored()
-    whole = _File(model.kind, model.vocabulary.description, description, training or {})
+    whole = _File(model.kind, model.vocabulary.description, description, training or {}, never)
     container.write(path, "model", whole, {**model.vocabulary.arrays, **arrays})
 
 
@@ -76,7 +79,7 @@ def _mapped(path: Path, name: str) -> Opened:
         training = msgspec.convert(whole.about, Training) if whole.about else None
         if training and training.held_out and not model.normalised:
             training.held_out.measure = "score"
-        return Opened(model, training)
+        return Opened(model, training, whole.never)
 
 
 def check(model: Model, name: str) -> None:

@@ -1,6 +1,7 @@
 """A model on `words`: it scores as a word model that spells out what it lacks, and completes text as it is written."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from nextword.models.base import Passage
 from nextword.models.reader import A_NAME
 from nextword.models.scorers.contract import Start
 from nextword.models.spelling import spelling_bits, spelling_working
-from nextword.models.written.assembly import Assembly
+from nextword.models.written.assembly import Assembly, TrainedParts
 from nextword.models.written.model import Written
 from nextword.results import Explanation
 from nextword.scoring.figures import unknown_bits
 from nextword.scoring.options import ExplainQuery
-from nextword.scoring.predictor import Caution, Predictor, TokenScores
+from nextword.scoring.predictor import Predictor, TokenScores
 from nextword.text import offensive
 from nextword.text.languages import SPACED_MARKS
+from nextword.text.messages import Writing
 from nextword.text.pieces import GAP, ends_in_word, split_gap
 from nextword.text.scripts import is_unspaced, is_word
 from nextword.text.tokenizer import TokenizedText
@@ -28,15 +30,19 @@ _USUAL_COMPOUND = 0.3  # the share of a word's uses from which a compound of it 
 
 class GeneralPredictor(Predictor):
     charges_spelling = True
-    # A wrong word spoils the right ones before it, and a right one saves only a second Tab.
-    caution = Caution(unbegun_odds=0.85, short_odds=0.5, later_power=1.5, power_a_letter=4)
+    confidence = 0.65  # at which about four offers in five are right
     whole_word = 0.1  # in a whole language nearly any few letters are a word
 
-    def __init__(self, model: Written) -> None:
+    def __init__(self, model: Written, trained: TrainedParts | None = None) -> None:
+        """`trained` are those of a model that differs only in what it has learned, or in its transformer."""
         super().__init__(model)
         self.written = model
         self.spaced_marks = SPACED_MARKS.get(model.words.language, "")
-        self.assembly = Assembly(model, self.reader)
+        self.assembly = Assembly(model, trained or TrainedParts(model, self.reader))
+        self.reader = self.assembly.trained.reader
+
+    def learning(self, writings: Sequence[Writing]) -> Predictor:
+        return type(self)(self.written.learning(writings), self.assembly.trained)
 
     def _of_tokens(self, tokens: TokenizedText, passage: Passage) -> TokenScores:
         probabilities, logs = super()._of_tokens(tokens, passage)
@@ -53,8 +59,8 @@ class GeneralPredictor(Predictor):
                 part.probability *= 2.0**-bits
         return explanation
 
-    def starts(self, context: str, typed: str) -> list[Start]:
-        return self.assembly.whole.forecast(context, typed).starts
+    def starts(self, context: str, typed: str, reply_to: str = "") -> list[Start]:
+        return self.assembly.for_typing(reply_to).forecast(context, typed).starts
 
     def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
         context = self.recent(text).rstrip(" \t")
@@ -67,15 +73,24 @@ class GeneralPredictor(Predictor):
         is_closing_mark = not following[0].isspace() and not is_word(following)
         return not is_closing_mark and self.reader.history(text, A_NAME).tokens[-1:] == (self.vocabulary.eos,)
 
-    def offers(self, word: str) -> bool:
-        """The vocabulary has no obscenity but the person's own. A transformer knows them all."""
+    def offers(self, word: str, *in_view: str) -> bool:
+        """The vocabulary has no obscenity but the person's own. A transformer knows them all.
+
+        It has also read what the person's texts answered, and a word that only those have is not the person's.
+        """
         if GAP in word or "\ufffd" in word:
             return False
         vocabulary, tokens = self.vocabulary, self.tokenizer.split_line(word)
         new = [token for token, at in zip(tokens, vocabulary.lookup(tokens), strict=True) if at == vocabulary.unk]
         if self.written.additions.is_closed:
             return not any(map(is_word, new))
-        return not any(offensive.detector(self.written.words.language)(token.casefold()) for token in new)
+        is_offensive = offensive.detector(self.written.words.language)
+        for token in {token.casefold() for token in new} - self.assembly.learned_words:
+            if is_offensive(token):
+                return False
+            if token in self.assembly.answered_words and not any(token in text.casefold() for text in in_view):
+                return False
+        return True
 
     def shown(self, word: Word, written: str) -> tuple[str, float]:
         return written, min(word.probability, 1.0)
@@ -89,7 +104,7 @@ class GeneralPredictor(Predictor):
 
     def _with_compound(self, word: Word, typed: str) -> list[Word]:
         gap, written = split_gap(word.text)
-        whole, share = self.assembly.copy.compound(written) or ("", 0)
+        whole, share = self.assembly.trained.copy.compound(written) or ("", 0)
         begun = typed.lstrip()
         keeps_capitals = all(own == letter or letter.islower() for own, letter in zip(whole, begun, strict=False))
         if share < _USUAL_COMPOUND or word.path.start.pending or not keeps_capitals or not ends_in_word(written):

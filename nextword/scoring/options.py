@@ -2,21 +2,30 @@
 
 from typing import Annotated
 
+from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about
 from nextword.text.options import Lines
 
 CONTEXTS = {"sentence": _("Each sentence alone"), "document": _("Earlier sentences count")}
 LONGEST_TEXT = 20_000_000  # characters in one query
-CONFIDENCE = 0.5  # ghost text is shown if it is likelier right than wrong
+LONGEST_LEARNED = 100_000  # characters at a time: more is a file, for the corpus
 _ANY = 10**9
 
 Context = Annotated[
     str, about(_("Context"), _("Whether earlier sentences count. An n-gram model never sees them."), choices=CONTEXTS)
 ]
 Results = Annotated[int, about(_("Results"), _("How many; 0 gives all."), 0, _ANY)]
-Confidence = Annotated[
-    float, about(_("Confidence"), _("How likely the grey text must be before it is shown, from 0 to 1."), 0, 1)
+_CONFIDENCE_HELP = _("How likely the grey text must be, from 0 to 1. By default 0.5, or 0.65 on words and pretrained.")
+Confidence = Annotated[float, about(_("Confidence"), _CONFIDENCE_HELP, 0, 1)] | None
+ReplyTo = Annotated[
+    str,
+    about(
+        _("Message that you are answering"),
+        _("It is read, and never learned as your own."),
+        longest=LONGEST_TEXT,
+        verbatim=True,
+    ),
 ]
 
 
@@ -30,7 +39,23 @@ class PredictQuery(TextQuery, frozen=True):
 
 class CompleteQuery(TextQuery, frozen=True):
     k: Results = 5
-    confidence: Confidence = CONFIDENCE
+    confidence: Confidence = None
+    reply_to: ReplyTo = ""
+
+
+class LearnQuery(Options, frozen=True):
+    text: Annotated[str, about(_("Text"), _("A message that you wrote."), longest=LONGEST_LEARNED, verbatim=True)] = ""
+    reply_to: ReplyTo = ""
+
+    def check(self) -> None:
+        if not self.text.strip():
+            raise Problem("empty_corpus", "There is no text to learn.")
+
+
+class NeverList(Options, frozen=True):
+    never: (
+        Annotated[list[str], about(_("Never offer"), _("Words or phrases, one on each line."), longest=20_000)] | None
+    ) = None
 
 
 class MeasureQuery(TextQuery, frozen=True):
@@ -45,7 +70,7 @@ class ScoreQuery(MeasureQuery, frozen=True):
 
 
 class EvaluateQuery(MeasureQuery, frozen=True):
-    confidence: Confidence = CONFIDENCE
+    confidence: Confidence = None
 
 
 class ExplainQuery(TextQuery, frozen=True):

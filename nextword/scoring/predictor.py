@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from nextword.models.scorers.contract import Start
     from nextword.models.scorers.tokens import TokenScorer
     from nextword.scoring.ranking import Ranking
+    from nextword.text.messages import Writing
 
 _PREDICTORS = {
     "textbook": "predictor.Predictor",
@@ -40,15 +42,6 @@ class TokenScores(NamedTuple):
     logs: np.ndarray  # to base 10. They hold what is too small for `probabilities`.
 
 
-class Caution(NamedTuple):
-    """How ghost text doubts a model. A textbook model is so seldom sure that it needs none of it."""
-
-    unbegun_odds: float = 1.0  # multiplies the odds of a word of which nothing has been typed
-    short_odds: float = 1.0  # and those of a first piece that is so short that Tab saves next to nothing
-    later_power: float = 1.0  # a later piece's share counts to this power…
-    power_a_letter: float = 0.0  # …plus this for each typed letter: the typist may have passed the phrase over before
-
-
 def predictor_for(model: Model) -> Predictor:
     return kinds.named(_PREDICTORS[model.predictor], "scoring")(model)
 
@@ -57,7 +50,7 @@ class Predictor:
     # Scorers and figures are imported where they are used, because start-up is most of a short script's time.
 
     charges_spelling = False  # whether an unknown word's probability includes that of its letters
-    caution = Caution()
+    confidence = 0.5  # by default, ghost text is shown if it is likelier right than wrong
     whole_word = 0.0  # typed letters count as a word only if it has this share of all that start with them
     spaced_marks = ""
     typed_bytes = 12_000  # of UTF-8 that `evaluate` types: enough for some hundred offers
@@ -66,6 +59,11 @@ class Predictor:
         self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
         self.reader = Reader(model)
         self.measure = "probability" if model.normalised else "score"
+
+    @property
+    def most_bytes(self) -> int:
+        """About what it holds once it has been used, beside the model's own arrays."""
+        return self.reader.most_bytes
 
     # Finished text
 
@@ -168,8 +166,8 @@ class Predictor:
 
         return CharacterScorer(self.reader) if self.tokenizer.mode == "char" else self._by_token
 
-    def starts(self, context: str, typed: str) -> list[Start]:
-        """For the word that is being typed."""
+    def starts(self, context: str, typed: str, reply_to: str = "") -> list[Start]:
+        """For the word that is being typed. A textbook model has no use for what the draft answers."""
         return self._by_word.starts(context, typed)
 
     def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
@@ -183,8 +181,17 @@ class Predictor:
         """Whether generation stops before a word that was drawn."""
         return not following
 
-    def offers(self, word: str) -> bool:
+    def offers(self, word: str, *in_view: str) -> bool:
+        """`in_view` are the draft and what it answers."""
         return True
+
+    def answers_in_time(self) -> bool:
+        """If not, the stand-in takes this key."""
+        return True
+
+    def learning(self, writings: Sequence[Writing]) -> Predictor:
+        """That of the model with these texts too."""
+        raise Problem("not_available", "Only a model on words or pretrained can learn a text. Train this one again.")
 
     def shown(self, word: Word, written: str) -> tuple[str, float]:
         """A suggestion's word and number."""

@@ -14,14 +14,16 @@ from nextword.decoding.strategies import Beam
 from nextword.interface.messages import message
 from nextword.models.progress import Monitor
 from nextword.models.reader import Sentences
+from nextword.models.scorers.contract import Start
 from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window
 from nextword.models.written.contract import Place
 from nextword.models.written.places import Places
 from nextword.results import Explanation, Prediction, Predictions
 from nextword.scoring.general import GeneralPredictor
 from nextword.scoring.options import ExplainQuery, PredictQuery
-from nextword.scoring.predictor import MOST_WITH_PARTS, Predictor, TokenScores, predictor_for
+from nextword.scoring.predictor import MOST_WITH_PARTS, Predictor, TokenScores
 from nextword.scoring.ranking import SUGGESTIONS, Ranking, accuracies, keys_for
+from nextword.system import pace
 from nextword.text.pieces import split_gap, split_typed
 from nextword.text.scripts import is_unspaced, is_word
 from nextword.text.spans import token_spans
@@ -31,6 +33,8 @@ MOST_PREDICTIONS = 200  # there is no end to the tokens that it can write, and e
 _SPARE = 4  # candidates, since their order can change when they are scored exactly
 _EFFORT = 10  # against a keystroke's
 _AT_A_TIME = 32  # places
+_MOST_RIVALS = 4  # other keys in hand: with more, one would queue for the transformer
+_MOST_UNREAD = 120  # subwords of the examples that a hurried key waits for
 
 
 class PretrainedPredictor(GeneralPredictor):
@@ -38,7 +42,18 @@ class PretrainedPredictor(GeneralPredictor):
 
     @cached_property
     def stand_in(self) -> Predictor:  # type: ignore[override]
-        return predictor_for(self.model.stand_in())
+        return GeneralPredictor(self.written.stand_in(), self.assembly.trained)
+
+    @property
+    def most_bytes(self) -> int:
+        datastore = self.written.additions.datastore
+        return super().most_bytes + (datastore.most_bytes if datastore else 0)
+
+    def answers_in_time(self) -> bool:
+        keystroke = pace.current.get()
+        if keystroke.rivals() > _MOST_RIVALS or not keystroke.may_be_slow() or not self.model.is_ready():
+            return False
+        return not keystroke.is_hurried or self.assembly.transformer.unread() <= _MOST_UNREAD
 
     def recent(self, text: str) -> str:
         return window(self.tokenizer.clean(text[-2 * TO_TYPE :]), TO_TYPE)
@@ -87,8 +102,12 @@ class PretrainedPredictor(GeneralPredictor):
                 saved += max(keys_for(token) - self._letters_needed(place) - 1, 0)
         return Ranking(*accuracies(ranks), saved / max(keys, 1))
 
+    def _scored_starts(self, context: str, typed: str) -> list[Start]:
+        """Of the parts that scores have: typing has more."""
+        return self.assembly.whole.forecast(context, typed).starts
+
     def _quickly(self, context: str, typed: str) -> list[Word]:
-        return search(self.starts(context, typed), as_typed(typed), Beam(SUGGESTIONS, effort=0)).words
+        return search(self._scored_starts(context, typed), as_typed(typed), Beam(SUGGESTIONS, effort=0)).words
 
     def _letters_needed(self, place: Place) -> int:
         """How much of a word must be typed before it is among the suggestions."""
@@ -96,7 +115,7 @@ class PretrainedPredictor(GeneralPredictor):
         context, spaces = _cursor(place, gap)
         if not is_word(token):
             return len(token)
-        starts = self.starts(context, spaces)
+        starts = self._scored_starts(context, spaces)
         for typed in range(len(token)):
             words = search(starts, as_typed(spaces + token[:typed]), Beam(SUGGESTIONS, effort=0)).words
             if token in [word.text.strip() for word in words if is_word(word.text)][:SUGGESTIONS]:
@@ -118,7 +137,7 @@ class PretrainedPredictor(GeneralPredictor):
     def _ranked_places(self, place: Place, gap: str, k: int) -> list[tuple[Place, float]]:
         """The search finds the candidates, and each is then scored as `score` would."""
         context, typed = _cursor(place, gap)
-        words = search(self.starts(context, typed), as_typed(typed), Beam(k + _SPARE, _EFFORT)).words
+        words = search(self._scored_starts(context, typed), as_typed(typed), Beam(k + _SPARE, _EFFORT)).words
         texts = [self._first_token(gap + word.text[len(typed) :]) for word in words if not word.path.start.pending]
         fitting = [text for text in dict.fromkeys(texts) if text and self._can_follow(place, gap, text)]
         candidates = [self._with(place, text) for text in fitting[: k + _SPARE]]
@@ -136,7 +155,7 @@ class PretrainedPredictor(GeneralPredictor):
 
     def _can_follow(self, place: Place, gap: str, written: str) -> bool:
         """Not if it would start a new sentence, whose `</s>` is still to come."""
-        if not self.offers(written) or not (gap or self._stands_apart(self._with(place, written))):
+        if not self.offers(written, place.context) or not (gap or self._stands_apart(self._with(place, written))):
             return False
         return bool(gap) or self.reader.history(place.context, written).tokens[-1:] != (self.vocabulary.eos,)
 

@@ -28,10 +28,6 @@ _BLOCK = 1 << 25  # bytes
 _mapped: "list[weakref.ref[mmap.mmap]]" = []
 
 
-class _MappedFile(mmap.mmap):
-    path: Path
-
-
 def write(path: Path, holds: str, description: object, arrays: Arrays) -> None:
     names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))  # widest first keeps each aligned
     codes = {dtype: code for code, dtype in _DTYPES.items()}
@@ -96,8 +92,7 @@ def read(path: Path, holds: str, *, name: str) -> Contents:
                 found=int(metadata["version"]),
                 known=VERSIONS[holds],
             )
-        mapped = _MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        mapped.path = path.absolute()
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         _mapped.append(weakref.ref(mapped, _mapped.remove))
         data = np.frombuffer(mapped, np.uint8)[8 + size :]
         arrays, end = {}, 0
@@ -108,16 +103,6 @@ def read(path: Path, holds: str, *, name: str) -> Contents:
         require(end == len(data))
         require(metadata["checksum"] == _checksum(metadata["description"], header, _in_blocks(mapped, data)))
         return Contents(json.loads(metadata["description"]), arrays, int(metadata["version"]))
-
-
-def file_of(array: np.ndarray) -> Path | None:
-    """The file that `read` gave it from; None if it was made in memory."""
-    holder: object = array
-    while isinstance(holder, np.ndarray):
-        holder = holder.base
-    if isinstance(holder, memoryview):
-        holder = holder.obj
-    return holder.path if isinstance(holder, _MappedFile) else None
 
 
 def _in_blocks(mapped: mmap.mmap, data: np.ndarray) -> Iterator[np.ndarray]:

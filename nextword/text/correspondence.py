@@ -45,6 +45,7 @@ class Letter(NamedTuple):
     sender: str
     text: str
     thread: str = ""  # what it has in common with its replies
+    reply_to: str = ""
 
 
 def _chosen(document: Document, letters: Iterable[Letter]) -> str:
@@ -65,7 +66,18 @@ def _chosen(document: Document, letters: Iterable[Letter]) -> str:
         document.column = excerpt(asked, 200)
         document.left_out.append(message("other senders: %(count)s", count=len(senders) - len(wanted)))
         letters = [letter for letter in letters if letter.sender in wanted]
-    return document.joined((letter.text.strip() for letter in letters), (letter.thread for letter in letters))
+    texts = [letter.text.strip() for letter in letters]
+    return document.joined(texts, (letter.thread for letter in letters), (letter.reply_to for letter in letters))
+
+
+def _in_chat(letters: Iterable[Letter]) -> Iterator[Letter]:
+    """Each answers the last message of someone else's."""
+    last = answered = Letter("", "")
+    for letter in letters:
+        if letter.text.strip():
+            answered = answered if letter.sender == last.sender else last
+            last = letter
+            yield letter._replace(reply_to=answered.text)
 
 
 def _letter(document: Document, raw: bytes) -> Letter:
@@ -80,8 +92,10 @@ def _letter(document: Document, raw: bytes) -> Letter:
     elif str(body.get_param("format")).lower() == "flowed":
         text = re.sub(r"(?m)^(?!-- $|>)(.* )\n(?!>)", r"\1", text)
     own = _ATTRIBUTION.sub("", _NOT_ITS_OWN.split(text, 1)[0])
-    thread = _REPLY_PREFIXES.sub("", str(mail.get("subject", ""))).strip().casefold()
-    return Letter(sender, document.unwrap(_QUOTED.sub("", own)), thread)
+    subject = _REPLY_PREFIXES.sub("", str(mail.get("subject", ""))).strip()
+    answered = " ".join(re.findall(r"(?m)^ ?> ?([^>\n].*)", text))
+    reply_to = f"Subject: {subject}\n{answered}" if subject else answered
+    return Letter(sender, document.unwrap(_QUOTED.sub("", own)), subject.casefold(), reply_to)
 
 
 def _text_of(document: Document, body: Message) -> str:
@@ -139,10 +153,10 @@ def read_whatsapp(document: Document) -> str:
     document.left_out.append(message("dates, senders and the app’s own notices"))
     _before, *fields = _WHATSAPP.split(document.decode())
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    return _chosen(
-        document,
-        (Letter(sender.strip("\u200e\u202a\u202c"), _NOT_WRITTEN.sub("", text)) for sender, text in pairs if sender),
+    letters = (
+        Letter(sender.strip("\u200e\u202a\u202c"), _NOT_WRITTEN.sub("", text)) for sender, text in pairs if sender
     )
+    return _chosen(document, _in_chat(letters))
 
 
 def read_telegram(document: Document) -> str:
@@ -156,11 +170,9 @@ def read_telegram(document: Document) -> str:
             for part in ([parts] if isinstance(parts, str) else parts)
         )
 
+    def letters_of(chat: Any) -> Iterator[Letter]:
+        written = (each for each in chat["messages"] if each["type"] == "message" and "forwarded_from" not in each)
+        return _in_chat(Letter(each.get("from") or "", text_of(each.get("text") or "")) for each in written)
+
     chats = whole["chats"]["list"] if "chats" in whole else [whole]
-    own = (
-        each
-        for chat in chats
-        for each in chat["messages"]
-        if each["type"] == "message" and "forwarded_from" not in each
-    )
-    return _chosen(document, (Letter(each.get("from") or "", text_of(each.get("text") or "")) for each in own))
+    return _chosen(document, (letter for chat in chats for letter in letters_of(chat)))

@@ -10,7 +10,7 @@ from typing import IO
 import chardet
 
 from nextword.interface.messages import Message, Problem, message
-from nextword.text.messages import Stretch
+from nextword.text.messages import LONGEST_REPLY_TO, Stretch
 from nextword.text.options import ReadingOptions
 from nextword.text.wrapping import unwrap
 
@@ -37,11 +37,12 @@ class Document:
     joined_lines: int = 0
     messages: list[Stretch] = field(default_factory=list)  # if the file is made of them
 
-    def joined(self, texts: Iterable[str], threads: Iterable[str] = ()) -> str:
+    def joined(self, texts: Iterable[str], threads: Iterable[str] = (), replies: Iterable[str] = ()) -> str:
         """The prose of several messages, such as mails or the cells of a column."""
         texts = list(texts)
         lines = (text.count("\n") + 1 for text in texts)
-        self.messages += map(Stretch, lines, chain(threads, repeat("")))
+        answered = (each.strip()[:LONGEST_REPLY_TO] for each in replies)
+        self.messages += map(Stretch, lines, chain(threads, repeat("")), chain(answered, repeat("")))
         return "\n".join(texts)
 
     def unwrap(self, text: str) -> str:

@@ -1,11 +1,20 @@
 """Which lines of a text are one message, and which messages one thread."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 _MANY_FILES = 10  # with so many, each plain file is one message; with fewer, each of its paragraphs
 _LINES_A_PARAGRAPH = 20  # a text with longer blocks than this has only a stray blank line
+LONGEST_REPLY_TO = 1_500  # characters that are read of what a text answers: its start has the subject and the question
+
+
+class Writing(NamedTuple):
+    """One message of a person's, with what it answers."""
+
+    text: str
+    reply_to: str = ""
 
 
 class Stretch(NamedTuple):
@@ -13,6 +22,7 @@ class Stretch(NamedTuple):
 
     lines: int
     thread: str = ""  # the same for a mail and its replies; empty if it stands alone
+    reply_to: str = ""
 
 
 class Origins(NamedTuple):
@@ -22,7 +32,7 @@ class Origins(NamedTuple):
     threads: np.ndarray
 
 
-def origins_of(lines: list[str], sources: list[list[Stretch] | int]) -> Origins:
+def stretches_of(lines: list[str], sources: list[list[Stretch] | int]) -> list[Stretch]:
     """`sources` has each file's messages or, for plain text, its number of lines."""
     stretches: list[Stretch] = []
     start = 0
@@ -33,6 +43,11 @@ def origins_of(lines: list[str], sources: list[list[Stretch] | int]) -> Origins:
             own = source
         stretches += own
         start += sum(each.lines for each in own)
+    return stretches
+
+
+def origins_of(lines: list[str], sources: list[list[Stretch] | int]) -> Origins:
+    stretches = stretches_of(lines, sources)
     firsts: dict[str, int] = {}
     threads = [firsts.setdefault(each.thread, at) if each.thread else at for at, each in enumerate(stretches)]
     lengths = [each.lines for each in stretches]
@@ -45,3 +60,12 @@ def _paragraphs(lines: list[str]) -> list[Stretch]:
     if len([end for end in ends if end < len(lines)]) * _LINES_A_PARAGRAPH < len(lines):
         return [Stretch(1)] * len(lines)
     return [Stretch(length) for length in np.diff([0, *ends, len(lines)]).tolist()]
+
+
+def pack_texts(texts: Iterable[str]) -> np.ndarray:
+    """As one array, for a file."""
+    return np.frombuffer("\0".join(each.replace("\0", " ") for each in texts).encode(errors="replace"), np.uint8)
+
+
+def unpack_texts(packed: np.ndarray) -> list[str]:
+    return str(packed.data, "utf-8").split("\0")

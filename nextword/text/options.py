@@ -12,6 +12,7 @@ LINES = {"auto": _("Join them if plainly wrapped"), "keep": _("Never join them")
 _TOKENS_HELP = _("Words or characters of raw text, or text that has one sentence a line and spaces between its tokens.")
 _LINES_HELP = _("Whether a line runs on into the next. A blank line always ends a sentence.")
 _COLUMN_HELP = _("For a table or JSON, the column of prose; for mail or a chat, the sender. Several take commas.")
+_REPLY_HELP = _("For a table or JSON: what each text answers. Mail and chats need none.")
 _CUTTING_HELP = _("For an ARPA file from another toolkit, which does not say: by default, spaces.")
 
 Lines = Annotated[str, about(_("Lines"), _LINES_HELP, choices=LINES)]
@@ -42,6 +43,7 @@ class ReadingOptions(FileOptions, frozen=True):
     drop_punctuation: Annotated[
         bool, about(_("Drop punctuation"), _("For speech. Sentences still end where their stops were."))
     ] = False
+    reply_to_column: Annotated[str, about(_("Column that is answered"), _REPLY_HELP, longest=200)] | None = None
 
 
 class RowOptions(FileOptions, frozen=True):

@@ -27,7 +27,7 @@ from nextword.text.formats import (
     package_format,
     without_gutenberg,
 )
-from nextword.text.messages import Stretch
+from nextword.text.messages import LONGEST_REPLY_TO, Stretch, Writing
 from nextword.text.options import ReadingLimits, ReadingOptions
 from nextword.text.refusals import damage
 from nextword.text.tokenizer import Tokenizer
@@ -48,7 +48,7 @@ class File(NamedTuple):
     in_folder: bool = False  # then it is skipped and named if it cannot be read
 
 
-Source = str | os.PathLike[str] | File
+Source = str | os.PathLike[str] | File | Writing
 """A text itself, a file or a folder. A string is never a file's name."""
 
 
@@ -87,6 +87,11 @@ class _Reader:
         self.texts.append(text)
         self.sources.append(text.count("\n") + 1)
         self.joined_lines += joined
+
+    def add_writing(self, writing: Writing) -> None:
+        """It was typed, so its lines stay as they are."""
+        self.texts.append(text := storable(writing.text))
+        self.sources.append([Stretch(text.count("\n") + 1, reply_to=storable(writing.reply_to[:LONGEST_REPLY_TO]))])
 
     def add_path(self, path: Path) -> None:
         if path.is_dir():
@@ -214,11 +219,13 @@ def read(sources: Source | Iterable[Source], options: ReadingOptions, limits: Re
     reader, refusals = _Reader(options, Allowance(limits or ReadingLimits())), []
     for source in (
         [sources]
-        if isinstance(sources, str | bytes | os.PathLike | File) or not isinstance(sources, Iterable)
+        if isinstance(sources, str | bytes | os.PathLike | File | Writing) or not isinstance(sources, Iterable)
         else sources
     ):
         if isinstance(source, str):
             reader.add_text(source)
+        elif isinstance(source, Writing):
+            reader.add_writing(source)
         elif isinstance(source, File) and source.in_folder:
             refusals.append(reader.attempt(partial(reader.add_file, source)))
         elif isinstance(source, File):
@@ -229,10 +236,10 @@ def read(sources: Source | Iterable[Source], options: ReadingOptions, limits: Re
             raise Problem("bad_option", "Give texts or paths, not %(type)s.", type=type(source).__name__)
     if not reader.texts and (first := next(filter(None, refusals), None)):
         raise first
-    if options.column and not any(file.columns for file in reader.files):
+    if (column := options.column or options.reply_to_column) and not any(file.columns for file in reader.files):
         raise Problem(
             "bad_column",
             "No file is a table or JSON, so none has a column “%(column)s”.",
-            column=excerpt(options.column),
+            column=excerpt(column),
         )
     return Text("\n".join(reader.texts), options, reader.files, reader.skipped, reader.joined_lines, reader.sources)

@@ -6,7 +6,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 from statistics import median
 from typing import Any
 
@@ -23,6 +23,7 @@ _HEADING = re.compile(
 )
 _ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
 _MARKUP = re.compile(rf"</(?:[abipu]|div|span|em|strong|li|font|h\d)>|<br ?/?>|{_ENTITY.pattern}", re.IGNORECASE)
+_REPLY_TO = "reply_to"  # a column of this name need not be asked for
 _SAMPLE = 500  # rows that a choice is based on
 
 
@@ -57,11 +58,15 @@ def _rows(document: Document, text: str) -> list[list[str]]:
 def read_excel(document: Document) -> str:
     merged: dict[str, tuple[str, list[str]]] = {}
     has: dict[str, set[str]] = {}  # each sheet's columns
+    records: dict[str, list[int]] = defaultdict(list)
+    first = 0
     for sheet, rows in sheets(document):
         for name, cells in _columns(document, rows):
             merged.setdefault(name.casefold(), (name, []))[1].extend(cells)
+            records[name.casefold()] += range(first, first + len(cells))
             has.setdefault(sheet, set()).add(name.casefold())
-    prose = _pick(document, list(merged.values()))
+        first += len(rows)
+    prose = _pick(document, list(merged.values()), list(records.values()))
     for sheet in (sheet for sheet, names in has.items() if str(document.column).casefold() not in names):
         document.left_out.append(message("the sheet “%(name)s”, which lacks that column", name=excerpt(sheet)))
     return prose
@@ -72,31 +77,39 @@ def read_json(document: Document) -> str:
     text = document.decode()
     columns: dict[str, list[str]] = defaultdict(list)
 
-    def collect(value: Any, path: str) -> None:
+    records: dict[str, list[int]] = defaultdict(list)  # for each cell, the innermost object of a list that has it
+    numbers = count()
+
+    def collect(value: Any, path: str, record: int) -> None:
         if isinstance(value, str):
             columns[path or "1"].append(value.encode(errors="replace").decode())
+            records[path or "1"].append(record)
         elif isinstance(value, list):
             for member in value:
-                collect(member, path)
+                collect(member, path, next(numbers) if isinstance(member, dict) else record)
         elif isinstance(value, dict):
             # A large object whose values are all alike is a list keyed by id, not a record.
-            keyed = len(value) > 20 and len(set(map(type, value.values()))) == 1
+            if len(value) > 20 and len(set(map(type, value.values()))) == 1:
+                collect(list(value.values()), path, record)
+                return
             for key, member in value.items():
-                collect(member, path if keyed else f"{path}.{key}".removeprefix("."))
+                collect(member, f"{path}.{key}".removeprefix("."), record)
 
     decoder, gap, at = json.JSONDecoder(), re.compile(r"\s*"), 0
     try:
         while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             value, at = decoder.raw_decode(text, at)
-            collect(value, "")
+            collect(value, "", next(numbers))
     except json.JSONDecodeError as error:
         raise Problem(
             "bad_table", "%(name)s is not valid JSON at line %(line)s.", name=document.name, line=str(error.lineno)
         ) from None
-    if not document.options.column and all(len(cells) == 1 for cells in columns.values()):  # one object of texts
+    is_one_object = all(len(cells) == 1 for cells in columns.values())
+    if is_one_object and not (document.options.column or document.options.reply_to_column or _REPLY_TO in columns):
         prose = [cells[0] for cells in columns.values() if len(_WORD.findall(cells[0][:200])) > 1]
-        columns = {"*": prose} if prose[1:] else columns
-    return _pick(document, list(columns.items()))
+        if prose[1:]:
+            return _pick(document, [("*", prose)])
+    return _pick(document, list(columns.items()), list(records.values()))
 
 
 def _regularity(text: str, separator: str) -> tuple[float, int]:
@@ -105,13 +118,13 @@ def _regularity(text: str, separator: str) -> tuple[float, int]:
         return 0.7, 1
     head = io.StringIO(_ENTITY.sub("&", text[:1_000_000]))  # the semicolon of &amp; separates nothing
     rows = [row for row in islice(csv.reader(head, delimiter=separator), _SAMPLE) if any(row)]
-    width, count = Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0] if _wide(rows) else (1, 0)
+    width, times = Counter(len(row) for row in rows if len(row) > 1).most_common(1)[0] if _wide(rows) else (1, 0)
     titles = next((at for at, row in enumerate(rows[:4]) if len(row) > 1), 0)
     spaced = separator == "," and all(cell[:1] == " " for row in rows for cell in row[1:])
     # Ids or labels in the first cells would be numbers, or repeat.
     unlike = len({row[0] for row in rows if row[0][:1].isupper()}) == len(rows) > 0 and len(rows[0][-1].split()) > 2
     commas_of_prose = spaced and (titles > 0 or unlike)
-    return (0 if commas_of_prose else count / max(len(rows) - titles, 1)), width
+    return (0 if commas_of_prose else times / max(len(rows) - titles, 1)), width
 
 
 def _wide(rows: list[list[str]]) -> bool:
@@ -120,7 +133,7 @@ def _wide(rows: list[list[str]]) -> bool:
 
 def _columns(document: Document, rows: list[list[str]]) -> Columns:
     """Name the columns from the header, if there is one. Titles above it are left out."""
-    above, header = heading(document, rows[: 4 * _SAMPLE], document.options.column)
+    above, header = heading(document, rows[: 4 * _SAMPLE], document.options.column, document.options.reply_to_column)
     rows = [cells for row in rows[above:] if any(cells := [cell.strip() for cell in row])]
     if header and (longer := next((row for row in rows if any(row[len(header) :])), None)):
         raise Problem(
@@ -226,11 +239,32 @@ def sheets(document: Document) -> Iterator[tuple[str, list[list[str]]]]:
         )
 
 
-def _pick(document: Document, columns: Columns) -> str:
+def _reply_column(document: Document, columns: Columns) -> int | None:
+    if asked := document.options.reply_to_column:
+        return chosen_column(document, columns, asked)
+    names = [name.casefold() for name, _cells in columns]
+    return names.index(_REPLY_TO) if _REPLY_TO in names and len(names) > 1 else None
+
+
+def _pick(document: Document, columns: Columns, records: list[list[int]] | None = None) -> str:
+    """`records` says which record each cell is of, unless the columns have a cell for every row."""
     if not columns:
         return ""
     document.columns = [excerpt(name, 200) for name, _ in columns[:100]]
-    name, cells = columns[chosen_column(document, columns, document.options.column)]
+    answered = _reply_column(document, columns)
+    if document.options.column:
+        chosen = chosen_column(document, columns, document.options.column)
+    else:
+        chosen = chosen_column(
+            document, [("", []) if at == answered else each for at, each in enumerate(columns)], None
+        )
+    name, cells = columns[chosen]
+    replies: list[str] = []
+    if answered is not None and answered != chosen:
+        replies = columns[answered][1]
+        if records:
+            by_record = dict(zip(records[answered], replies, strict=True))
+            replies = [by_record.get(record, "") for record in records[chosen]]
     document.column = excerpt(name, 200)
     if len(columns) > 1:
         document.left_out.append(message("other columns: %(count)s", count=len(columns) - 1))
@@ -240,9 +274,8 @@ def _pick(document: Document, columns: Columns) -> str:
             "%(name)s has no column of prose, only numbers. Name a column to read it all the same.",
             name=document.name,
         )
-    return document.joined(
-        _without_markup(document, cell) if _MARKUP.search(cell) else document.unwrap(cell) for cell in cells
-    )
+    texts = (_without_markup(document, cell) if _MARKUP.search(cell) else document.unwrap(cell) for cell in cells)
+    return document.joined(texts, replies=replies)
 
 
 def _without_markup(document: Document, cell: str) -> str:

@@ -57,9 +57,10 @@ def corpus_of(
     """Refused before it is tokenised, if counting it to `order` would not fit in memory."""
     if isinstance(sources, Corpus):
         return sources
-    prose, tokenizer = text_of(sources, reading).prose, Tokenizer.of(reading)
-    require_memory(tokenizer.expected_tokens(prose), order, tokenizer.mode == "char")
-    return Corpus.of(tokenizer, tokenizer.tokenize(prose), prose if with_text else "")
+    text, tokenizer = text_of(sources, reading), Tokenizer.of(reading)
+    require_memory(tokenizer.expected_tokens(text.prose), order, tokenizer.mode == "char")
+    corpus = Corpus.of(tokenizer, tokenizer.tokenize(text.prose))
+    return corpus.with_text(text.prose, text.sources) if with_text else corpus
 
 
 def train(

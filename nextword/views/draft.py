@@ -24,6 +24,7 @@ class Draft(NamedTuple):
     together: Figures
     joined_lines: int
     partial: bool  # the draft has more sentences
+    confidence: float  # the model's default for ghost text
 
 
 def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
@@ -44,6 +45,7 @@ def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
         together=sheet.figures(int(sheet.sums.starts[len(earlier)]) if earlier and shown else 0),
         joined_lines=text.joined_lines,
         partial=len(shown) < len(sentences),
+        confidence=predictor.confidence,
     )
 
 

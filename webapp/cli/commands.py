@@ -91,12 +91,13 @@ def worker() -> None:
 
 @cli.command()
 def fetch() -> None:
-    """Download the pretrained model that NEXTWORD_PRETRAINED names."""
+    """Download the pretrained models that NEXTWORD_PRETRAINED names."""
     from nextword.api.pretrained import source
 
-    with _progress(True) as monitor:
-        folder = source.fetch_configured(monitor or Monitor())
-    click.echo(folder)
+    for name in source.names() or [source.required()]:
+        with _progress(True) as monitor:
+            folder = source.fetch_told(name, monitor or Monitor())
+        click.echo(folder)
 
 
 @cli.command()
@@ -113,6 +114,7 @@ def tokenize(files: tuple[str, ...], **given: Any) -> None:
 @click.option("--valid", metavar="FILE", help="Held-out text, for the methods that need some.")
 @click.option("--test", metavar="FILE", help="Text to measure the model on.")
 @click.option("--vocabulary", type=Path, metavar="FILE", help="A word list or a model. All other words are <unk>.")
+@click.option("--never", multiple=True, metavar="PHRASE", help="A word or phrase not to offer. It can be repeated.")
 @taking(ReadingOptions)
 @taking(TrainingOptions)
 def train(
@@ -144,9 +146,21 @@ def train(
         model = nextword.train(
             corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **reading, **training
         )
+    model.never = given["never"]
     model.save(output)
     for line in plain.trained(model):
         click.echo(line, err=True)
+
+
+@cli.command()
+@click.argument("model")
+@click.argument("text")
+@taking(queries.LearnQuery)
+def learn(model: str, **given: Any) -> None:
+    """Add TEXT, a message of yours, to the file MODEL."""
+    learner = nextword.load(model)
+    learner.learn(**given)
+    learner.save(model)
 
 
 @cli.command()

@@ -44,7 +44,10 @@ def _files(home: Installation, caller: Caller, option: str, given: object) -> It
     elif option == "vocabulary" and (isinstance(given, list) or "\n" in str(given)):
         words = "\n".join(map(str, given)) if isinstance(given, list) else str(given)
         yield Upload("vocabulary.txt", io.BytesIO(words.encode("utf-8-sig", "replace")))
-    elif option in ("base", "vocabulary"):
+    elif option == "vocabulary":  # only its words: the file has its text too
+        forms = opened.model(home, _own(home, caller, "model", option, given)).engine.vocabulary.forms
+        yield from _files(home, caller, option, forms)
+    elif option == "base":
         model = _own(home, caller, "model", option, given)
         with opened.model_file(home, model).open("rb") as stream:
             yield Upload(model.name, stream)

@@ -14,7 +14,7 @@ from nextword.api.options import ReadingOptions, TextQuery
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from webapp.services import deletion, items, models, opened, submission
+from webapp.services import deletion, items, learned, models, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload
@@ -50,16 +50,25 @@ class Addition(Options, frozen=True):
     ] = False
 
 
+def still_being_read(corpus: Item) -> Problem:
+    return Problem("not_ready", "“%(name)s” is still being read. Change it after that.", name=excerpt(corpus.name))
+
+
+def next_edition(corpus: Item) -> int:
+    """No two requests share one, so nor do their blobs."""
+    return max(time.time_ns() // 1000, corpus.edition + 1)
+
+
 def add_text(
     home: Installation, caller: Caller, corpus: Item, files: list[Upload], text: str, values: Mapping[str, Any]
 ) -> Item:
     """The corpus stays as it is unless the whole has been read. Its models do, until they are trained again."""
     asked, files = parse(Addition, values), with_pasted(files, text)
-    busy = Problem("not_ready", "“%(name)s” is still being read. Add to it after that.", name=excerpt(corpus.name))
+    busy = still_being_read(corpus)
     if corpus.unfinished:
         raise busy
     corpus.require_ready()
-    edition = max(time.time_ns() // 1000, corpus.edition + 1)  # no two requests share one, so nor do their blobs
+    edition = next_edition(corpus)
     whole = chain(opened.upload(home, corpus), (file._replace(edition=edition) for file in files))
     size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
     unchanged, again = schema.items.c.attempt == corpus.attempt, None
@@ -83,8 +92,11 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
     if again := submission.resubmit(home, caller, corpus, options, has_no_models):
         return again
     items.find(home, caller.workspace, "corpus", corpus.id)  # it may have been deleted instead
-    files = (file._replace(edition=0) for file in opened.upload(home, corpus))
-    return submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
+    files = (file._replace(edition=0, number=None) for file in opened.upload(home, corpus))
+    copy = submission.submit(home, caller, "read", f"{corpus.name} (2)", options, files=files)
+    for writing in learned.writings(home, corpus.id, 0, corpus.revision):
+        learned.add(home, copy, writing)
+    return copy
 
 
 def lost_by_reading_again(home: Installation, corpus: Item) -> list[Item]:
@@ -94,7 +106,7 @@ def lost_by_reading_again(home: Installation, corpus: Item) -> list[Item]:
 
 
 def search(home: Installation, item: Item, values: Mapping[str, Any]) -> statistics.Matches:
-    corpus, phrase = opened.corpus(home, item)[0], parse(TextQuery, values).text
+    corpus, phrase = opened.corpus(home, item), parse(TextQuery, values).text
     tokenizer = corpus.vocabulary.tokenizer
     return statistics.search(
         corpus, list(map(tokenizer.normalise, tokenizer.split_line(tokenizer.clean(phrase[:500]))))

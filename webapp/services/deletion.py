@@ -26,8 +26,11 @@ def _descendants(connection: sa.Connection, roots: list[Item]) -> list[Item]:
 
 
 def worth_naming(descendants: list[Item]) -> list[Item]:
-    """What a person would miss. A lesson's run and a screened copy are made again when they are needed."""
-    return [each for each in descendants if each.task not in ("lesson", "screen")]
+    """What a person would miss. A lesson's run and a screened copy are made again when they are needed.
+
+    A learned text is part of its corpus.
+    """
+    return [each for each in descendants if each.task not in ("lesson", "screen", "learn")]
 
 
 def going_with(home: Installation, item: Item) -> list[Item]:
@@ -39,11 +42,16 @@ def standing_on(home: Installation, item: Item) -> list[Item]:
     """The models that would stay, and keep the text of one that goes because it is their base, or their base's."""
     going = {item.id, *(each.id for each in going_with(home, item))}
     models = select(home, items.c.workspace == item.workspace, items.c.kind == "model")
-    staying = [model for model in models if model.id not in going]
-    found, bases = list[Item](), going
-    while above := [model for model in staying if model.base_model in bases]:
-        found += above
-        bases = {model.id for model in above}
+    return above([model for model in models if model.id not in going], going)
+
+
+def above(models: list[Item], bases: set[str]) -> list[Item]:
+    """Those of `models` that stand on one of `bases`, or on one that does."""
+    found, seen = list[Item](), set(bases)
+    while layer := [model for model in models if model.base_model in bases and model.id not in seen]:
+        found += layer
+        bases = {model.id for model in layer}
+        seen |= bases
     return found
 
 

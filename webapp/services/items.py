@@ -83,6 +83,9 @@ class Item:
     edition: int
     next_upload: NextUpload | None
     resting_widget_key: str | None
+    revision: int
+    never: list[str] | None
+    upload_edition: int
     role: Role = Role.OWNER
 
     @property
@@ -106,7 +109,7 @@ class Item:
 
     @property
     def upload(self) -> str:
-        return upload_blob(self.id, self.edition)
+        return upload_blob(self.id, self.upload_edition)
 
     @property
     def keeps_upload(self) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
+from nextword.api.options import BASES
 from nextword.interface.messages import Problem
 from webapp.services import deletion, quotas
 from webapp.services.installation import BUILTIN, Installation
@@ -15,6 +16,7 @@ from webapp.store.schema import items, workspaces
 
 STALE_SECONDS = 7  # without a heartbeat, after which a job's worker is taken to be dead
 _parents = items.alias("parents")
+_AWAITS_PARENT = sa.exists().where(_parents.c.id == items.c.parent, _parents.c.state != "ready")
 _QUEUED_LANES = sa.select(items.c.lane).where(items.c.state == "queued").distinct()
 
 
@@ -29,7 +31,7 @@ def waiting(home: Installation, lane: str) -> list[str]:
     address_served = sa.select(sa.func.max(others.c.served)).where(others.c.address == workspaces.c.address)
     rows = home.read(
         sa.select(items.c.id, items.c.state, items.c.workspace, workspaces.c.address, workspaces.c.served)
-        .add_columns(address_served.scalar_subquery().label("address_served"))
+        .add_columns(items.c.options, address_served.scalar_subquery().label("address_served"))
         .select_from(items.join(workspaces).outerjoin(_parents, _parents.c.id == items.c.parent))
         .where(
             items.c.lane == lane, items.c.state.in_(UNFINISHED), sa.func.coalesce(_parents.c.state, "ready") == "ready"
@@ -37,7 +39,11 @@ def waiting(home: Installation, lane: str) -> list[str]:
         .order_by(items.c.created)
     )
     rows = _taking_turns(_taking_turns(rows, "workspace", "served"), "address", "address_served")
-    return [row.id for row in rows if row.state == "queued"]
+    # A base that has lost a text is trained again before the models that stand on it.
+    unmade = sa.select(items.c.id).where(items.c.state.in_(UNFINISHED), items.c.result_attempt.is_(None))
+    bases = {row.options.get("base") for row in rows} - {None, *BASES}
+    awaited = {identity for (identity,) in home.read(unmade.where(items.c.id.in_(bases)))} if bases else set()
+    return [row.id for row in rows if row.state == "queued" and row.options.get("base") not in awaited]
 
 
 def _taking_turns(rows: list[sa.Row], group: str, last_served: str) -> list[sa.Row]:
@@ -57,7 +63,7 @@ def place(home: Installation, item: Item) -> int | None:
 
 def claim(home: Installation, lane: str) -> Item | None:
     for identity in waiting(home, lane):
-        claimed = items.update().where(items.c.id == identity, items.c.state == "queued")
+        claimed = items.update().where(items.c.id == identity, items.c.state == "queued", ~_AWAITS_PARENT)
         claimed = claimed.values(state="running", attempt=items.c.attempt + 1, heartbeat=time.time())
         with home.exclusively() as connection:
             if row := connection.execute(claimed.returning(items)).first():
@@ -80,18 +86,20 @@ def beat(home: Installation, job: Item, progress: Mapping[str, object] | None) -
         )
 
 
-def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int, edition: int = 0) -> bool:
+def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int, parent: Item | None = None) -> bool:
     """Whether the stored result is the item's. Safe to repeat when the database's answer was lost.
 
-    `edition` is that of the parent, when the job took it.
+    `parent` is as it was when the job took it.
     """
     done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
     done = done.values(options=job.job_options, next_options=None, next_upload=None, progress=None)
     outdated = []
     if job.kind != "corpus":
-        done = done.values(upload_bytes=job.upload_bytes if job.keeps_upload else 0, edition=edition)
+        done = done.values(upload_bytes=job.upload_bytes if job.keeps_upload else 0)
+        done = done.values(edition=parent.edition, revision=parent.revision) if parent else done
     elif job.next_upload:
-        done = done.values(upload_bytes=job.next_upload["bytes"], edition=job.next_upload["edition"])
+        edition = job.next_upload["edition"]
+        done = done.values(upload_bytes=job.next_upload["bytes"], edition=edition, upload_edition=edition)
     else:
         outdated = outdated_by_reading(home, job)
     with home.exclusively() as connection:

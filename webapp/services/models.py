@@ -1,10 +1,11 @@
 """Training, importing, querying and exporting models."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
 from msgspec.structs import asdict
 
 from nextword import LanguageModel, Problem, results
@@ -21,6 +22,7 @@ from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
+from webapp.store import schema
 
 MOST_WIDGET_SUGGESTIONS = 10
 _SLOWER = 10  # a transformer scores a text only so many times shorter within a request
@@ -36,7 +38,8 @@ def train(
 ) -> Item:
     """`values` holds the options, and any of the attachments. `translate` is for a name that is made up here."""
     attached = {option: values[option] for option in attachments.OPTIONS if option in values}
-    values = {option: value for option, value in values.items() if option not in attached}
+    never = parse(queries.NeverList, values, strict=False).never
+    values = {option: value for option, value in values.items() if option not in (*attached, "never")}
     options, limit = parse(TrainingOptions, values), home.limits(caller.workspace).training_seconds
     if not corpus and options.base not in BASES.keys() - {"none"}:
         raise Problem("bad_option", "Give the id of a corpus.")
@@ -49,7 +52,23 @@ def train(
         chosen["seconds"] = limit
     name = items.tidy_name(name) or naming.fresh_name(home, caller.workspace, corpus, options, translate)
     files = attachments.uploads_for(home, caller, options.base, attached)
-    return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files)
+    return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files, never=never)
+
+
+def set_never(home: Installation, model: Item, change: Callable[[list[str]], object]) -> None:
+    """It counts from the next key on. Of two changes at one moment, the later is applied to the earlier's outcome."""
+    own, from_file = schema.items.c.id == model.id, never_of(home, model)
+    with home.exclusively() as connection:
+        before = connection.scalar(sa.select(schema.items.c.never).where(own))
+        never = parse(queries.NeverList, {"never": change(from_file if before is None else before)}).never
+        connection.execute(schema.items.update().where(own).values(never=never or []))
+
+
+def never_of(home: Installation, model: Item) -> list[str]:
+    """An imported file may bring its own."""
+    if model.never is None and model.task == "import" and model.has_result:
+        return opened.model(home, model).never
+    return model.never or []
 
 
 def train_again(home: Installation, caller: Caller, model: Item) -> Item:
@@ -154,6 +173,7 @@ def to_score(home: Installation, workspace: str | None, model: Item, text: str) 
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
     """The answer is of the class that `QUERIES` names."""
     query = asdict(parse(QUERIES[name].options, values))
+    check_length(home, workspace, query.get("reply_to", ""))
     served = _fit_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
     most = MOST_WIDGET_SUGGESTIONS if model.role == Role.WIDGET else home.limits(workspace).results
     if "k" in query and (query["k"] or len(served.engine.vocabulary)) > most:
@@ -201,15 +221,24 @@ def sources(
     for step in reversed(explanation.ngram.steps if explanation.ngram else ()):
         if step.seen:
             ngram = [*step.context, explanation.token]
-            return ngram, statistics.search(opened.corpus(home, corpus)[0], ngram, 8)
+            return ngram, statistics.search(opened.corpus(home, corpus), ngram, 8)
     return None
 
 
 def download(home: Installation, model: Item, suffix: str) -> Path | Iterable[bytes]:
     if suffix not in exports.SUFFIXES or not may_download(model):
         raise items.missing("model")
-    whole = opened.model(home, model).engine
-    return opened.model_file(home, model) if suffix == ".nextword" else exports.exported(whole, suffix)
+    whole = opened.model(home, model)
+    if suffix != ".nextword":
+        return exports.exported(whole.engine, suffix)
+    return opened.model_file(home, model) if opened.is_as_stored(home, model) else _saved(home, whole)
+
+
+def _saved(home: Installation, model: LanguageModel) -> Iterator[bytes]:
+    with home.scratch.folder() as folder:
+        model.save(folder / "model")
+        with (folder / "model").open("rb") as stream:
+            yield from iter(lambda: stream.read(1 << 20), b"")
 
 
 def may_download(model: Item) -> bool:

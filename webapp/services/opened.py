@@ -1,10 +1,12 @@
 """Items' files, opened once in each web process."""
 
 import json
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 import psutil
@@ -14,10 +16,10 @@ from nextword.api.files import Corpus, Rowsheet, Scoresheet, load_corpus, load_r
 from nextword.api.options import Account
 from nextword.interface.messages import Problem, excerpt
 from nextword.results import Sample
-from nextword.system import container
+from nextword.system import container, scope
 from nextword.system.lru import LruCache
 from nextword.system.parallel import release_freed_memory
-from webapp.services import screening, submission, uploads, work
+from webapp.services import learned, screening, submission, uploads, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.records import CorpusAccount
@@ -102,30 +104,77 @@ def tidy(home: Installation) -> None:
     release_freed_memory()
 
 
-def _load_model(path: Path, name: str) -> LanguageModel:
-    with container.damage(name):
-        container.require(container.is_container(path))
-    return LanguageModel(*storage.load(path, name))
+class _Revised(Generic[T]):
+    """A file's content, and the latest that was made of it."""
+
+    def __init__(self, stored: T) -> None:
+        self.stored = stored
+        self._latest: tuple[object, T] | None = None
+        self._making = threading.Lock()
+
+    def at(self, revision: object, make: Callable[[], T]) -> T:
+        with self._making:
+            if not self._latest or self._latest[0] != revision:
+                self._latest = revision, make()
+            return self._latest[1]
+
+
+def _stored_model(home: Installation, served: Item) -> _Revised[LanguageModel]:
+    def load(path: Path, name: str) -> _Revised[LanguageModel]:
+        with container.damage(name):
+            container.require(container.is_container(path))
+        with scope.within(scope.of_workspace(served.workspace)):  # its prompt is its owner's, whoever opens it
+            return _Revised(LanguageModel(*storage.load(path, name)))
+
+    return _cached(home, served, load, lambda loaded: loaded.stored.predictor.most_bytes)
 
 
 def model(home: Installation, item: Item) -> LanguageModel:
-    """A guest gets the screened copy, here and from `model_file`."""
-    return _cached(home, screening.served(home, item), _load_model, lambda loaded: loaded.predictor.reader.most_bytes)
+    """With the texts that it has learned since it was trained. A guest gets the screened copy, which has none."""
+    served = screening.served(home, item)
+    revised = _stored_model(home, served)
+    revision = learned.revision_for(home, item) if served is item else item.revision
+    if revision == item.revision and item.never is None:
+        return revised.stored
+
+    def make() -> LanguageModel:
+        writings = learned.writings(home, str(item.parent), item.revision, revision)
+        return revised.stored.with_learned(writings, revised.stored.never if item.never is None else item.never)
+
+    return revised.at((revision, item.never), make)
 
 
 def model_file(home: Installation, item: Item) -> Path:
-    """One that is known to be whole."""
-    model(home, item)
-    return _present(home, served := screening.served(home, item), served.result)
+    """As it was trained, and known to be whole. A guest gets the screened copy's."""
+    served = screening.served(home, item)
+    _stored_model(home, served)
+    return _present(home, served, served.result)
 
 
-def _load_corpus(path: Path, name: str) -> tuple[Corpus, CorpusAccount]:
+def is_as_stored(home: Installation, item: Item) -> bool:
+    """Whether `model_file` has all that the caller may know of the model."""
+    return screening.is_screened(item) or model(home, item) is _stored_model(home, item).stored
+
+
+def _load_corpus(path: Path, name: str) -> tuple[_Revised[Corpus], CorpusAccount]:
     tokens, about = load_corpus(path, name)
-    return tokens, msgspec.convert(about, CorpusAccount)
+    return _Revised(tokens), msgspec.convert(about, CorpusAccount)
 
 
-def corpus(home: Installation, item: Item) -> tuple[Corpus, CorpusAccount]:
-    return _cached(home, item, _load_corpus, lambda loaded: len(loaded[0].vocabulary) * _BYTES_A_WORD)
+def _stored_corpus(home: Installation, item: Item) -> tuple[_Revised[Corpus], CorpusAccount]:
+    return _cached(home, item, _load_corpus, lambda loaded: len(loaded[0].stored.vocabulary) * _BYTES_A_WORD)
+
+
+def corpus_account(home: Installation, item: Item) -> CorpusAccount:
+    """Of its files."""
+    return _stored_corpus(home, item)[1]
+
+
+def corpus(home: Installation, item: Item) -> Corpus:
+    """The tokens of its files and of its learned texts."""
+    revised = _stored_corpus(home, item)[0]
+    tokens = replace(revised.stored, written={})
+    return revised.at(item.revision, lambda: tokens.extended(learned.writings(home, item.id, 0, item.revision)))
 
 
 def scoresheet(home: Installation, item: Item) -> Scoresheet:
@@ -164,7 +213,11 @@ def account(home: Installation, copy: Item) -> Account | None:
 
 def upload(home: Installation, item: Item) -> Iterator[uploads.Upload]:
     """The files that a corpus was, or is being, read from."""
-    return uploads.unpack(_present(home, item, item.job_upload or item.upload))
+    return uploads.unpack(upload_file(home, item))
+
+
+def upload_file(home: Installation, item: Item) -> Path:
+    return _present(home, item, item.job_upload or item.upload)
 
 
 def samples(home: Installation, item: Item) -> list[Sample]:

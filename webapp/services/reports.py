@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from nextword.api.options import CONFIDENCE, Confidence, Context, RowOptions
+from nextword.api.options import Confidence, Context, RowOptions
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
@@ -29,7 +29,7 @@ class MeasureOptions(RowOptions, frozen=True):
         str, about(_("Report"), _("Evaluating adds accuracy and keystroke savings."), choices=MEASURES)
     ] = "score"
     context: Context = "sentence"
-    confidence: Confidence = CONFIDENCE
+    confidence: Confidence = None
     rows: Annotated[bool, about(_("Rows"), _("The same as measure=rows."))] = False
 
     def check(self) -> None:

@@ -29,6 +29,7 @@ def submit(
     files: Iterable[uploads.Upload] | None = None,
     identity: str | None = None,
     edition: int = 0,
+    never: list[str] | None = None,
 ) -> Item:
     """Once this returns, the job and its files are on disk. A job waits for its `parent`."""
     if parent and not parent.unfinished:
@@ -48,6 +49,7 @@ def submit(
         lane="builtin" if caller.workspace == BUILTIN else lane,
         attempt=0,
         edition=edition,
+        never=never,
         upload_bytes=size,
         downloadable=False,
         result_bytes=0,
@@ -83,7 +85,7 @@ def resubmit(
     Its result stays in use until there is a new one, unless `keep` is false.
     """
     again = items.update().where(items.c.id == item.id, *conditions)
-    again = again.values(attempt=items.c.attempt + 1, progress=None, error=None, next_options=options, **_QUEUED)
+    again = again.values(next_options=options, **restarted())
     again = again.values(**columns) if columns else again
     if not (keep and item.has_result):
         again = again.values(options=options)
@@ -95,13 +97,22 @@ def resubmit(
     return fresh
 
 
+def restarted() -> dict[str, object]:
+    """The columns of an item whose job starts again, whoever has it."""
+    return {"attempt": items.c.attempt + 1, "progress": None, "error": None, **_QUEUED}
+
+
+def started_over(options: Mapping[str, object]) -> dict[str, object]:
+    """The same, where its result must not be used any more."""
+    lost = {"summary": None, "result_attempt": None, "result_bytes": 0}
+    return {**restarted(), **lost, "options": options, "next_options": None}
+
+
 def start_over(home: Installation, item: Item, options: Mapping[str, object]) -> None:
     """Destroy a result that must not be used any more, and queue the item. No quota can refuse that."""
     again = items.update().where(items.c.id == item.id, items.c.result_attempt == item.result_attempt)
-    again = again.values(attempt=items.c.attempt + 1, progress=None, error=None, **_QUEUED)
-    again = again.values(options=options, next_options=None, summary=None, result_attempt=None, result_bytes=0)
     with home.even_if_full():
-        home.write(again)
+        home.write(again.values(started_over(options)))
     home.blobs.delete([item.result, item.notes])
 
 

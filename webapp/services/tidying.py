@@ -33,9 +33,12 @@ def tidy_blobs(home: Installation) -> None:
     needed, running = _needed(stored), {item.id for item in stored if item.state == "running"}
     deleted = deleted_at.keys() - {item.id for item in stored}
 
-    old = [name for name, age in ages.items() if age > GRACE_SECONDS or _owner(name) in deleted]
-    unneeded = {name for name in old if name not in needed and _owner(name) not in running}
-    unwanted = {name for name in unneeded if _owner(name) in deleted or ".samples" in name}
+    def is_deleted(name: str) -> bool:
+        return name in deleted or _owner(name) in deleted
+
+    old = [name for name, age in ages.items() if age > GRACE_SECONDS or is_deleted(name)]
+    unneeded = {name for name in old if name not in needed and (_owner(name) not in running or name in deleted)}
+    unwanted = {name for name in unneeded if is_deleted(name) or ".samples" in name}
     home.blobs.delete(list(unwanted))
     if unknown := unneeded - unwanted:
         for name in unknown:
@@ -49,7 +52,7 @@ def tidy_blobs(home: Installation) -> None:
 
     for name in (aside.keys() & needed) - ages.keys():
         home.blobs.bring_back(name)
-    lapsed = [name for name, age in aside.items() if age > ASIDE_DAYS * 86_400 or _owner(name) in deleted]
+    lapsed = [name for name, age in aside.items() if age > ASIDE_DAYS * 86_400 or is_deleted(name)]
     home.blobs.delete([name for name in lapsed if name not in needed], aside=True)
     _tidy_deletions(home, list(deleted_at.values()))
 

@@ -2,7 +2,8 @@
 
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,24 +16,58 @@ class Upload(NamedTuple):
     name: str
     stream: IO[bytes]
     edition: int = 0  # of the corpus, with which it came
+    number: int | None = None  # with its edition, it tells the file from the others for good
+
+
+class Member(NamedTuple):
+    name: str
+    edition: int
+    number: int
+    size: int
+    head: bytes | None
 
 
 def pack(path: Path, uploads: Iterable[Upload]) -> None:
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for number, (name, source, edition) in enumerate(uploads):
+        for place, (name, source, edition, number) in enumerate(uploads):
+            number = place if number is None else number
             folder = f"{number}-{edition}" if edition else number
             with archive.open(f"{folder}/{excerpt(name[-200:], 200)}", "w", force_zip64=True) as member:
                 shutil.copyfileobj(source, member, 1 << 20)
 
 
-def unpack(path: Path) -> Iterator[Upload]:
+@contextmanager
+def _archive(path: Path, *, checked: bool) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
-            require(archive.testzip() is None)
+            require(not checked or archive.testzip() is None)
     except (zipfile.BadZipFile, ValueError, EOFError, NotImplementedError):
         raise Problem("damaged_file", "The uploaded files are damaged in storage. Upload them again.") from None
     with zipfile.ZipFile(path) as archive:
+        yield archive
+
+
+def _named(member: zipfile.ZipInfo) -> tuple[str, int, int]:
+    """Its name, edition and number."""
+    folder, _slash, name = member.filename.partition("/")
+    number, _dash, edition = folder.partition("-")
+    return name, int(edition or 0), int(number)
+
+
+def unpack(path: Path) -> Iterator[Upload]:
+    with _archive(path, checked=True) as archive:
         for member in archive.infolist():
-            folder, _slash, name = member.filename.partition("/")
+            name, edition, number = _named(member)
             with archive.open(member) as stream:
-                yield Upload(name, stream, int(folder.partition("-")[2] or 0))
+                yield Upload(name, stream, edition, number)
+
+
+def members(path: Path, opened: Container[str], size: int) -> Iterator[Member]:
+    """Without reading them, but for `size` bytes of those whose names are in `opened`."""
+    with _archive(path, checked=False) as archive:
+        for member in archive.infolist():
+            head = None
+            if _named(member)[0] in opened:
+                with suppress(zipfile.BadZipFile), archive.open(member) as stream:
+                    head = stream.read(size)
+            yield Member(*_named(member), member.file_size, head)

@@ -12,6 +12,7 @@ _OPERATIONS_A_SECOND = 3e10
 _A_TOKEN, _A_RESULT, _A_WORD_RANKED, _A_KEY = 2e-6, 1.5e-5, 1e-9, 1e-4  # seconds
 _A_BYTE, _A_WORD_UNPACKED = 2e-10, 3e-7  # seconds
 _SLOW = 2e-3  # seconds for a token: a transformer's
+_A_SUBWORD = 1.2e-3  # seconds, in the transformer's process
 _MOST_TYPED = 12_000  # keys, by `evaluate`
 
 
@@ -37,6 +38,10 @@ def is_slow(model: LanguageModel) -> bool:
 
 def to_open(item: Item) -> float:
     return item.result_bytes * _A_BYTE + (item.summary or {}).get("vocabulary_size", 0) * _A_WORD_UNPACKED
+
+
+def to_read(subwords: int) -> float:
+    return subwords * _A_SUBWORD
 
 
 def to_score(model: LanguageModel, text: str) -> float:

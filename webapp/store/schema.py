@@ -29,7 +29,7 @@ keys = sa.Table(
     sa.Column("created", sa.Double, nullable=False),
 )
 
-# A corpus, a model or a report, together with the one job that makes it.
+# A corpus, a model or a report, together with the one job that makes it; or a learned text.
 items = sa.Table(
     "items",
     metadata,
@@ -62,9 +62,14 @@ items = sa.Table(
     sa.Column("edition", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("next_upload", sa.JSON(none_as_null=True)),  # the edition and size of a text that is still being read
     sa.Column("resting_widget_key", sa.String(40)),  # while the widget is switched off
+    # Of a corpus's learned texts: it rises when one comes or goes. A text has that with which it came, and a model that
+    # with which it was trained.
+    sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("never", sa.JSON(none_as_null=True)),  # what a model does not offer, if not what its file says
+    sa.Column("upload_edition", sa.BigInteger, nullable=False, server_default="0"),  # names its upload's blob
 )
 
-# Items that a person deleted. Only their blobs may be destroyed: any other that no row accounts for is set aside.
+# Items and blobs that a person deleted. Only those may be destroyed: any other that no row accounts for is set aside.
 deletions = sa.Table(
     "deletions",
     metadata,

@@ -9,7 +9,7 @@ from nextword.api.corpora import SplitSizes
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
 from nextword.results import FileRead
-from webapp.services import jobs, opened, records, screening, sharing
+from webapp.services import jobs, models, opened, records, screening, sharing
 from webapp.services.items import Item, Role
 from webapp.web.context import home
 from webapp.web.language import name_of, say
@@ -83,6 +83,7 @@ Model = _job_with(
     downloadable=bool,
     exact=bool,
     screened=bool,
+    never=list[str],
     screening=ScreeningState,
 )
 Corpora = msgspec.defstruct("Corpora", [("items", list[Corpus])])  # type: ignore[valid-type]
@@ -111,8 +112,10 @@ def brief(item: Item) -> Any:
 def whole(item: Item) -> Any:
     answer = brief(item)
     answer.place = jobs.place(home(), item)
+    if item.kind == "model" and item.role == Role.OWNER:
+        answer.never = models.never_of(home(), item)
     if item.kind == "corpus" and item.has_result:
-        account = opened.corpus(home(), item)[1]
+        account = opened.corpus_account(home(), item)
         answer.files = [msgspec.structs.replace(each, left_out=list(map(say, each.left_out))) for each in account.files]
         answer.skipped, answer.preview, answer.split = list(map(say, account.skipped)), account.preview, account.split
     elif item.kind == "model" and item.role != Role.OWNER:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from flask import Blueprint, g, request
 
 from nextword.api.corpora import Matches
-from nextword.api.options import Cutting, ReadingOptions, TrainingOptions
-from nextword.interface.messages import Problem
+from nextword.api.options import Cutting, LearnQuery, NeverList, ReadingOptions, TrainingOptions
+from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, parse
-from webapp.services import corpora, deletion, items, models, reports, sharing, submission
+from webapp.services import corpora, deletion, items, models, reports, sharing, submission, texts
 from webapp.services.items import Item, Role
-from webapp.web import answers, downloads, throttle
+from webapp.web import answers, downloads, keystrokes, throttle
 from webapp.web.context import SECTIONS, View, attached_files, fields, find, home, rules, uploaded, visible
 from webapp.web.identity import caller, new_workspace
 from webapp.web.language import name_of
@@ -159,6 +159,19 @@ def sweep(corpus: Item) -> Any:
     return _accepted(reports.sweep(home(), caller(), corpus, _body()))
 
 
+@operation("GET", "/api/corpora/<corpus>/texts", _("List a corpus’s files, pasted and learned texts."), texts.Texts)
+@rules(cost=5)
+def list_texts(corpus: Item) -> Any:
+    return texts.listed(home(), corpus, {"page": request.args.get("page")})
+
+
+@operation("DELETE", "/api/corpora/<corpus>/texts/<text>", _("Remove a text from a corpus and its models."), None, 204)
+@rules(cost=10)
+def remove_text(corpus: Item, text: str) -> Any:
+    texts.remove(home(), corpus, text)
+    return "", 204
+
+
 @operation("DELETE", "/api/corpora/<corpus>", _("Delete a corpus. If it has models, add ?models=delete."), None, 204)
 def delete_corpus(corpus: Item) -> Any:
     with_models = request.args.get("models") == "delete"
@@ -178,7 +191,7 @@ def list_models() -> Any:
     answers.Model,
     202,
     TrainingOptions,
-    ("corpus", "name", "valid", "test", "vocabulary"),
+    ("corpus", "name", "valid", "test", "vocabulary", "never"),
 )
 @rules(cost=10, uploads=True)
 def train() -> Any:
@@ -211,13 +224,22 @@ def show_model(model: Item) -> Any:
 
 
 @operation(
-    "PATCH", "/api/models/<model>", _("Rename or share a model."), answers.Model, 200, sharing.Sharing, ("name",)
+    "PATCH",
+    "/api/models/<model>",
+    _("Rename or share a model."),
+    answers.Model,
+    200,
+    sharing.Sharing,
+    ("name", "never"),
 )
 def change_model(model: Item) -> Any:
     body = _body()
-    wishes = parse(sharing.Sharing, {name: value for name, value in body.items() if name != "name"})
+    wishes = parse(sharing.Sharing, {name: value for name, value in body.items() if name not in ("name", "never")})
+    never = parse(NeverList, body, strict=False).never
     if "name" in body:
         items.rename(home(), model, body["name"])
+    if body.get("never") is not None:
+        models.set_never(home(), model, lambda _before: never)
     sharing.share(home(), model, wishes)
     return answers.whole(find("model", model.id, Role.OWNER))
 
@@ -233,6 +255,19 @@ def change_model(model: Item) -> Any:
 @rules(cost=2)
 def phrases(model: Item) -> Any:
     return sharing.phrases(home(), model, parse(sharing.Search, _body()))
+
+
+@operation(
+    "POST",
+    "/api/models/<model>/learn",
+    _("Add a text to a model’s corpus. The next completion knows it."),
+    texts.Text,
+    200,
+    LearnQuery,
+)
+@rules(cost=10)
+def learn(model: Item) -> Any:
+    return texts.learn(home(), model, _body())
 
 
 @operation("DELETE", "/api/models/<model>", _("Delete a model."), None, 204)
@@ -270,8 +305,11 @@ def finish(model: Item) -> Any:
 def _add_query(name: str, query: models.Query) -> None:
     def ask(model: Item) -> Any:
         body = _body()
-        if name == "score" and (texts := body.pop("texts", None)) is not None:
-            return models.score_texts(home(), g.workspace, model, texts, body)
+        if name == "score" and (several := body.pop("texts", None)) is not None:
+            return models.score_texts(home(), g.workspace, model, several, body)
+        if name == "complete":
+            with keystrokes.answering(excerpt(body.pop("typist", None) or "")):
+                return models.ask(home(), g.workspace, model, name, body)
         return models.ask(home(), g.workspace, model, name, body)
 
     ask.__name__ = name
@@ -283,7 +321,7 @@ def _add_query(name: str, query: models.Query) -> None:
         query.answer,
         200,
         query.options,
-        ("texts",) if name == "score" else (),
+        {"score": ("texts",), "complete": ("typist",)}.get(name, ()),
     )(guarded)
 
 

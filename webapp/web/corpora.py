@@ -1,5 +1,6 @@
 """The corpus pages."""
 
+from contextlib import suppress
 from typing import Any
 
 from flask import Blueprint, render_template, url_for
@@ -10,7 +11,7 @@ from nextword.api.corpora import Matches
 from nextword.api.options import ReadingOptions
 from nextword.api.reading import FORMATS
 from nextword.interface.messages import Problem
-from webapp.services import builtins, corpora, models, opened, reports
+from webapp.services import builtins, corpora, models, opened, reports, texts
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, go, home, rules, uploaded, visible
 from webapp.web.identity import caller
@@ -39,10 +40,16 @@ def add() -> Any:
     return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus, translate).id))
 
 
+def _texts(corpus: Item) -> texts.Texts | None:
+    with suppress(Problem):  # a damaged upload does not take the page with it
+        return texts.listed(home(), corpus, {"page": request.args.get("page")})
+    return None
+
+
 @blueprint.get("/<corpus>")
 @rules(Role.READER, cost=5)
 def show(corpus: Item, found: Matches | None = None) -> str:
-    about = opened.corpus(home(), corpus)[1] if corpus.has_result else None
+    about = opened.corpus_account(home(), corpus) if corpus.has_result else None
     sweeps = [report for report in visible("report", corpus.id) if report.task == "sweep"]
     made = visible("model", corpus.id)
     return render_template(
@@ -50,6 +57,7 @@ def show(corpus: Item, found: Matches | None = None) -> str:
         corpus=corpus,
         about=about,
         found=found,
+        texts=None if corpus.builtin else _texts(corpus),
         groups=models.comparable_groups(made),
         unmade=[model for model in made if not model.has_result],
         sweeps=sweeps,
@@ -72,6 +80,17 @@ def search(corpus: Item) -> str:
 def add_text(corpus: Item) -> Any:
     corpora.add_text(home(), caller(), corpus, uploaded(), request.form.get("text", ""), fields("text", "file"))
     return go(url_for(".show", corpus=corpus.id))
+
+
+@blueprint.route("/<corpus>/texts/<text>/remove", methods=["GET", "POST"])
+@rules(cost=10)
+def remove_text(corpus: Item, text: str) -> Any:
+    """GET says what would follow, and asks."""
+    if request.method != "POST":
+        found, holding = texts.at_stake(home(), corpus, text)
+        return render_template("remove_text.html", corpus=corpus, text=found, holding=holding)
+    texts.remove(home(), corpus, text)
+    return go(url_for(".show", corpus=corpus.id, _anchor="texts"))
 
 
 @blueprint.post("/<corpus>/read")

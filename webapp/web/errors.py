@@ -24,6 +24,7 @@ STATUS = {
     "not_screened": 409,
     "not_ready": 409,
     "no_base": 409,
+    "overtaken": 409,
     "too_large": 413,
     "bad_type": 415,
     "damaged_file": 422,

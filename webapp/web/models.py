@@ -120,6 +120,7 @@ def show(model: Item, word: str = "", tables: Bigrams | None = None, search: sha
         corpus=models.corpus_of(home(), g.workspace, model),
         vectors=_vectors(model, word) if "network" in (model.summary or {}) else None,
         card=sharing.card(home(), model, search) if model.role == Role.OWNER and model.has_result else None,
+        never=models.never_of(home(), model) if model.role == Role.OWNER else None,
         may_download=models.may_download(model),
     )
 
@@ -152,6 +153,15 @@ def explain(model: Item) -> str:
 @rules(cost=10, again=show)
 def train_again(model: Item) -> Any:
     return go(url_for(".show", model=models.train_again(home(), caller(), model).id))
+
+
+@blueprint.post("/<model>/never")
+@rules(again=show)
+def never(model: Item) -> Any:
+    """Entries are added and taken out one by one, so that an older tab undoes nothing."""
+    added, dropped = request.form.get("never", ""), request.form.get("offer")
+    models.set_never(home(), model, lambda before: [*(each for each in before if each != dropped), added])
+    return go(url_for(".show", model=model.id, _anchor="never"))
 
 
 @blueprint.post("/<model>/finish")

@@ -33,6 +33,11 @@ _EXTRA: dict[str, Any] = {
         "anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}],
         "description": _("A list of words, or the id of a model. In a form, a file. All other words are unknown."),
     },
+    "never": {"type": "array", "items": {"type": "string"}, "description": _("Words and phrases not to offer.")},
+    "typist": {
+        "type": "string",
+        "description": _("Any name for one text field. Its later keys overtake earlier ones."),
+    },
     "corpus": {"type": "string", "description": _("The id of a corpus."), "examples": ["textbook"]},
 }
 
@@ -57,6 +62,8 @@ def _operation(route: Operation, references: dict[type, Any]) -> dict[str, Any]:
     ]
     if (route.method, route.path) == ("DELETE", "/api/corpora/<corpus>"):
         parameters.append({"name": "models", "in": "query", "schema": {"type": "string", "enum": ["delete"]}})
+    if route.path == "/api/corpora/<corpus>/texts":
+        parameters.append({"name": "page", "in": "query", "schema": {"type": "integer", "minimum": 1}})
     told: dict[str, Any] = {"summary": translate(route.summary), "parameters": parameters}
     failure = {"description": "Error", "content": _content(answers.Error, references)}
     told["responses"] = {str(route.status): answer, "default": failure}

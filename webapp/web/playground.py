@@ -1,18 +1,22 @@
 """The home page: type, and see what a model expects."""
 
 from contextlib import suppress
+from typing import Any
 
-from flask import Blueprint, g, render_template, request
+from flask import Blueprint, g, render_template, url_for
+from flask_babel import gettext
+from htmx_flask import request
 
-from nextword.api.options import CompleteQuery, GenerateQuery, MeasureQuery
+from nextword.api.options import CompleteQuery, GenerateQuery, LearnQuery, MeasureQuery
 from nextword.api.pretrained import finding
 from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.views import draft
-from webapp.services import builtins, models, opened, screening, work
+from webapp.services import builtins, corpora, models, opened, screening, texts, work
 from webapp.services.items import Item, Role
-from webapp.web.context import fields, find, home, rules, usable, visible
-from webapp.web.language import language
+from webapp.web.context import fields, find, go, home, rules, usable, visible
+from webapp.web.identity import caller
+from webapp.web.language import language, translate
 
 blueprint = Blueprint("playground", __name__)
 
@@ -38,7 +42,7 @@ def _chosen_before() -> Item | None:
 
 
 @blueprint.get("/")
-def index(text: str | None = None, stopped: str | None = None) -> str:
+def index(text: str | None = None, stopped: str | None = None, learner: Item | None = None) -> str:
     listed, ref = (usable("model"), request.values.get("model"))
     model = find("model", ref, Role.GUEST) if ref else _chosen_before() or builtins.first_model(listed, language())
     if model and request.method == "GET" and screening.is_pending(home(), model):
@@ -59,6 +63,7 @@ def index(text: str | None = None, stopped: str | None = None) -> str:
         text=text,
         view=view,
         stopped=stopped,
+        learner=learner,
         query=GenerateQuery,
         completing=CompleteQuery,
         transformer=finding.status(),
@@ -73,9 +78,26 @@ def submit() -> str:
         return index()
     model = find("model", request.form.get("model"), Role.GUEST)
     result = models.ask(
-        home(), g.workspace, model, "generate", fields("model", "generate", "context", "lines", "confidence")
+        home(),
+        g.workspace,
+        model,
+        "generate",
+        fields("model", "generate", "context", "lines", "confidence", "reply_to"),
     )
     return index(result.text, result.stopped)
+
+
+@blueprint.post("/learn")
+@rules(cost=10, again=index)
+def learn() -> Any:
+    """If the model is not the person's to teach, the text starts one that is."""
+    model, who = find("model", request.form.get("model"), Role.GUEST), caller()
+    writing = {name: request.form.get(name) for name in ("text", "reply_to")}
+    if model.role == Role.OWNER and not texts.obstacle(home(), model):
+        texts.learn(home(), model, writing)
+        return render_template("parts/learned.html", learner=model) if request.htmx else index(learner=model)
+    corpus = corpora.add(home(), who, [], parse(LearnQuery, writing).text, gettext("My writing"), {})
+    return go(url_for(".index", model=models.for_autocomplete(home(), who, corpus, translate).id))
 
 
 @blueprint.post("/panel")

@@ -12,6 +12,7 @@ from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
 from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
+from nextword.system import pace
 from nextword.system.lru import LruCache
 from webapp.services import work
 from webapp.web.context import home
@@ -73,6 +74,7 @@ class Visit:
         self.payers = {kind: name for kind, name in (("workspace", workspace), ("address", address)) if name}
         self._counters, self._held, self._turn = counters(), ExitStack(), ExitStack()
         self._began, self._charged = time.thread_time(), 0.0
+        self._elsewhere = 0.0  # seconds that the transformer's process has worked for it
 
     def admit(self, cost: int, traffic: str) -> None:
         """An address has the allowance of a classroom, and new cookies do not renew it."""
@@ -131,9 +133,15 @@ class Visit:
         for each in self._work_limits():
             self._counters.hit(*each, cost=round(100 * seconds))
 
+    def count_reading(self, subwords: int) -> None:
+        self._elsewhere += work.to_read(subwords)
+
+    def has_work_left(self) -> bool:
+        return all(self._counters.has_room(*each) for each in self._work_limits())
+
     def settle(self) -> None:
         """Charge for what it has really taken, where that is more."""
-        if (owed := time.thread_time() - self._began - self._charged) >= _SLIGHT:
+        if (owed := time.thread_time() - self._began + self._elsewhere - self._charged) >= _SLIGHT:
             self._charge(owed)
 
     def answered(self, response: Response) -> None:
@@ -168,7 +176,13 @@ class Visit:
 def admit(cost: int, traffic: str) -> None:
     g.visit = visit = Visit(g.workspace, g.address)
     work.charge.set(visit.about_to_take)
+    pace.on_reading.set(visit.count_reading)
     visit.admit(cost, traffic)
+
+
+def has_work_left() -> bool:
+    visit = g.get("visit")
+    return not visit or visit.has_work_left()
 
 
 def answered(response: Response) -> None:
@@ -178,6 +192,7 @@ def answered(response: Response) -> None:
 
 def release(_error: BaseException | None) -> None:
     work.charge.set(work.free)
+    pace.on_reading.set(work.free)
     if visit := g.get("visit"):
         visit.close()
 

@@ -45,11 +45,11 @@ def kept_running(starters: list[Starter]) -> Iterator[None]:
 @contextmanager
 def transformer_running() -> Iterator[None]:
     """For this process and those that it starts, unless the operator has declined it."""
-    if not source.configured():
+    if not source.names():
         yield
         return
     with tempfile.TemporaryDirectory(prefix="nextword-") as private:
         os.environ[SOCKET] = os.path.join(private, "socket")
         one_heap = {**os.environ, "MALLOC_ARENA_MAX": "1"}  # not one for each caller's thread
-        with kept_running([partial(spawn, "webapp.worker.transformer", env=one_heap)]):
+        with kept_running([partial(spawn, "webapp.worker.transformer", name, env=one_heap) for name in source.names()]):
             yield

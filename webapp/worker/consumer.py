@@ -2,11 +2,11 @@
 
 import logging
 import signal
-import subprocess
 import threading
 import time
 from collections.abc import Callable
 
+from nextword.api.options import WITH_WORD_LIST
 from webapp.runtime import lifeline
 from webapp.runtime.logs import start_logging
 from webapp.runtime.settings import configure
@@ -14,6 +14,7 @@ from webapp.services import builtins, items, jobs, screening, tidying, workspace
 from webapp.services.installation import Installation
 from webapp.store import database
 from webapp.store.blobs import StorageError
+from webapp.worker.forking import PLAIN, WITH_WORD_LISTS, ForkServer
 from webapp.worker.run import Run
 
 LANES = {"quick": 2, "report": 2, "neural": 1, "builtin": 1}
@@ -29,7 +30,7 @@ class Worker:
         self.home, self.stopping = home, threading.Event()
         self.runs: list[Run] = []
         self._failing: set[Callable[[], None]] = set()
-        self._spare = _job_process()
+        self._forks = ForkServer()
         self._last_round = self._steady_since = 0.0
 
     def start_waiting(self) -> None:
@@ -38,10 +39,10 @@ class Worker:
             while sum(run.job.lane == lane for run in list(self.runs)) < LANES[lane] and not self.stopping.is_set():
                 if not (job := jobs.claim(self.home, lane)):
                     break
-                process = self._spare if self._spare.poll() is None else _job_process()
+                has_word_list = job.task == "screen" or job.job_options.get("base") in WITH_WORD_LIST
+                process = self._forks.fork(WITH_WORD_LISTS if has_word_list else PLAIN)
                 self.runs.append(run := Run(self.home, job, process))
                 threading.Thread(target=self._execute, args=[run], daemon=True).start()
-                self._spare = _job_process()
 
     def _execute(self, run: Run) -> None:
         try:
@@ -100,12 +101,7 @@ class Worker:
         deadline = time.monotonic() + 5
         while self.runs and time.monotonic() < deadline:
             time.sleep(0.02)
-        self._spare.kill()
-        self._spare.wait()
-
-
-def _job_process() -> "subprocess.Popen[str]":
-    return lifeline.spawn("webapp.worker.job", stdout=subprocess.PIPE)
+        self._forks.stop()
 
 
 def work() -> None:

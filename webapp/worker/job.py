@@ -1,28 +1,33 @@
 """A job's process. It has no database: orders come on standard input and events go out, one JSON line each.
 
-It starts before there is a job, so that its imports are done, and exits at once when its input closes.
+It exits at once when its input closes. It is a fork of this module's own process, which listens on the socket whose
+descriptor is the argument.
 """
 
+import gc
 import json
 import os
-import select
 import signal
+import socket
 import sys
 import threading
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from nextword.api import preloading
 from nextword.api.options import Monitor
 from nextword.api.pretrained import on_waiting
 from nextword.results import Progress
 from nextword.system import memory, scope
 from webapp.runtime.failures import problem_of
 from webapp.runtime.logs import start_logging
+from webapp.runtime.settings import Limits
 from webapp.runtime.tuning import keep_to_own_cores
+from webapp.worker.forking import WITH_WORD_LISTS
+from webapp.worker.tasks import TASKS, Job, Parent
 
 _NICENESS = 5
 
@@ -37,20 +42,34 @@ def _give_way() -> None:
 
 
 def main() -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of the job
+    for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of a job
         signal.signal(stop, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that jobs need no waiting for
     start_logging()
     keep_to_own_cores()
-    events = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)  # whatever a library prints is not an event
-    import chardet
+    preloading.preload_reading()
+    with socket.socket(fileno=int(sys.argv[1])) as worker:
+        while True:
+            needs, pipes, *_ = socket.recv_fds(worker, 1, 2)
+            if not pipes:
+                return
+            if needs == WITH_WORD_LISTS:
+                preloading.preload_word_lists()
+            gc.freeze()  # or a job's first collection would copy every page
+            if os.fork() == 0:
+                break
+            for pipe in pipes:
+                os.close(pipe)
+    _work(*pipes)
 
-    import_module("nextword.text.words")
-    from webapp.runtime.settings import Limits
-    from webapp.worker.tasks import TASKS, Job
 
-    if not select.select([sys.stdin], [], [], 0)[0]:  # a job that is waiting already may not need them
-        chardet.detect(b"a b")  # unpacks its tables
+def _work(orders: int, reports: int) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.dup2(orders, 0)
+    events = os.fdopen(reports, "w", buffering=1, encoding="utf-8")
+    with suppress(BrokenPipeError):
+        events.write(f"{os.getpid()}\n")
     if not (line := sys.stdin.readline()):
         return
     order, finish, may_run = json.loads(line), threading.Event(), threading.Event()
@@ -85,7 +104,7 @@ def main() -> None:
         order["options"],
         Limits(**order["limits"]),
         Path(order["folder"]),
-        order["parent_name"],
+        Parent(**order["parent"] or {}),
         Monitor(send, finish.is_set),
         order["edition"],
     )

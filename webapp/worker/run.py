@@ -1,9 +1,6 @@
 """One attempt at a job, from the worker's side: feed its process, watch it, and record how it ended."""
 
-import io
 import json
-import os
-import subprocess
 import threading
 import time
 from collections.abc import Callable
@@ -18,10 +15,11 @@ from nextword.api.pretrained import away
 from nextword.interface.messages import Problem, excerpt, message
 from nextword.results import Progress
 from webapp.runtime.failures import problem_of
-from webapp.services import builtins, items, jobs, uploads
+from webapp.services import items, jobs
 from webapp.services.installation import Installation
-from webapp.services.items import Role
-from webapp.store import database, schema
+from webapp.store import database
+from webapp.worker import inputs
+from webapp.worker.forking import JobProcess
 
 T = TypeVar("T")
 _TICK = 0.25  # seconds
@@ -30,21 +28,23 @@ _LONGEST_WAIT = 3_600  # seconds in all, for the transformer: one that never ans
 
 
 class Run:
-    def __init__(self, home: Installation, job: items.Item, process: "subprocess.Popen[str]") -> None:
+    def __init__(self, home: Installation, job: items.Item, process: JobProcess) -> None:
         self.home, self.job, self.process, self.limits = home, job, process, home.limits(job.workspace)
         self.progress: dict[str, Any] | None = None
         self.cause: Problem | None = None  # why the worker killed it
         self.interrupted = False
         self.paused = False
         self._is_waiting = False  # for the transformer
-        self._edition = 0  # of the parent, when it was taken
+        self._parent: items.Item | None = None  # as it was when it was taken
         self._over = threading.Event()
         self._samples: list[str] = []
         self._telling, self._ordered = threading.Lock(), False
 
     def execute(self) -> None:
-        for watch in (self._beat, self._enforce_caps):
-            threading.Thread(target=watch, daemon=True).start()
+        threading.Thread(target=self._beat, daemon=True).start()
+        self.process.await_start()
+        if process := self.process.running:
+            threading.Thread(target=self._enforce_caps, args=[process], daemon=True).start()
         home, job = self.home, self.job
         kept: bool | None = None  # whether the result that was stored became the item's, once that is known
         made = [items.result_blob(job.id, job.attempt), items.notes_blob(job.id, job.attempt)]
@@ -55,7 +55,7 @@ class Run:
                     size = self._store(dict(zip(made, (folder / "result", folder / "notes"), strict=True)))
             if "summary" in outcome:
                 try:
-                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size, self._edition))
+                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size, self._parent))
                 except Problem:  # it would pass a quota
                     kept = False
                     raise
@@ -72,7 +72,7 @@ class Run:
             self._over.set()
             self.process.kill()
             with self._telling, suppress(OSError, ValueError):
-                self.process.communicate()
+                self.process.close()
             spent = []  # while it is not known, a result that may have been recorded is left to the tidying
             if kept is False:
                 spent = made
@@ -99,10 +99,10 @@ class Run:
             "limits": self.limits.chosen(),
             "folder": str(folder),
         }
-        order["parent_name"] = self._gather(folder)
-        order["edition"] = self._edition if job.task == "screen" else None
+        self._parent = parent = self._insist(lambda: inputs.gather(self.home, job, folder))
+        order["parent"] = parent and {"name": excerpt(parent.name), "workspace": parent.workspace}
+        order["edition"] = parent.edition if parent and job.task == "screen" else None
         self._tell(json.dumps(order), first=True)
-        assert self.process.stdout
         shown = None
         for line in self.process.stdout:
             if not line.endswith("\n"):
@@ -118,32 +118,6 @@ class Run:
             self.progress = {**event["progress"], "samples": self._samples[-1] if self._samples else None}
         return {}
 
-    def _gather(self, folder: Path) -> str:
-        """Link the job's inputs into its folder, out of the cache's reach. Returns the parent's name."""
-        home, job = self.home, self.job
-        parents = self._insist(lambda: items.select(home, schema.items.c.id == job.parent)) if job.parent else []
-        inputs = {"parent": parents[0].result} if parents else {}
-        self._edition = parents[0].edition if parents else 0
-        source = job  # of the text
-        if job.task == "screen" and parents and parents[0].parent:
-            source = self._insist(
-                lambda: items.find(home, job.workspace, "corpus", str(parents[0].parent), Role.READER)
-            )
-        inputs |= {"upload": source.job_upload} if source.job_upload else {}
-        for corpus in parents if job.task == "train" and "base" in job.job_options else ():
-            if corpus.upload_bytes and not corpus.summary.get("has_text"):
-                inputs["source"] = corpus.upload
-                (folder / "reading").write_text(json.dumps(corpus.options))
-        try:
-            for name, blob in inputs.items():
-                os.link(home.blobs.path(blob), folder / name)
-        except FileNotFoundError:
-            raise Problem("damaged_file", "The file that this job needs is missing from storage.") from None
-        if source.builtin and source.kind == "corpus":
-            text = "\n\n".join(builtins.CORPORA[source.id].lines()).encode("utf-8-sig")
-            uploads.pack(folder / "upload", [uploads.Upload(f"{source.id}.txt", io.BytesIO(text))])
-        return excerpt(parents[0].name) if parents else ""
-
     def _store_samples(self, folder: Path, samples: Any) -> None:
         """They quote the corpus, so they go in a blob and not in the database."""
         name = items.samples_blob(self.job.id, self.job.attempt, len(self._samples))
@@ -152,7 +126,6 @@ class Run:
         self._samples.append(name)
 
     def _tell(self, line: str, *, first: bool = False) -> bool:
-        assert self.process.stdin
         with self._telling, suppress(OSError, ValueError):
             if first or self._ordered:
                 self._ordered = True
@@ -185,14 +158,13 @@ class Run:
         waiting = msgspec.to_builtins(Progress(message("Waiting for the pretrained model"), None))
         return {**waiting, **(self.progress or {}), "stage": waiting["stage"]}
 
-    def _enforce_caps(self) -> None:
+    def _enforce_caps(self, process: psutil.Process) -> None:
         """Time spent waiting for the transformer is not the job's own, and has a limit apart."""
         limits, looked = self.limits, time.monotonic()
         elapsed = waited = 0.0
         trains = items.takes_a_budget(self.job.options)
         allowed = limits.job_seconds + (limits.training_seconds if trains else 0)
         with suppress(psutil.Error):
-            process = psutil.Process(self.process.pid)
             while not self._over.wait(_TICK / 5) and not self.cause:
                 now = time.monotonic()
                 if self._is_waiting:

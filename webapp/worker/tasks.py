@@ -4,19 +4,20 @@ import json
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 import nextword
-from nextword import LanguageModel, Problem
+from nextword import LanguageModel, Problem, Writing
 from nextword.api.corpora import fitting, statistics, sweep
 from nextword.api.files import Corpus, Rowsheet, load_corpus, storage
-from nextword.api.options import Cutting, FileOptions, Monitor, ReadingLimits, RowOptions, Wishes
+from nextword.api.options import BASES, Cutting, FileOptions, Monitor, ReadingLimits, RowOptions, Wishes
 from nextword.api.reading import File, Text, Tokenizer
 from nextword.api.streaming import records as streamed
 from nextword.api.streaming import rows_of
@@ -24,6 +25,7 @@ from nextword.interface.messages import message
 from nextword.interface.options import Value, parse
 from nextword.interface.tables import Result
 from nextword.results import Row
+from nextword.system import scope
 from nextword.system.container import is_container
 from nextword.system.files import atomic_write
 from webapp.runtime.settings import Limits
@@ -31,34 +33,50 @@ from webapp.services import records
 from webapp.services.uploads import Upload, unpack
 
 
+class Parent(NamedTuple):
+    name: str = ""
+    workspace: str = ""
+
+
 @dataclass
 class Job:
     options: Any  # as the service that asked for it wrote them
     limits: Limits
-    folder: Path  # holds `upload` and `parent` if the job has them, and receives `result` and perhaps `notes`
-    parent_name: str
+    folder: Path  # holds what `inputs.gather` put there, and receives `result` and perhaps `notes`
+    parent: Parent
     monitor: Monitor
     edition: int | None  # text that was added to the upload after this one is left out
 
-    def read(self, source: str = "upload", /, **options: Value) -> Text:
+    def read(self, source: str = "upload", more: Sequence[Writing] = (), /, **options: Value) -> Text:
         def files() -> Iterator[File]:
             for upload in unpack(self.folder / source):
                 self.monitor.report(message("Reading the files"))
                 if self.edition is None or upload.edition <= self.edition:
                     yield File(upload.name, upload.stream, in_folder="/" in upload.name)
 
-        return nextword.read(files(), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
+        return nextword.read(chain(files(), more), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
 
     def copy(self, upload: Upload) -> Path:
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as copy:
             shutil.copyfileobj(upload.stream, copy, 1 << 20)
         return Path(copy.name)
 
+    def learned(self) -> list[Writing]:
+        return msgspec.json.decode((self.folder / "learned").read_bytes(), type=list[Writing])
+
     def corpus(self) -> Corpus:
-        return load_corpus(self.folder / "parent", self.parent_name)[0]
+        corpus = load_corpus(self.folder / "parent", self.parent.name)[0]
+        if (self.folder / "source").exists():  # of a stored corpus of format 1, which has only ids
+            text = self.read("source", **json.loads((self.folder / "reading").read_bytes()))
+            corpus = corpus.with_text(text.prose, text.sources)
+        return corpus.extended(self.learned())
+
+    def trained_model(self) -> LanguageModel:
+        with scope.within(scope.of_workspace(self.parent.workspace)):  # its prompt is its owner's
+            return LanguageModel(*storage.load(self.folder / "parent", self.parent.name))
 
     def model(self) -> LanguageModel:
-        return LanguageModel(*storage.load(self.folder / "parent", self.parent_name))
+        return self.trained_model().with_learned(self.learned(), ())
 
     def check_tokens(self, count: int) -> None:
         if count > (limit := self.limits.corpus_tokens):
@@ -99,13 +117,15 @@ def train(job: Job) -> records.ModelSummary:
     """No string that the library would take for a path reaches it: each such option comes with its file."""
     options, given = dict(job.options), defaultdict(list)
     corpus = job.corpus() if (job.folder / "parent").exists() else Corpus.empty(Tokenizer())
-    if (job.folder / "source").exists():  # of a stored corpus of format 1, which has only ids
-        text = job.read("source", **json.loads((job.folder / "reading").read_bytes()))
-        corpus = corpus.with_text(text.prose)
     for upload in unpack(job.folder / "upload") if (job.folder / "upload").exists() else ():
         option, _slash, name = upload.name.partition("/")
         given[option].append((name, job.copy(upload)))
-    for name, path in given["base"]:
+    if options.get("base", "none") not in BASES:
+        [(name, path)] = given["base"] or [("base", job.folder / "base")]
+        if not path.exists():
+            raise Problem(
+                "not_found", "Its base lost a text, and has since been deleted or could not be trained again."
+            )
         options["base"] = LanguageModel(storage.load(path, name).model)
     for name, path in given["vocabulary"]:
         options["vocabulary"] = (
@@ -125,9 +145,11 @@ def screen(job: Job) -> records.CopySummary:
 
     job.monitor.report(message("Looking for private text"))
     asked = msgspec.convert(job.options, records.Screening)
-    text = None if asked.reading is None else job.read(**asked.reading)
+    text = None if asked.reading is None else job.read("upload", job.learned(), **asked.reading)
     wishes = Wishes(asked.withhold, asked.allow)
-    copy = screened(job.model(), text, wishes, job.monitor, public=asked.public_text, public_base=asked.public_base)
+    copy = screened(
+        job.trained_model(), text, wishes, job.monitor, public=asked.public_text, public_base=asked.public_base
+    )
     job.write(copy.account, "notes")
     return records.CopySummary(job.save(copy.model), records.SCREENING_RULE)
 
@@ -136,9 +158,11 @@ def import_model(job: Job) -> records.ModelSummary:
     """Only the model is kept: what a stranger's file says of its training cannot be checked."""
     job.monitor.report(message("Checking the file"))
     [(name, path)] = ((upload.name, job.copy(upload)) for upload in unpack(job.folder / "upload"))
-    model = storage.load(path, name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6).model
-    storage.check(model, name)
-    return job.save(LanguageModel(model))
+    found = storage.load(path, name, parse(Cutting, job.options), job.limits.unpacked_mb * 10**6)
+    storage.check(found.model, name)
+    model = LanguageModel(found.model)
+    model.never = list(found.never)
+    return job.save(model)
 
 
 def _model_and_text(job: Job) -> tuple[LanguageModel, Text]:

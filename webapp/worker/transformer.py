@@ -1,11 +1,12 @@
-"""The process that holds the pretrained model for this machine."""
+"""The process that holds a pretrained model for this machine. The argument names it."""
 
 import ctypes
 import os
+import sys
 import threading
 from contextlib import suppress
 
-from nextword.api.pretrained import SOCKET, Service, source
+from nextword.api.pretrained import Service, finding
 from nextword.system.parallel import cores
 from webapp.runtime import lifeline
 from webapp.runtime.logs import start_logging
@@ -15,14 +16,14 @@ _TRIM_EVERY = 1  # seconds
 
 
 def main() -> None:
-    # Half of the cores, since threads that wait for one another stall when the web server needs a core.
+    # For a model that runs on torch: half of the cores, since its threads stall when the web server needs one.
     os.environ.setdefault("OMP_NUM_THREADS", str(min(max(cores() // 2, 1), _MOST_THREADS)))
     os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     start_logging()
-    service = Service(source.required())
+    service = Service(sys.argv[1])
     threading.Thread(target=_return_free_memory, daemon=True).start()
     threading.Thread(target=service.load, daemon=True).start()
-    service.listen(os.environ[SOCKET])
+    service.listen(finding.address_of(sys.argv[1]))
 
 
 def _return_free_memory() -> None:

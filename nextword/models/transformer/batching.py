@@ -1,55 +1,93 @@
-"""Many callers' subwords through one network. A step waits for memory, so eight cost little more than one."""
+"""Many callers' subwords through one network. A step waits for memory, so four cost little more than one."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from queue import SimpleQueue
-from threading import Thread
-from typing import Protocol
+from threading import Lock, Thread
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import torch
 
-from nextword.models.transformer.contract import Ids
-from nextword.models.transformer.kv_cache import Batch, KvCache, KvCaches, Owner
+from nextword.models.transformer import kernels
+from nextword.models.transformer.contract import Ids, Prompt
+from nextword.models.transformer.kv_cache import Batch, KvCache
+from nextword.models.transformer.kv_store import KvStore
+from nextword.system import pace
 
-_STEP = 48  # subwords: a typist waits for at most so many of a long text
+_STEP = 24  # subwords: a typist waits for at most so many of a long text
+_FEWEST = 4  # subwords of the oldest request in each step, so that none starves
+_MOST_READ_AHEAD = 24  # prompts at a time; more would only push one another out of memory
 
 
 class Network(Protocol):
     uses_cache: bool  # if not, it must be given one whole text at a time
 
-    def logits(self, batch: Batch, rows: list[int]) -> torch.Tensor: ...
+    def forward(self, batch: Batch, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The last layer's state for every slot of the batch, and the logits for some."""
+        ...
+
+
+class Output(NamedTuple):
+    state: np.ndarray
+    probabilities: np.ndarray | None
 
 
 @dataclass(eq=False)
 class _Request:
+    """Without sequences, only the prompt is read."""
+
     sequences: Sequence[Ids]
-    owner: Owner
+    prompt: Prompt
+    scope: str = ""
+    predicts: bool = True  # if not, it wants only states
     cache: KvCache = field(default_factory=KvCache)
+    read: int = 0  # subwords
     slots: list[int] = field(default_factory=list)  # for each sequence, the one whose output it wants
-    outputs: dict[int, np.ndarray] = field(default_factory=dict)
-    done: Future[list[np.ndarray]] = field(default_factory=Future)
+    outputs: dict[int, Output] = field(default_factory=dict)
+    done: Future[list[Output]] = field(default_factory=Future)
+
+    @property
+    def unread_prompt(self) -> int:
+        return max(self.cache.start - self.cache.prompt.filled, 0) if self.cache.prompt else 0
+
+    @property
+    def unread(self) -> int:
+        return self.unread_prompt + self.cache.waiting
 
 
 class Batcher:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._caches = KvCaches()
+        self._store, self._storing = KvStore(), Lock()
         self._waiting = SimpleQueue[_Request]()
+        self._ahead: set[Prompt] = set()
         Thread(target=self._run, daemon=True).start()
 
-    def read(self, sequences: Sequence[Ids], owner: Owner) -> list[np.ndarray]:
-        """The next subword's probabilities after each."""
-        groups = [sequences] if self._network.uses_cache else _chains(sequences)
-        rows: dict[Ids, np.ndarray] = {}
-        for group in groups:
-            request = _Request(group, owner)
+    def read(self, sequences: Sequence[Ids], prompt: Prompt, scope: str, predicts: bool = True) -> list[Output]:
+        """What follows each. Without `predicts`, no probabilities are worked out."""
+        if not self._network.uses_cache:
+            sequences = [prompt.subwords + sequence for sequence in sequences]
+        rows: dict[Ids, Output] = {}
+        for group in [sequences] if self._network.uses_cache else _chains(sequences):
+            request = _Request(group, prompt, scope, predicts)
             self._waiting.put(request)
             rows.update(zip(group, request.done.result(), strict=True))
+            pace.on_reading.get()(request.read)
         return [rows[sequence] for sequence in sequences]
 
-    @torch.inference_mode()
+    def read_ahead(self, prompt: Prompt) -> int:
+        """Start on `prompt`, without waiting. Returns how many of its subwords are unread."""
+        if not self._network.uses_cache:
+            return 0
+        with self._storing:
+            unread = max(len(prompt) - self._store.prompt(prompt).filled, 0)
+            if unread and prompt not in self._ahead and len(self._ahead) < _MOST_READ_AHEAD:
+                self._ahead.add(prompt)
+                self._waiting.put(_Request([], prompt))
+                pace.on_reading.get()(unread)
+        return unread
+
     def _run(self) -> None:
         running: list[_Request] = []
         while True:
@@ -60,41 +98,63 @@ class Batcher:
             except Exception as error:
                 for request in running:
                     request.done.set_exception(error)
-            for request in [each for each in running if each.done.done() or not each.cache.waiting]:
+            for request in [each for each in running if each.done.done() or not each.unread]:
                 running.remove(request)
-                self._caches.release(request.cache)
-                if not request.done.done():
-                    request.done.set_result([request.outputs[slot] for slot in request.slots])
+                self._end(request)
 
     def _has_room(self) -> bool:
-        return self._network.uses_cache and self._caches.has_room()
+        with self._storing:
+            return self._network.uses_cache and self._store.has_room()
 
     def _begin(self, request: _Request) -> _Request:
-        if self._network.uses_cache:
-            request.cache = self._caches.take(request.sequences, request.owner)
+        with self._storing:
+            if not request.sequences:
+                request.cache = KvCache(self._store.prompt(request.prompt), len(request.prompt))
+            elif self._network.uses_cache:
+                request.cache = self._store.take(request.sequences, request.prompt, request.scope)
         request.slots = list(map(request.cache.plan, request.sequences))
         return request
 
+    def _end(self, request: _Request) -> None:
+        with self._storing:
+            self._store.release(request.cache)
+            if not request.sequences:
+                self._ahead.discard(request.prompt)
+        if not request.done.done():
+            request.done.set_result([request.outputs[slot] for slot in request.slots])
+
     def _step(self, running: list[_Request]) -> None:
-        """Those that are nearest their end go first. The oldest always moves, so that none starves."""
-        pieces: list[tuple[KvCache, int]] = []
+        """Those that are nearest their end go first, and one that ends in this step does not wait for a long one."""
+        pieces: dict[KvCache, int] = {}
         wanted: dict[int, tuple[_Request, int]] = {}  # a row of the batch → whose slot it is
-        taken = 0
-        for request in sorted(running, key=lambda request: request.cache.waiting):
-            cache = request.cache
-            room = max(_STEP - taken, _STEP // 4 if request is running[0] else 0)
-            count = min(cache.waiting, room) if self._network.uses_cache else cache.waiting
-            for slot in request.slots:
+        taken, is_awaited = 0, False
+        for request in sorted(running, key=lambda request: request.unread):
+            cache = request.cache.prompt if request.unread_prompt else request.cache
+            count = request.unread_prompt or request.cache.waiting
+            room = 0 if is_awaited and count > _STEP else _STEP - taken
+            if self._network.uses_cache:
+                count = min(count, max(room, _FEWEST if request is running[0] else 0))
+            if not cache or not count or cache in pieces:
+                continue
+            for slot in request.slots if cache is request.cache else ():
                 if 0 <= slot - cache.filled < count:
                     wanted[taken + slot - cache.filled] = request, slot
-            if count:
-                pieces.append((cache, count))
+            pieces[cache] = count
+            request.read += count
             taken += count
-        batch = Batch(pieces)
-        logits = self._network.logits(batch, list(wanted))
+            is_awaited = is_awaited or count == request.unread
+        if pieces:
+            self._forward(Batch(list(pieces.items())), wanted)
+
+    def _forward(self, batch: Batch, wanted: dict[int, tuple[_Request, int]]) -> None:
+        predicted = [row for row, (request, _) in wanted.items() if request.predicts]
+        states, logits = self._network.forward(batch, predicted)
         batch.finish()
-        for (request, slot), row in zip(wanted.values(), logits.softmax(1).numpy(), strict=True):
-            request.outputs[slot] = row
+        for row in logits:
+            kernels.softmax(row, np.zeros_like(row))
+        probabilities = dict(zip(predicted, logits, strict=True))
+        for row, (request, slot) in wanted.items():
+            request.outputs[slot] = Output(states[row], probabilities.get(row))
 
 
 def _chains(sequences: Sequence[Ids]) -> list[list[Ids]]:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from nextword.interface.messages import Problem
@@ -12,17 +13,36 @@ from nextword.results import Weights
 AWAY = "base_away"  # the code of a Problem that will pass
 
 Ids = tuple[int, ...]
-"""Subwords, from the start token on."""
+"""Subwords."""
 
 
-class SharedPrompt(NamedTuple):
-    """The start of all of one model's sequences. It is read once for all who use that model, whatever their scope."""
+class Prompt(msgspec.Struct, frozen=True, cache_hash=True):
+    """What is read before all of one model's texts. It is read once for all who use that model, whatever their scope.
 
-    name: str  # no other model's has it
-    length: int  # subwords, with the start token
+    Only prompts of one `owner` save one another any work: a guess at another's prompt must not be quick if it is right.
+    """
+
+    owner: str = ""
+    packed: bytes = b""  # thousands of subwords go with every key, so they are one string
+
+    @classmethod
+    def of(cls, owner: str, subwords: Ids) -> "Prompt":
+        return cls(owner, np.array(subwords, np.int32).tobytes())
+
+    @property
+    def subwords(self) -> Ids:
+        return tuple(np.frombuffer(self.packed, np.int32).tolist())
+
+    def __len__(self) -> int:
+        return len(self.packed) // 4
 
 
-NO_PROMPT = SharedPrompt("", 0)
+NO_PROMPT = Prompt()
+
+
+class Outputs(NamedTuple):
+    probabilities: np.ndarray  # [sequences, subwords]
+    states: np.ndarray  # [sequences, width]: the last layer's, from which those come
 
 
 class Transformer(ABC):
@@ -34,14 +54,27 @@ class Transformer(ABC):
         """The UTF-8 of each, which may be part of a character. A special one, such as the end of a text, has none."""
 
     @abstractmethod
-    def encode(self, texts: Sequence[str]) -> list[Ids]: ...
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        """Each from the start token on."""
 
     @abstractmethod
-    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt = NO_PROMPT) -> np.ndarray:
-        """[sequences, subwords]: the next subword's probabilities. What the sequences share is read once.
+    def longest_prompt(self) -> int:
+        """In subwords. It leaves room for a draft."""
 
-        Beyond `prompt`, only what was read in the caller's scope, and after the same prompt, saves any work.
+    @abstractmethod
+    def after(self, sequences: Sequence[Ids], prompt: Prompt = NO_PROMPT) -> Outputs:
+        """The next subword's probabilities after `prompt` and each sequence, which is not empty.
+
+        What the sequences share is read once. Only what was read in the caller's scope saves them any work.
         """
+
+    @abstractmethod
+    def states(self, sequence: Ids, prompt: Prompt = NO_PROMPT) -> np.ndarray:
+        """[subwords, width]: the state after each subword of a sequence that fits in the context."""
+
+    @abstractmethod
+    def read_ahead(self, prompt: Prompt) -> int:
+        """Start to read `prompt`, without waiting. Returns how many of its subwords are unread."""
 
 
 def away() -> Problem:

@@ -1,4 +1,4 @@
-"""The one transformer that all the models of a process share."""
+"""The transformers that all the models of a process share: one, or one for each of some languages."""
 
 import os
 import threading
@@ -19,6 +19,11 @@ def _remote(address: str) -> Remote:
     return Remote(address)
 
 
+def address_of(name: str) -> str:
+    """Of a server's transformer."""
+    return f"{os.environ[SOCKET]}{source.names().index(name) or ''}"
+
+
 @cache
 def _local(name: str) -> Transformer:
     if not (folder := source.at_hand(name)):
@@ -30,43 +35,49 @@ def is_served() -> bool:
     return SOCKET in os.environ
 
 
-def shared() -> Transformer:
+def named(name: str) -> Transformer:
     """A server's, if this process belongs to one. Otherwise it is loaded here, on first use."""
-    name = source.required()
     if is_served():
-        return _remote(os.environ[SOCKET])
+        return _remote(address_of(name))
     with _loading:
         return _local(name)
 
 
-def status(*, settled: bool = False) -> Status | None:
-    """Of a server's transformer; None if it has none."""
-    if not (is_served() and (name := source.configured())):
-        return None
+def _status(name: str, settled: bool) -> Status:
     try:
-        return _remote(os.environ[SOCKET]).status(settled=settled)
+        return _remote(address_of(name)).status(settled=settled)
     except Problem:
         return Status("loading", name)
 
 
-def is_ready() -> bool:
+def status() -> Status | None:
+    """Of the first of a server's transformers that is not ready, or else of the first; None if it has none."""
+    told = [_status(name, False) for name in source.names()] if is_served() else []
+    return min(told, key=lambda each: each.state == "ready", default=None)
+
+
+def _candidates(wanted: Weights) -> list[str]:
+    """The one of its name; or else all, since a folder may have been renamed."""
+    names = source.names()
+    return [name for name in names if name == wanted.name or name.rstrip("/").endswith("/" + wanted.name)] or names
+
+
+def is_ready(wanted: Weights) -> bool:
     """False while a server's is starting, or gone."""
-    return not (is_served() and source.configured()) or _remote(os.environ[SOCKET]).is_ready()
+    return not is_served() or all(_remote(address_of(name)).is_ready() for name in _candidates(wanted))
 
 
-def is_at_hand() -> bool:
+def is_at_hand(name: str) -> bool:
     """Whether it can be used without a download."""
-    if told := status(settled=True):
-        return told.state == "ready"
-    return bool((name := source.configured()) and source.at_hand(name))
+    return _status(name, True).state == "ready" if is_served() else bool(source.at_hand(name))
 
 
 def holding(wanted: Weights) -> Transformer:
-    """The shared one, if it has the weights that a model was made with."""
+    """The one that has the weights that a model was made with."""
     try:
-        transformer = shared()
-        if (found := transformer.weights()).digest == wanted.digest:
-            return transformer
+        for name in _candidates(wanted) or [source.required()]:
+            if (found := named(name).weights()).digest == wanted.digest:
+                return named(name)
         cause = message("The weights of %(name)s here are not the same.", name=found.name)
     except Problem as problem:
         if problem.code != "no_base":

@@ -1,25 +1,26 @@
 """The transformer in this process."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-import torch
 from tokenizers import Tokenizer
 from tokenizers.models import BPE
 
 from nextword.interface.messages import Problem, excerpt
 from nextword.models.transformer import source
-from nextword.models.transformer.batching import Batcher
-from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt, Transformer
-from nextword.models.transformer.kv_cache import Owner
+from nextword.models.transformer.batching import Batcher, Output
+from nextword.models.transformer.contract import NO_PROMPT, Ids, Outputs, Prompt, Transformer
 from nextword.models.transformer.llama import Llama, is_llama
 from nextword.results import Weights
 from nextword.system import scope
 
-_CONTEXT_LENGTH = 2_048  # subwords, at most: every step attends to them all
+_LONGEST_DRAFT = 2_048  # subwords: every step attends to them all
+_LONGEST_PROMPT = 3_300  # subwords: twenty such fit in the KV store, and reading one takes seconds
+_LONGEST_UNCACHED_PROMPT = 256  # for a network that reads it again at each step
 
 
 class Local(Transformer):
@@ -43,12 +44,13 @@ class Local(Transformer):
         config = json.loads((folder / "config.json").read_bytes())
         start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
         self._start = start[0] if isinstance(start, list) else start
-        trained_length = config.get("max_position_embeddings", config.get("n_positions", _CONTEXT_LENGTH))
-        self._context_length = min(trained_length, _CONTEXT_LENGTH)
-        with torch.inference_mode():
-            network = Llama if is_llama(folder) else import_module("nextword.models.transformer.other").Other
-            self._batcher = Batcher(network(folder))
-        self._subwords = _bytes_of(self._tokenizer, self.after([(self._start,)]).shape[1])
+        self._context_length = config.get("max_position_embeddings", config.get("n_positions", _LONGEST_DRAFT))
+        kind = Llama if is_llama(folder) else import_module("nextword.models.transformer.other").Other
+        network = kind(folder)
+        self._batcher = Batcher(network)
+        longest = _LONGEST_PROMPT if network.uses_cache else _LONGEST_UNCACHED_PROMPT
+        self._longest_prompt = min(longest, self._context_length // 2)
+        self._subwords = _bytes_of(self._tokenizer, self.after([(self._start,)]).probabilities.shape[1])
         [sample] = self.encode([" 龘ᚠ"])
         if b"".join(self._subwords[subword] for subword in sample[1:]) != " 龘ᚠ".encode():
             raise ValueError("its tokenizer is not byte-level")
@@ -63,27 +65,35 @@ class Local(Transformer):
         encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [(self._start, *each.ids) for each in encoded]
 
-    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt = NO_PROMPT) -> np.ndarray:
-        rows: dict[Ids, np.ndarray] = {}
-        for dropped in set(map(self._dropped, sequences)):
-            group = [sequence for sequence in sequences if self._dropped(sequence) == dropped]
-            shortened = [(self._start, *sequence[1 + dropped :]) for sequence in group] if dropped else group
-            owner = Owner(scope.current.get(), _rest_of(prompt, dropped))
-            rows.update(zip(group, self._batcher.read(shortened, owner), strict=True))
-        return np.stack([rows[sequence] for sequence in sequences])
+    def longest_prompt(self) -> int:
+        return self._longest_prompt
 
-    def _dropped(self, sequence: Ids) -> int:
-        """Half of the context goes at a time, so that the next subwords find the rest in the cache."""
-        excess = max(len(sequence) - self._context_length, 0)
-        half = self._context_length // 2
-        return -(-excess // half) * half
+    def after(self, sequences: Sequence[Ids], prompt: Prompt = NO_PROMPT) -> Outputs:
+        room = min(self._context_length - len(prompt), _LONGEST_DRAFT)
+        by_dropped: dict[int, list[Ids]] = defaultdict(list)
+        for sequence in sequences:
+            by_dropped[_dropped(sequence, room)].append(sequence)
+        rows: dict[Ids, Output] = {}
+        for dropped, group in by_dropped.items():
+            shortened = [sequence[:1] + sequence[1 + dropped :] for sequence in group]
+            rows.update(zip(group, self._batcher.read(shortened, prompt, scope.current.get()), strict=True))
+        states, probabilities = zip(*(rows[sequence] for sequence in sequences), strict=True)
+        return Outputs(np.stack(probabilities), np.stack(states))
+
+    def states(self, sequence: Ids, prompt: Prompt = NO_PROMPT) -> np.ndarray:
+        beginnings = [sequence[:end] for end in range(1, len(sequence) + 1)]
+        outputs = self._batcher.read(beginnings, prompt, scope.current.get(), predicts=False)
+        return np.stack([each.state for each in outputs])
+
+    def read_ahead(self, prompt: Prompt) -> int:
+        return self._batcher.read_ahead(prompt)
 
 
-def _rest_of(prompt: SharedPrompt, dropped: int) -> SharedPrompt:
-    """Under a name of its own: a long draft moves up to where the prompt stood, and must not be compared with it."""
-    if not dropped or prompt == NO_PROMPT:
-        return prompt
-    return SharedPrompt(f"{prompt.name} from {dropped}", max(prompt.length - dropped, 0))
+def _dropped(sequence: Ids, room: int) -> int:
+    """Half of the room goes at a time, so that the next subwords find the rest in the cache."""
+    excess = max(len(sequence) - room, 0)
+    half = room // 2
+    return -(-excess // half) * half
 
 
 def _bytes_of(tokenizer: Tokenizer, count: int) -> list[bytes]:

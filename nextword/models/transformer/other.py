@@ -4,19 +4,24 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import AttentionInterface, AutoModelForCausalLM
 
 from nextword.models.transformer.kv_cache import Batch, KvCache
 
 _NAME = "nextword"
-_batch: ContextVar[Batch] = ContextVar("batch")
+_batch: ContextVar[tuple[Batch, int]] = ContextVar("batch")  # with the number of layers
+_SAME = 0.1  # the mean difference of log-probabilities, up to which the rounding of keys and values explains it
 
 
 def _attend(
     module: Any, queries: Any, keys: Any, values: Any, *_mask: Any, scaling: float | None = None, **_: Any
 ) -> tuple[torch.Tensor, None]:
-    return _batch.get().attend(module.layer_idx, queries[0], torch.cat([keys, values]), scaling)[None], None
+    batch, layers = _batch.get()
+    scaled = queries[0].transpose(0, 1) * (scaling or queries.shape[3] ** -0.5)  # [slots, heads, size]
+    pairs = torch.cat([keys, values]).permute(2, 0, 1, 3)  # [slots, 2, heads, size]
+    return torch.from_numpy(batch.attend(module.layer_idx, layers, scaled.numpy(), pairs.numpy()))[None], None
 
 
 class Other:
@@ -27,10 +32,12 @@ class Other:
         ).eval()
         self.uses_cache = self._takes_our_attention()
 
-    def logits(self, batch: Batch, rows: list[int]) -> torch.Tensor:
-        _batch.set(batch)
-        given = {"position_ids": batch.positions[None]} if self.uses_cache else {}
-        return self.model(torch.tensor([batch.subwords]), use_cache=False, **given).logits[0, rows]
+    @torch.inference_mode()
+    def forward(self, batch: Batch, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        _batch.set((batch, self.model.config.num_hidden_layers))
+        given = {"position_ids": torch.from_numpy(batch.positions)[None]} if self.uses_cache else {}
+        outputs = self.model(torch.tensor([batch.subwords]), use_cache=False, output_hidden_states=True, **given)
+        return outputs.hidden_states[-1][0].numpy(), outputs.logits[0, rows].numpy()
 
     def _takes_our_attention(self) -> bool:
         """Tried on a text in two pieces. A model that mixes places in some other way must read each text whole."""
@@ -44,7 +51,7 @@ class Other:
             cache = KvCache()
             self._read(cache, subwords[:9])
             pieced = self._read(cache, subwords)
-            if cache.layers and torch.allclose(pieced, whole, atol=0.02):
+            if cache.pages and (pieced - whole).abs().mean() < _SAME:
                 return True
         except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
             pass
@@ -54,6 +61,6 @@ class Other:
     def _read(self, cache: KvCache, subwords: tuple[int, ...]) -> torch.Tensor:
         cache.plan(subwords)
         batch = Batch([(cache, cache.waiting)])
-        logits = self.logits(batch, [-1])
+        _, logits = self.forward(batch, [-1])
         batch.finish()
-        return logits.log_softmax(1)
+        return torch.from_numpy(logits).log_softmax(1)

@@ -1,5 +1,6 @@
 """The transformer in another process of this machine, which `serving` runs behind a Unix socket."""
 
+import struct
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -12,11 +13,12 @@ import msgspec
 import numpy as np
 
 from nextword.interface.messages import Problem, StoredProblem
-from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt, Transformer, away
+from nextword.models.transformer.contract import NO_PROMPT, Ids, Outputs, Prompt, Transformer, away
 from nextword.results import Weights
-from nextword.system import scope
+from nextword.system import pace, scope
 
 SOCKET = "NEXTWORD_PRETRAINED_SOCKET"  # a supervisor sets it for its children
+READ = struct.Struct("I")  # ends each answer: how many subwords were read for it
 _GLANCE, _PATIENCE = 0.5, 30.0  # seconds to wait for a status, and for an answer
 _SLOW = 3.0  # seconds without an answer that count as waiting: longer than a prompt takes on an idle machine
 _PAUSE = 0.5  # seconds between tries, while a restart takes several
@@ -35,10 +37,10 @@ class Status(msgspec.Struct):
 
 
 class Request(msgspec.Struct):
-    asks: Literal["status", "settled status", "subwords", "encode", "after"]
+    asks: Literal["status", "settled status", "subwords", "encode", "longest prompt", "after", "states", "read ahead"]
     texts: Sequence[str] = ()
     sequences: Sequence[Ids] = ()
-    prompt: SharedPrompt = NO_PROMPT
+    prompt: Prompt = NO_PROMPT
     scope: str = ""
 
 
@@ -47,7 +49,7 @@ class Remote(Transformer):
         self._address, self._own = address, threading.local()  # each thread has a connection
         self._weights: Weights | None = None  # while it is known to be ready
 
-    def _ask(self, request: Request, patience: float = _PATIENCE) -> bytes:
+    def _ask(self, request: Request, patience: float = _PATIENCE) -> bytes | memoryview:
         """Within `patience`, unless the caller waits."""
         tell = on_waiting.get()
         if not tell:
@@ -61,7 +63,7 @@ class Remote(Transformer):
         tell(False)
         return answer
 
-    def _exchange(self, request: Request, is_answered: Callable[[Connection], bool]) -> bytes:
+    def _exchange(self, request: Request, is_answered: Callable[[Connection], bool]) -> bytes | memoryview:
         """Nothing, if it is away. A connection from before a restart fails once, and is made anew."""
         for _ in range(2):
             connection: Connection | None = self._own.__dict__.pop("connection", None)
@@ -72,7 +74,8 @@ class Remote(Transformer):
                     break
                 answer, self._own.connection = connection.recv_bytes(), connection
                 if answer:
-                    return answer
+                    pace.on_reading.get()(*READ.unpack(answer[-READ.size :]))
+                    return memoryview(answer)[: -READ.size]
             except (OSError, EOFError):
                 pass
         self._weights = None
@@ -111,9 +114,24 @@ class Remote(Transformer):
     def encode(self, texts: Sequence[str]) -> list[Ids]:
         return msgspec.msgpack.decode(self._ask(Request("encode", texts)), type=list[Ids])
 
-    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt = NO_PROMPT) -> np.ndarray:
+    def longest_prompt(self) -> int:
+        return msgspec.msgpack.decode(self._ask(Request("longest prompt")), type=int)
+
+    def after(self, sequences: Sequence[Ids], prompt: Prompt = NO_PROMPT) -> Outputs:
         answer = self._ask(Request("after", sequences=sequences, prompt=prompt, scope=scope.current.get()))
-        return np.frombuffer(answer, np.float32).reshape(len(sequences), -1)
+        probabilities, states = msgspec.msgpack.decode(answer, type=tuple[memoryview, memoryview])
+        return Outputs(_rows(probabilities, len(sequences)), _rows(states, len(sequences)))
+
+    def states(self, sequence: Ids, prompt: Prompt = NO_PROMPT) -> np.ndarray:
+        answer = self._ask(Request("states", sequences=[sequence], prompt=prompt, scope=scope.current.get()))
+        return _rows(answer, len(sequence))
+
+    def read_ahead(self, prompt: Prompt) -> int:
+        return msgspec.msgpack.decode(self._ask(Request("read ahead", prompt=prompt)), type=int)
+
+
+def _rows(data: bytes | memoryview, count: int) -> np.ndarray:
+    return np.frombuffer(data, np.float32).reshape(count, -1)
 
 
 def _await_answer(tell: Callable[[bool], None], connection: Connection) -> bool:

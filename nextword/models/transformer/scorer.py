@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.scorers.contract import END, Continuations, Scorer, Step
-from nextword.models.transformer.contract import Ids, SharedPrompt
-from nextword.models.transformer.subwords import Subwords
+from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.subwords import Conditions, Subwords
+from nextword.system import pace
 from nextword.text.pieces import ends_in_word
+
+_THRESHOLDS = (0.01, 0.015, 0.04)  # each round is a pass of the network, for which a typist waits
 
 
 class State(NamedTuple):
@@ -16,23 +19,32 @@ class State(NamedTuple):
     after_word: bool = False  # the context ends in a finished word, and nothing has been written since
     text: str = ""  # of the word so far
     partial: bytes = b""  # the first bytes of a character
+    healed: bytes = b""  # the context's last subword, left out of `ids`: the next must be a longer one that starts so
 
 
 class SubwordScorer(Scorer):
-    thresholds = (0.03, 0.1, 0.3)  # each round is a pass of the network, for which a typist waits
     widest = 200
 
-    def __init__(self, subwords: Subwords, prompt: SharedPrompt, guess_end: Callable[[str], float]) -> None:
+    def __init__(self, subwords: Subwords, conditions: Conditions, guess_end: Callable[[str], float]) -> None:
         """Whether a word ends is known only after one more pass. Until then `guess_end` says."""
         self.subwords, self.guess_end = subwords, guess_end
-        self.prompt = prompt
+        self.conditions = conditions
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:  # type: ignore[override]
+        """While others wait, a word gets only its first subword."""
+        return () if pace.current.get().rivals() else _THRESHOLDS
 
     def continuations(self, states: Sequence[State], prefixes: Sequence[str]) -> list[Continuations]:
-        rows = self.subwords.after([state.ids for state in states], self.prompt)
+        rows = self.subwords.after([state.ids for state in states], self.conditions)
         return list(map(self._matching, states, prefixes, rows))
 
     def _matching(self, state: State, prefix: str, row: np.ndarray) -> Continuations:
         subwords = self.subwords
+        if state.healed:
+            alike = subwords.starting_with(state.healed)
+            longer = row[alike.start + 1 : alike.stop]
+            return Continuations(range(alike.start + 1, alike.stop), longer, float(longer.sum()))
         remaining = prefix.encode(errors="replace")[len(state.partial) :]
         given = float(row @ subwords.masks.after_word) if state.after_word else 1.0
         if remaining:
@@ -48,7 +60,7 @@ class SubwordScorer(Scorer):
     def extend(self, state: State, token: int, prefix: str) -> Step:
         if token == END or not self.subwords.texts[token]:
             return Step(state, "")
-        text, partial = _decoded(state.partial + self.subwords.texts[token])
+        text, partial = _decoded(state.partial + self.subwords.texts[token][len(state.healed) :])
         longer = State((*state.ids, int(self.subwords.ids[token])), False, state.text + text, partial)
         if partial or len(text) < len(prefix) or not longer.text.strip(" "):
             return Step(longer, text, ends=0)

@@ -13,8 +13,8 @@ import msgspec
 from nextword.interface.messages import Problem
 from nextword.models.transformer import source
 from nextword.models.transformer.contract import Transformer
-from nextword.models.transformer.remote import Request, Status
-from nextword.system import scope
+from nextword.models.transformer.remote import READ, Request, Status
+from nextword.system import pace, scope
 
 _RETRY = 600  # seconds after a failure to fetch or load
 _log = logging.getLogger(__name__)
@@ -59,7 +59,11 @@ class Service:
     def _converse(self, connection: Connection) -> None:
         with connection, suppress(OSError, EOFError):
             while True:
-                connection.send_bytes(self._answer(msgspec.msgpack.decode(connection.recv_bytes(), type=Request)))
+                request = msgspec.msgpack.decode(connection.recv_bytes(), type=Request)
+                read: list[int] = []
+                pace.on_reading.set(read.append)
+                answer = self._answer(request)
+                connection.send_bytes(b"".join([answer, READ.pack(sum(read))]) if answer else b"")
 
     def _answer(self, request: Request) -> bytes | memoryview:
         """Nothing, if it cannot answer."""
@@ -73,5 +77,12 @@ class Service:
             return msgspec.msgpack.encode(transformer.subwords())
         if request.asks == "encode":
             return msgspec.msgpack.encode(transformer.encode(request.texts))
+        if request.asks == "longest prompt":
+            return msgspec.msgpack.encode(transformer.longest_prompt())
+        if request.asks == "read ahead":
+            return msgspec.msgpack.encode(transformer.read_ahead(request.prompt))
         with scope.within(request.scope):
-            return transformer.after(request.sequences, request.prompt).data.cast("B")
+            if request.asks == "states":
+                return transformer.states(request.sequences[0], request.prompt).data.cast("B")
+            outputs = transformer.after(request.sequences, request.prompt)
+            return msgspec.msgpack.encode([array.data.cast("B") for array in outputs])

@@ -1,6 +1,7 @@
 """Where the transformer's files are: in a folder, or in the Hugging Face hub's cache."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,39 @@ from nextword.models.progress import Monitor
 from nextword.results import Weights
 
 SETTING, DEFAULT, DECLINED = "NEXTWORD_PRETRAINED", "HuggingFaceTB/SmolLM2-135M", "none"
+_NEXT = re.compile(r",\s*([a-z]{2,3}(?:-[A-Za-z]{4})?)\s*=")
 _FILES = ["config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]  # no pickle, no code
 
 
-def configured() -> str | None:
-    name = os.environ.get(SETTING) or DEFAULT
+def configured() -> dict[str, str]:
+    """The setting names a model, and may go on as in “,zh=NAME”. Here "" is the language of all that are not named."""
+    first, *others = _NEXT.split("," + (os.environ.get(SETTING) or ""))
+    names = dict(zip(others[::2], map(str.strip, others[1::2]), strict=True))
+    return {"": first[1:].strip() or DEFAULT, **names}
+
+
+def names() -> list[str]:
+    """Each once, the general one first."""
+    return [name for name in dict.fromkeys(configured().values()) if name != DECLINED]
+
+
+def name_for(language: str) -> str | None:
+    """That of `zh` serves `zh-Hant` too."""
+    by_language = configured()
+    name = next(by_language[key] for key in (language, language.partition("-")[0], "") if key in by_language)
     return None if name == DECLINED else name
 
 
-def required() -> str:
-    if not (name := configured()):
+def required(language: str | None = None) -> str:
+    """Without a language, any."""
+    if not (name := next(iter(names()), None) if language is None else name_for(language)):
         raise Problem("no_base", "The pretrained model is switched off here, by NEXTWORD_PRETRAINED=none.")
     return name
+
+
+def shown_name(name: str) -> str:
+    """A folder is known by its last part only, so that a model file holds no path."""
+    return Path(name).expanduser().resolve().name if _is_folder(name) else name
 
 
 def _is_folder(name: str) -> bool:
@@ -69,9 +91,7 @@ def fetch(name: str, report: Callable[[int, int], None] = lambda _done, _total: 
     return folder
 
 
-def fetch_configured(monitor: Monitor) -> Path:
-    name = required()
-
+def fetch_told(name: str, monitor: Monitor) -> Path:
     def report(done: int, total: int) -> None:
         monitor.report(message("Fetching %(name)s, %(size)s MB", name=name, size=total // 10**6), done / total)
 
@@ -102,10 +122,9 @@ def _download(name: str, report: Callable[[int, int], None]) -> None:
 
 
 def weights_in(folder: Path, name: str) -> Weights:
-    """A folder is known by its last part only, so that a model file holds no path."""
     digest = xxhash.xxh3_128()
     for path in [folder / "tokenizer.json", *sorted(folder.glob("model*.safetensors"))]:
         with path.open("rb") as stream:
             while block := stream.read(1 << 20):
                 digest.update(block)
-    return Weights(folder.resolve().name if _is_folder(name) else name, digest.hexdigest())
+    return Weights(shown_name(name), digest.hexdigest())

@@ -3,13 +3,16 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from nextword.models.transformer import finding
-from nextword.models.transformer.contract import Ids, SharedPrompt
+from nextword.models.transformer.contract import Ids, Prompt, Transformer
+from nextword.models.transformer.datastore import Datastore
 from nextword.results import Weights
+from nextword.system import pace
 from nextword.system.lru import LruCache
 from nextword.system.scope import ScopedCache
 from nextword.text.pieces import starts_word
@@ -26,6 +29,13 @@ class Masks(NamedTuple):
     after_line: np.ndarray  # when a sentence has ended without a stop: a line break, or the end of the text
     after_stop: np.ndarray  # when it has ended with one: those, or a space
     after_wide_stop: np.ndarray  # when it has ended with one that takes no space: anything but a mark
+
+
+class Conditions(NamedTuple):
+    """What one model's answers depend on, besides the draft."""
+
+    prompt: Prompt
+    datastore: Datastore | None = None
 
 
 class Subwords:
@@ -54,22 +64,35 @@ class Subwords:
         places = ((bisect_left(self.texts, text[:length]), text[:length]) for length in range(1, len(text)))
         return [place for place, beginning in places if self.texts[place : place + 1] == [beginning]]
 
-    def encode(self, texts: Sequence[str]) -> list[Ids]:
-        return finding.holding(self.weights).encode(texts)
+    @property
+    def transformer(self) -> Transformer:
+        return finding.holding(self.weights)
 
-    def after(self, sequences: Sequence[Ids], prompt: SharedPrompt) -> list[np.ndarray]:
+    @cached_property
+    def start(self) -> Ids:
+        return self.transformer.encode([""])[0]
+
+    def encode(self, texts: Sequence[str]) -> list[Ids]:
+        """Without the start token. Line breaks are cut as they are before a word: at the very end, two would be one."""
+        encoded = self.transformer.encode([text + "x" if text.endswith("\n") else text for text in texts])
+        return [ids[1:-1] if text.endswith("\n") else ids[1:] for text, ids in zip(texts, encoded, strict=True)]
+
+    def after(self, sequences: Sequence[Ids], conditions: Conditions) -> list[np.ndarray]:
         """The next subword's probabilities after each. Shared between callers: copy one before changing it."""
-        transformer = finding.holding(self.weights)
-        rows = {sequence: self._answers.get((prompt, sequence)) for sequence in sequences}
+        prompt, datastore = conditions
+        model = prompt, datastore and datastore.serial
+        rows = {sequence: self._answers.get((model, sequence)) for sequence in sequences}
         missing = [sequence for sequence, row in rows.items() if row is None]
         for first in range(0, len(missing), _AT_A_TIME):
+            pace.current.get().check()
             some = missing[first : first + _AT_A_TIME]
-            for sequence, row in zip(some, transformer.after(some, prompt), strict=True):
-                rows[sequence] = self._answers.put((prompt, sequence), row.take(self.ids))
+            for sequence, row, state in zip(some, *self.transformer.after(some, prompt), strict=True):
+                row = datastore.mixed(row, state) if datastore and datastore.fits(len(row), len(state)) else row
+                rows[sequence] = self._answers.put((model, sequence), row.take(self.ids))
         return [row for row in map(rows.get, sequences) if row is not None]
 
 
-_shared: LruCache[Subwords] = LruCache(1)
+_shared: LruCache[Subwords] = LruCache(8)  # one for each language's transformer
 
 
 def subwords_of(weights: Weights) -> Subwords:

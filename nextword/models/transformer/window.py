@@ -26,3 +26,8 @@ def window(text: str, longest: int) -> str:
         if starts := [match.end() for match in pattern.finditer(text, len(text) - longest, len(text) - shortest)]:
             break
     return text[min(starts, key=lambda at: crc32(text[at : at + _HASHED].encode(errors="replace"))) :]
+
+
+def window_of_reply(reply_to: str) -> str:
+    """The start of what a draft answers: about as many subwords in any script."""
+    return reply_to.encode(errors="replace")[:TO_TYPE].decode(errors="ignore")

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -51,6 +52,12 @@ class Matches(NamedTuple):
     least: float
 
 
+class _Index(NamedTuple):
+    keys: np.ndarray  # in order
+    places: np.ndarray
+    emphasis: np.ndarray | None  # multiplies each place's weight
+
+
 _NONE = Matches(np.empty(0, np.intp), np.empty(0), np.zeros(4), 0.0, 0.0)
 
 
@@ -79,23 +86,36 @@ def _least_weight(pieces: list[str], lengths: np.ndarray, agrees: np.ndarray) ->
 class Copy(TextModel):
     feature_count = len(_NONE.features)
 
-    def __init__(self, text: OwnText, index: tuple[np.ndarray, np.ndarray] | None = None) -> None:
-        self.text = text
+    def __init__(self, text: OwnText, index: _Index | None = None, *, insists: bool = True) -> None:
+        """Unless it `insists`, it claims no least weight, however many places agree."""
+        self.text, self._insists = text, insists
         self._matches: ScopedCache[Matches] = ScopedCache(64)
-        self._keys, self._places = index or self._indexed()
+        self._keys, self._places, self._emphasis = index or self._indexed(np.arange(len(text)), None)
 
-    def _indexed(self) -> tuple[np.ndarray, np.ndarray]:
-        hashes = np.array(list(map(_hash, self.text.types)), np.uint64)[self.text.pieces]
-        keys = np.zeros(len(hashes), np.uint64)
+    @cached_property
+    def _hashes(self) -> np.ndarray:
+        return np.array(list(map(_hash, self.text.types)), np.uint64)
+
+    def _indexed(self, places: np.ndarray, emphasis: np.ndarray | None) -> _Index:
+        keys = np.zeros(len(places), np.uint64)
         for back, (bits, shift) in enumerate(zip(_BITS, _SHIFTS, strict=True), 1):
-            keys[back:] |= (hashes[:-back] & np.uint64((1 << bits) - 1)) << np.uint64(shift)
-        places = keys.argsort(kind="stable")
-        return keys[places], places
+            parts = (self._hashes & np.uint64((1 << bits) - 1)) << np.uint64(shift)
+            keys |= parts[self.text.pieces.take(places - back, mode="clip")] * (places >= back)
+        order = keys.argsort(kind="stable")
+        return _Index(keys[order], places[order], None if emphasis is None else emphasis[order])
 
     def without(self, hidden: np.ndarray) -> "Copy":
         """With none of the pieces that `hidden` marks, so that it can be tried on them."""
         kept = ~hidden[self._places]
-        return Copy(self.text, (self._keys[kept], self._places[kept]))
+        return Copy(self.text, _Index(self._keys[kept], self._places[kept], None))
+
+    def among(self, passages: np.ndarray, weights: np.ndarray, hidden: np.ndarray | None) -> "Copy":
+        """With only some passages, each at a weight."""
+        ranges = list(map(self.text.pieces_in, passages.tolist()))
+        places = np.fromiter(chain.from_iterable(ranges), np.intp)
+        emphasis = weights.repeat(list(map(len, ranges))) if ranges else weights
+        kept = slice(None) if hidden is None else ~hidden[places]
+        return Copy(self.text, self._indexed(places[kept], emphasis[kept]), insists=False)
 
     def matches(self, context: str) -> Matches:
         context = "\n" + context if len(context) < _COMPARED else context[-_COMPARED:]
@@ -109,6 +129,7 @@ class Copy(TextModel):
         near = slice(max(middle - _NEAREST, 0), middle + _NEAREST)
         lengths = len(_BITS) - _DIFFERENCES.searchsorted(self._keys[near] ^ key, "right")
         lengths = np.minimum(lengths, len(pieces)).astype(np.float64)
+        emphasis = 1.0 if self._emphasis is None else self._emphasis[near][lengths > 0]
         places, lengths = self._places[near][lengths > 0], lengths[lengths > 0]
         if not len(places):
             return _NONE
@@ -116,9 +137,10 @@ class Copy(TextModel):
         exact = self._exact_lengths(pieces, places)
         lengths = np.where(exact >= lengths, exact + _EXACT, lengths)
         following = self.text.rests[places]
-        agrees = following == following[lengths.argmax()]
-        least = _least_weight(pieces, lengths, agrees)
-        weights = _EACH_PIECE**lengths * np.where(agrees, 1, 1 - least)
+        weights = _EACH_PIECE**lengths * emphasis
+        agrees = following == following[weights.argmax()]
+        least = _least_weight(pieces, lengths, agrees) if self._insists else 0.0
+        weights *= np.where(agrees, 1, 1 - least)
         is_longest = lengths == lengths.max()
         count, kinds = is_longest.sum(), len(set(following[is_longest].tolist()))
         agreement = weights[agrees].sum() / weights.sum()

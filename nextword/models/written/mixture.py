@@ -1,4 +1,4 @@
-"""The person's text and one more part, with weights that a gate sets for each context."""
+"""The person's text and further parts, with weights that a gate sets for each context."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,7 +31,12 @@ class TextMixture(TextModel):
         if self.is_fixed:
             return np.broadcast_to(self.priors, priors.shape)
         weights = self.gate.weights(features, priors) if self.gate else normalised(priors)
-        return np.clip(weights, least, 1 - least[..., ::-1])
+        # The part that claims most gets at least that, and the others share the rest as before.
+        floor = least.max(-1, keepdims=True)
+        claims = np.arange(least.shape[-1]) == least.argmax(-1)[..., None]
+        others = weights * ~claims
+        rest = others.sum(-1, keepdims=True)
+        return np.where(rest > 1 - floor, claims * floor + others * (1 - floor) / np.maximum(rest, 1e-300), weights)
 
     def weights(self, scores: Sequence[Scores]) -> np.ndarray:
         """[places, parts]"""

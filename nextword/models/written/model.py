@@ -1,22 +1,26 @@
 """A model on `words` or `pretrained`, as it is stored: a word model on the word list, and what text as written adds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Stored
+from nextword.models.base import Stored
 from nextword.models.general.words import Words
 from nextword.models.mixture.based import BASE, Based, Fit
 from nextword.models.mixture.gate import Gate
 from nextword.models.transformer import finding
+from nextword.models.transformer.datastore import Datastore
+from nextword.models.written import replies
 from nextword.models.written.copy import Copy
 from nextword.models.written.pretrained import Pretrained
 from nextword.models.written.text import OwnText
 from nextword.results import Facts, Weights
 from nextword.system.container import require, under, within
+from nextword.text.messages import Writing
 
 _OPERATIONS = 100_000_000  # of the transformer, for one token
 _REACH = 1_500  # tokens: more than it reads to score one
@@ -30,6 +34,14 @@ class Additions:
     transformer_gate: Gate | None = None  # between those two and the transformer
     transformer_fit: Fit | None = None
     is_closed: bool = False  # it offers no word outside its vocabulary
+    examples: list[int] | None = None  # the passages that the transformer reads; by default the last
+    datastore: Datastore | None = None
+    reply_gate: Gate | None = None  # between all of that and what a message that is answered adds
+    plain_reply_gate: Gate | None = None  # the same, without the transformer
+    learned: OwnText = field(default_factory=OwnText.empty)  # since it was trained
+
+
+_GATES = ("copy_gate", "transformer_gate", "reply_gate", "plain_reply_gate")
 
 
 class _Description(msgspec.Struct):
@@ -37,6 +49,7 @@ class _Description(msgspec.Struct):
     weights: Weights | None = None
     transformer_fit: Fit | None = None
     is_closed: bool = False
+    examples: list[int] | None = None
 
 
 class Written(Based):
@@ -62,9 +75,13 @@ class Written(Based):
         return base
 
     def is_ready(self) -> bool:
-        return not self.additions.weights or finding.is_ready()
+        return not self.additions.weights or finding.is_ready(self.additions.weights)
 
-    def stand_in(self) -> Model:
+    def learning(self, writings: Sequence[Writing]) -> "Written":
+        learned = OwnText.as_written([*self.additions.learned.writings(), *writings], self.vocabulary.tokenizer)
+        return Written(self, replace(self.additions, learned=learned))
+
+    def stand_in(self) -> "Written":
         return Written(self, replace(self.additions, weights=None, transformer_gate=None, transformer_fit=None))
 
     def describe(self, facts: Facts) -> None:
@@ -76,31 +93,38 @@ class Written(Based):
 
     def keeping(self, kept: np.ndarray) -> "Written":
         counted = super().keeping(kept)
-        text = OwnText.of(str(self.additions.text), counted.vocabulary)
-        return Written(counted, replace(self.additions, text=text, is_closed=True))
+        text, learned = (
+            OwnText.of(each.passages._replace(replies=[""] * len(each.starts)), counted.vocabulary)
+            for each in (self.additions.text, self.additions.learned)
+        )
+        return Written(counted, replace(self.additions, text=text, learned=learned, datastore=None, is_closed=True))
 
     def stored(self) -> Stored:
         additions = self.additions
         counted, arrays = super().stored()
-        arrays |= under("text.", additions.text.arrays)
-        for name, gate in (("copy_gate.", additions.copy_gate), ("transformer_gate.", additions.transformer_gate)):
-            arrays |= under(name, gate._asdict() if gate else {})
-        return Stored(_Description(counted, additions.weights, additions.transformer_fit, additions.is_closed), arrays)
+        arrays |= under("text.", additions.text.arrays) | under("learned.", additions.learned.arrays)
+        arrays |= under("datastore.", additions.datastore.arrays if additions.datastore else {})
+        for name in _GATES:
+            gate = getattr(additions, name)
+            arrays |= under(f"{name}.", gate._asdict() if gate else {})
+        told = additions.weights, additions.transformer_fit, additions.is_closed, additions.examples
+        return Stored(_Description(counted, *told), arrays)
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Written":
         told = msgspec.convert(stored.description, _Description)
         counted = Based.restore(vocabulary, Stored(told.counted, stored.arrays))
-        text, copy_gate, transformer_gate = (
-            within(name, stored.arrays) for name in ("text.", "copy_gate.", "transformer_gate.")
-        )
+        text, learned, datastore = (within(name, stored.arrays) for name in ("text.", "learned.", "datastore."))
+        gates: dict[str, Any] = {name: Gate(**own) for name in _GATES if (own := within(f"{name}.", stored.arrays))}
         additions = Additions(
-            OwnText(text) if text else OwnText.of("", vocabulary),
-            Gate(**copy_gate) if copy_gate else None,
-            told.weights,
-            Gate(**transformer_gate) if transformer_gate else None,
-            told.transformer_fit,
-            told.is_closed,
+            OwnText(text) if text else OwnText.empty(),
+            weights=told.weights,
+            transformer_fit=told.transformer_fit,
+            is_closed=told.is_closed,
+            examples=told.examples if text else [],
+            datastore=Datastore(datastore) if datastore else None,
+            learned=OwnText(learned) if learned else OwnText.empty(),
+            **gates,
         )
         return cls(counted, additions)
 
@@ -108,11 +132,14 @@ class Written(Based):
         additions = self.additions
         require(isinstance(self.part(BASE), Words | Written))
         super().check()
-        additions.text.check()
-        if additions.copy_gate:
-            additions.copy_gate.check(1 + Copy.feature_count, 2)
-        if additions.transformer_gate:
-            additions.transformer_gate.check(1 + Copy.feature_count + Pretrained.feature_count, 2)
+        for part in filter(lambda part: part is not None, (additions.text, additions.learned, additions.datastore)):
+            part.check()  # type: ignore[union-attr]
+        require(all(0 <= at < len(additions.text.starts) for at in additions.examples or ()))
+        plain, whole = 1 + Copy.feature_count, 1 + Copy.feature_count + Pretrained.feature_count
+        shapes = (plain, 2), (whole, 2), (whole + replies.FEATURE_COUNT, 4), (plain + replies.FEATURE_COUNT, 4)
+        for name, shape in zip(_GATES, shapes, strict=True):
+            if gate := getattr(additions, name):
+                gate.check(*shape)
         if additions.weights:
             require(len(additions.weights.name) < 200 and self.vocabulary.tokenizer.mode != "char")
             require(0 <= (additions.transformer_fit or self.fit).share <= 1)

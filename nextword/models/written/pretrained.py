@@ -4,11 +4,11 @@ Let Q(text) be the probability of the text's subwords, times the chance that its
 probability is Q(text with it) ÷ Q(text before it), so a text's tokens multiply to the probability of the text.
 """
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -19,14 +19,16 @@ from nextword.models.formula import part_working
 from nextword.models.general.words import Words
 from nextword.models.scorers.contract import Start
 from nextword.models.spelling import spelling_bits, spelling_working
-from nextword.models.transformer.contract import NO_PROMPT, Ids, SharedPrompt
+from nextword.models.transformer.contract import Ids, Prompt
+from nextword.models.transformer.datastore import Datastore
 from nextword.models.transformer.scorer import State, SubwordScorer
-from nextword.models.transformer.subwords import Subwords, subwords_of
-from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window
+from nextword.models.transformer.subwords import Conditions, Subwords, subwords_of
+from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window, window_of_reply
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
+from nextword.models.written.examples import encoded, heading
 from nextword.results import Term, Weights, Working
-from nextword.system.container import file_of
 from nextword.system.scope import ScopedCache
+from nextword.text.messages import Writing
 from nextword.text.pieces import ends_in_word
 from nextword.text.scripts import is_unspaced
 from nextword.text.sentences import ends_in_stop
@@ -37,6 +39,7 @@ _AT_A_TIME = 32  # places, and then answers of the transformer, which take 200 k
 _REMEMBERED = 5_000  # places, of drafts that are scored as they grow
 _LONGEST_TOKEN = 400  # characters; a longer one is no language, and is spelled out without the transformer
 _SURE = 0.3  # the probability of a subword that a gate is told of as middling
+_DROPPED = 0.2  # of the longest prompt, at a time
 _TINY = 1e-45  # the least that float32 holds
 
 
@@ -70,10 +73,26 @@ class _Worked(NamedTuple):
 class Pretrained(TextModel):
     feature_count = 4
 
-    def __init__(self, weights: Weights, words: Words, prompt: str = "") -> None:
-        """It reads `prompt`, which ends in a line break, before every text."""
-        self.weights, self.words, self.prompt = weights, words, prompt
+    def __init__(
+        self,
+        weights: Weights,
+        words: Words,
+        examples: Sequence[Writing] = (),
+        owner: str = "",
+        datastore: Datastore | None = None,
+    ) -> None:
+        """It reads `examples` before every text. Only the prompts of one `owner` save one another work."""
+        self.weights, self.words, self.examples = weights, words, examples
+        self.owner, self.datastore = owner, datastore
         self._worked: ScopedCache[_Worked] = ScopedCache(_REMEMBERED)
+
+    def answering(self, reply_to: str) -> "Pretrained":
+        if not reply_to:
+            return self
+        other = Pretrained(self.weights, self.words, self.examples, self.owner, self.datastore)
+        other._conditions = self._conditions
+        other._opening = self._opening + self._subwords.encode([heading(window_of_reply(reply_to))])[0]
+        return other
 
     @cached_property
     def _subwords(self) -> Subwords:
@@ -81,45 +100,61 @@ class Pretrained(TextModel):
 
     @cached_property
     def _scorer(self) -> SubwordScorer:
-        return SubwordScorer(self._subwords, self._shared_prompt, self.words.chance_of_end)
+        return SubwordScorer(self._subwords, self._conditions, self.words.chance_of_end)
+
+    @cached_property
+    def _before(self) -> Ids:
+        """The start token and the examples. Too many lose their first a good part at a time, so that few re-read."""
+        subwords = self._subwords
+        ids = tuple(chain.from_iterable(chain.from_iterable(encoded(subwords, self.examples))))
+        longest = subwords.transformer.longest_prompt()
+        step = max(int(longest * _DROPPED), 1)
+        return subwords.start + ids[math.ceil(max(len(ids) - longest, 0) / step) * step :]
+
+    @cached_property
+    def _conditions(self) -> Conditions:
+        return Conditions(Prompt.of(self.owner, self._before[:-1]), self.datastore)
+
+    @cached_property
+    def _opening(self) -> Ids:
+        """What every sequence starts with, so that none is empty."""
+        return self._before[-1:]
+
+    def unread(self) -> int:
+        """Subwords of the examples. The transformer starts on them now, and nobody need wait for that."""
+        return self._subwords.transformer.read_ahead(self._conditions.prompt)
 
     # The next word
 
     def _encode(self, texts: Sequence[str]) -> list[Ids]:
-        """Line breaks are cut as they are before a word: at the very end of a text, two would be one subword."""
-        encoded = self._subwords.encode([text + "x" if text.endswith("\n") else text for text in texts])
-        cut = (ids[1:-1] if text.endswith("\n") else ids[1:] for text, ids in zip(texts, encoded, strict=True))
-        return [self._opening + ids for ids in cut]
-
-    @cached_property
-    def _opening(self) -> Ids:
-        """The start token and the prompt."""
-        return self._subwords.encode([self.prompt + "x"])[0][:-1]
-
-    @cached_property
-    def _shared_prompt(self) -> SharedPrompt:
-        """A stored model is known by its file, in every process that opens it.
-
-        By its text alone, another model with a guess for its text would be quick if the guess was right. A model
-        that is only in memory has one user, in whose scope its prompt is cached like any draft.
-        """
-        file = file_of(self.words.frequencies)
-        if not file or not self.prompt:
-            return NO_PROMPT
-        name = hashlib.sha256(ascii((file, self.prompt)).encode()).hexdigest()
-        return SharedPrompt(name, len(self._opening))
+        return [self._opening + ids for ids in self._subwords.encode(texts)]
 
     def _after(self, sequences: Sequence[Ids]) -> list[np.ndarray]:
-        return self._subwords.after(sequences, self._shared_prompt)
+        return self._subwords.after(sequences, self._conditions)
 
     def forecast(self, context: str, typed: str) -> Forecast:
         context = window(context, TO_TYPE)
         ids, with_typed = self._encode([context, context + typed])
+        if not typed and is_unspaced(context[-1:]):
+            return self._within_unspaced(context, ids)
         # The typed word's first subwords will be asked for next, so they go along.
-        ahead = [with_typed[:end] for end in range(len(ids) + 1, len(with_typed))]
+        ahead = [with_typed[:end] for end in range(len(ids) + 1, len(with_typed))] if self._scorer.thresholds else []
         row = self._after([ids, *ahead])[0]
         start = Start(self._scorer, State(ids, ends_in_word(context)))
         return Forecast([start], _features(context, row))
+
+    def _within_unspaced(self, context: str, ids: Ids) -> Forecast:
+        """No space says that the last subword is finished: 喜 may be the start of 喜欢. So both ways are weighed."""
+        subwords = self._subwords
+        earlier, row = self._after([ids[:-1], ids])
+        place = int(subwords.places[ids[-1]])
+        last = subwords.texts[place]
+        total = _mass(earlier, subwords.starting_with(last))
+        starts = [
+            Start(self._scorer, State(ids), max(float(earlier[place]), _TINY) / total),
+            Start(self._scorer, State(ids[:-1], healed=last), 1 / total, last.decode(errors="ignore")),
+        ]
+        return Forecast(starts, _features(context, row))
 
     def prepare(self, contexts: Sequence[str]) -> None:
         self._after(self._encode([window(context, TO_TYPE) for context in contexts]))
@@ -147,9 +182,9 @@ class Pretrained(TextModel):
     def _ratios(self, places: list[Place]) -> list[_Ratio]:
         tokens = [place.written if len(place.written) <= _LONGEST_TOKEN else "" for place in places]
         contexts = [place.context for place in places]
-        encoded = self._encode([*contexts, *map(str.__add__, contexts, tokens)])
+        both = self._encode([*contexts, *map(str.__add__, contexts, tokens)])
         ratios = []
-        for place, token, before, after in zip(places, tokens, encoded, encoded[len(places) :], strict=False):
+        for place, token, before, after in zip(places, tokens, both, both[len(places) :], strict=False):
             shared = len(commonprefix([before, after]))
             if _ends_in_mark(place.context):  # whose last factor is not that of its subword alone
                 shared = min(shared, len(before) - 1)

@@ -1,19 +1,58 @@
 """The person's own text, as a model keeps it."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.system.container import Arrays, require
+from nextword.text.messages import Writing, pack_texts, unpack_texts
 from nextword.text.pieces import GAP, pieces_of
 from nextword.text.scripts import is_word
 from nextword.text.spans import token_spans
 from nextword.text.tokenizer import Tokenizer
 
 LONGEST = 4_000_000  # characters: of more, the end is kept, so that a model still opens in a moment
+_PASSAGE = 1_500  # characters: about as much of a draft as the transformer reads
+_KEPT_OF_REPLY = 300  # characters
+_BREAKS = [re.compile(pattern) for pattern in (r"\n+", r"[.!?] +|[。！？]", r" +")]  # the best kind first
+
+
+class Passages(NamedTuple):
+    """A text, cut into messages, and a long message into parts."""
+
+    text: str
+    starts: list[int]
+    replies: list[str]  # what each answers
+
+    @classmethod
+    def of(cls, writings: Sequence[Writing], tokenizer: Tokenizer) -> "Passages":
+        """With a line break at each end, so that its first and last lines are like the others."""
+        texts, starts, replies, length = [], [], [], 1
+        for text, reply_to in writings:
+            text = tokenizer.clean(text[-LONGEST:])
+            cuts = [length + at for at in _cuts(text)] if text.strip() else []
+            starts += cuts
+            replies += [reply_to[:_KEPT_OF_REPLY], *[""] * len(cuts)][: len(cuts)]
+            texts.append(text)
+            length += len(text) + 1
+        return cls("\n" + "\n".join(texts).rstrip() + "\n" if starts else "", starts, replies)
+
+
+def _cuts(text: str) -> Iterator[int]:
+    start = 0
+    yield start
+    while len(text) - start > _PASSAGE:
+        ends = (
+            [found.end() for found in each.finditer(text, start + _PASSAGE // 3, start + _PASSAGE)] for each in _BREAKS
+        )
+        start = next(filter(None, ends), [start + _PASSAGE])[-1]
+        yield start
 
 
 class OwnText:
@@ -22,18 +61,30 @@ class OwnText:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self.pieces, self.rests = arrays["pieces"], arrays["rests"]
+        self.starts = arrays.get("starts", np.zeros(1, np.int64))  # of its passages, in characters
 
     @classmethod
-    def of(cls, text: str, vocabulary: Vocabulary) -> "OwnText":
+    def of(cls, passages: Passages, vocabulary: Vocabulary) -> "OwnText":
         """A token that the vocabulary lacks leaves a gap, so that a word which a model may not know is not here."""
         tokenizer = vocabulary.tokenizer
-        text = kept_of(text, tokenizer)
-        tokens = tokenizer.tokenize(text)
-        return cls.aligned(text, token_spans(tokenizer, text, tokens), vocabulary.encode(tokens) == vocabulary.unk)
+        tokens = tokenizer.tokenize(passages.text)
+        spans = token_spans(tokenizer, passages.text, tokens)
+        return cls.aligned(passages, spans, vocabulary.encode(tokens) == vocabulary.unk)
 
     @classmethod
-    def aligned(cls, text: str, spans: np.ndarray, is_unknown: np.ndarray) -> "OwnText":
-        text = with_gaps(text, spans[is_unknown])
+    def as_written(cls, writings: Sequence[Writing], tokenizer: Tokenizer) -> "OwnText":
+        """With no gap."""
+        passages = Passages.of(writings, tokenizer)
+        spans = token_spans(tokenizer, passages.text, tokenizer.tokenize(passages.text))
+        return cls.aligned(passages, spans, np.zeros(len(spans), bool))
+
+    @classmethod
+    def empty(cls) -> "OwnText":
+        return cls.aligned(Passages("", [], []), np.empty((0, 2), np.int64), np.empty(0, bool))
+
+    @classmethod
+    def aligned(cls, passages: Passages, spans: np.ndarray, is_unknown: np.ndarray) -> "OwnText":
+        text = with_gaps(passages.text, spans[is_unknown])
         pieces = pieces_of(text)
         ends = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         rests = list(pieces)
@@ -46,13 +97,42 @@ class OwnText:
             name: np.fromiter(map(number.__getitem__, each), np.int32, len(each))
             for name, each in (("pieces", pieces), ("rests", rests))
         }
-        return cls({**arrays, "types": np.frombuffer("\0".join(number).encode(errors="replace"), np.uint8)})
+        arrays |= {"starts": np.array(passages.starts, np.int64), "replies": pack_texts(passages.replies)}
+        return cls({**arrays, "types": pack_texts(number)})
 
     def __len__(self) -> int:
         return len(self.pieces)
 
     def __str__(self) -> str:
         return "".join(map(self.types.__getitem__, self.pieces.tolist()))
+
+    @property
+    def passages(self) -> Passages:
+        return Passages(str(self), self.starts.tolist(), self.replies)
+
+    @cached_property
+    def replies(self) -> list[str]:
+        return unpack_texts(self.arrays["replies"])[: len(self.starts)] if "replies" in self.arrays else [""]
+
+    def pieces_in(self, passage: int) -> range:
+        return range(*self._firsts[passage : passage + 2].tolist())
+
+    @cached_property
+    def _firsts(self) -> np.ndarray:
+        return np.append(self._ends.searchsorted(self.starts, "right"), len(self))
+
+    def passage(self, at: int) -> Writing:
+        """Of a text that was stored without passages, and so is one, only the end."""
+        own = self.pieces_in(at)[-_PASSAGE:]
+        return Writing(
+            "".join(map(self.types.__getitem__, self.pieces[own.start : own.stop].tolist())), self.replies[at]
+        )
+
+    def writings(self) -> list[Writing]:
+        text, starts = str(self), self.starts.tolist()
+        ends = [*starts[1:], len(text)]
+        texts = [text[start:end].removesuffix("\n") for start, end in zip(starts, ends, strict=False)]
+        return list(map(Writing, texts, self.replies))
 
     def within(self, spans: np.ndarray) -> np.ndarray:
         """Which pieces end inside one of `spans`, which are in order, or are the line break after one."""
@@ -64,7 +144,7 @@ class OwnText:
 
     @cached_property
     def types(self) -> list[str]:
-        return str(self.arrays["types"].data, "utf-8").split("\0")
+        return unpack_texts(self.arrays["types"])
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -80,13 +160,9 @@ class OwnText:
 
     def check(self) -> None:
         require(self.pieces.ndim == 1 and self.pieces.shape == self.rests.shape)
+        require(self.starts.dtype == np.int64 and self.starts.shape == (len(self.replies),))
         for ids in (self.pieces, self.rests):
             require(ids.dtype == np.int32 and ((ids >= 0) & (ids < len(self.types))).all())
-
-
-def kept_of(text: str, tokenizer: Tokenizer) -> str:
-    """With a line break at each end, so that its first and last lines are like the others."""
-    return "\n" + tokenizer.clean(text[-LONGEST:]).strip() + "\n" if text else ""
 
 
 def with_gaps(text: str, spans: np.ndarray) -> str:

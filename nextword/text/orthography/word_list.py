@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from nextword.text import offensive, usage
 from nextword.text.languages import LANGUAGES, without_script
@@ -20,8 +20,9 @@ _DIGITS_THEN_LETTERS = re.compile(r"\d+[^\W\d]")
 _HOUR_THEN_MORE = re.compile("[二两三四五六七八九十]点.")  # not 一点, which also means a little
 
 
+@lru_cache(2)  # a text's own language, and English
 def word_list(language: str) -> dict[str, float]:
-    """Those that are fit to offer, commonest first, each in its usual spelling inside a sentence."""
+    """Those that are fit to offer, commonest first, each in its usual spelling inside a sentence. Do not change it."""
     words = _fit_to_offer(without_script(language))
     if language == "zh-Hant":
         return _in_traditional(words)

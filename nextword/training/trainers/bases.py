@@ -16,6 +16,7 @@ from nextword.models.progress import Monitor
 from nextword.models.transformer import finding, source
 from nextword.models.written.model import Written
 from nextword.results import Weights
+from nextword.text.messages import Writing
 
 _TRIED_WORDS = 2_000
 _FLUENT = 1.5  # subwords for each running word, up to which a transformer is taken to know a language
@@ -40,9 +41,11 @@ class Base(NamedTuple):
         return self.model if isinstance(self.model, Words) else self.model.words
 
     @property
-    def text(self) -> str:
-        """That of another model, to copy from as well."""
-        return str(self.model.additions.text) if isinstance(self.model, Written) else ""
+    def writings(self) -> list[Writing]:
+        """Those of another model, to copy from as well."""
+        if not isinstance(self.model, Written):
+            return []
+        return self.model.additions.text.writings() + self.model.additions.learned.writings()
 
     def within(self, vocabulary: Vocabulary) -> "Base":
         kept = np.zeros(len(self.model.vocabulary), bool)
@@ -64,21 +67,22 @@ def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str
     words = Words(lexicon.vocabulary, lexicon.frequencies, lexicon.language)
     if asked == "words" or (asked == "best" and not _transformer_knows(lexicon)):
         return Base("words", words, lexicon.listed)
+    name = source.required(lexicon.language)
     if not finding.is_served():
-        source.fetch_configured(monitor)
+        source.fetch_told(name, monitor)
     monitor.report(message("Loading the pretrained model"))
-    return Base("pretrained", words, lexicon.listed, finding.shared().weights())
+    return Base("pretrained", words, lexicon.listed, finding.named(name).weights())
 
 
 def _transformer_knows(lexicon: Lexicon) -> bool:
     """A tokenizer has whole subwords for the common words of the languages that its model was trained on."""
-    vocabulary = lexicon.vocabulary
-    if vocabulary.tokenizer.mode == "char" or not finding.is_at_hand():
+    vocabulary, name = lexicon.vocabulary, source.name_for(lexicon.language)
+    if vocabulary.tokenizer.mode == "char" or not name or not finding.is_at_hand(name):
         return False
     frequencies = lexicon.frequencies * vocabulary.offered
     common = np.argsort(-frequencies)[:_TRIED_WORDS]
     gap = "" if lexicon.language in ("zh", "zh-Hant", "ja") else " "
-    encoded = finding.shared().encode([gap + vocabulary.forms[word] for word in common.tolist()])
+    encoded = finding.named(name).encode([gap + vocabulary.forms[word] for word in common.tolist()])
     lengths = [len(ids) - 1 for ids in encoded]  # without the start token
     return bool(np.average(lengths, weights=frequencies[common]) <= _FLUENT)
 

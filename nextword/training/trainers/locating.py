@@ -1,5 +1,6 @@
 """Finding held-out sentences, which are only ids, in the text as it was written."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,15 +10,15 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.written.contract import Place
 from nextword.models.written.places import Places
-from nextword.models.written.text import kept_of
+from nextword.models.written.text import Passages
 from nextword.text.spacing import join
 from nextword.text.spans import token_spans
 
 
 class Locator:
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, passages: Passages, vocabulary: Vocabulary) -> None:
         self.vocabulary, tokenizer = vocabulary, vocabulary.tokenizer
-        text = kept_of(text, tokenizer)
+        self.passages, text = passages, passages.text
         tokens = tokenizer.tokenize(text)
         stream = vocabulary.encode(tokens)
         self.places = Places(text, token_spans(tokenizer, text, tokens), stream, vocabulary.eos)
@@ -50,17 +51,21 @@ class Locator:
         }
         return np.array(sorted(found), np.int64).reshape(-1, 2)
 
-    def places_of(self, stream: np.ndarray, document: bool, most: int) -> dict[int, Place]:
-        """By their places in `stream`. In a `document` a context starts with its line, as a draft would."""
-        places: dict[int, Place] = {}
-        first = expected = -1
+    def passages_of(self, spans: np.ndarray) -> list[int]:
+        """Those that any of `spans` starts or ends in."""
+        return np.unique(np.searchsorted(self.passages.starts, spans - [0, 1], "right") - 1).tolist()
+
+    def places_of(self, stream: np.ndarray, document: bool, most: int) -> dict[int, dict[int, Place]]:
+        """By passage, and then by their places in `stream`. In a `document` a context starts with its passage."""
+        places: dict[int, dict[int, Place]] = defaultdict(dict)
+        token_starts = self.places.spans[:, 0]
         for start, end, starts in self._located(stream):
-            for at in starts[:1]:
-                if not document or at != expected or "\n" in self.places.at(at, at - 1).written:
-                    first = at
-                expected = at + end - start
-                count = min(end - start, most - len(places))
-                places |= {start + offset: self.places.at(at + offset, first) for offset in range(count)}
+            for at in starts[:1] if most else ():
+                passage = bisect_right(self.passages.starts, token_starts[at]) - 1
+                first = bisect_left(token_starts, self.passages.starts[passage], hi=at) if document else at
+                count = min(end - start, most)
+                places[passage] |= {start + offset: self.places.at(at + offset, first) for offset in range(count)}
+                most -= count
         return places
 
     def sentences_of(self, stream: np.ndarray) -> Iterator[str]:

@@ -1,6 +1,7 @@
-"""A model on `words` or `pretrained`. The word model is trained first; the text that it held out then fits two more
-gates: one between it and the copy model, and one between those two and the transformer."""
+"""A model on `words` or `pretrained`. The word model is trained first. The text that it held out then fits a gate for
+each part that is added: the copy model, the transformer, and what a message that is answered adds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,134 +11,192 @@ import numpy as np
 from nextword.corpus.split import sample
 from nextword.interface.messages import message
 from nextword.models.base import Passage
-from nextword.models.mixture.based import BASE, Based, Fit
+from nextword.models.mixture.based import BASE, OWN, Based, Fit
 from nextword.models.mixture.gate import Gate, fit_gate
 from nextword.models.mixture.model import Member, Mixture
 from nextword.models.reader import Reader
-from nextword.models.written.assembly import Assembly
+from nextword.models.transformer.subwords import subwords_of
+from nextword.models.written import mixture
+from nextword.models.written.assembly import Assembly, TrainedParts
 from nextword.models.written.contract import Place, Scores
 from nextword.models.written.copy import Copy
 from nextword.models.written.mixture import TextMixture
 from nextword.models.written.model import Additions, Written
 from nextword.models.written.pretrained import Pretrained
-from nextword.models.written.prompt import prompt_from
-from nextword.models.written.text import OwnText, with_gaps
+from nextword.models.written.replies import Replies
+from nextword.models.written.text import LONGEST, OwnText, Passages, with_gaps
 from nextword.results import HeldOut
 from nextword.scoring.held_out import held_out_text
+from nextword.system import scope
 from nextword.training.trainers.based import FOR_GATE, PRIOR_STRENGTH, BasedTrainer, Heard
 from nextword.training.trainers.bases import Base
 from nextword.training.trainers.locating import Locator
+from nextword.training.trainers.preparing import MOST_STORED, Preparation, prepared
 
-_FOR_COPY, _FOR_TRANSFORMER = 3_000, 2_400  # tokens
+_FOR_COPY, _FOR_TRANSFORMER = 4_000, 2_400  # tokens
 _TRANSFORMER_TEST = 500  # tokens
-_OF_BUDGET = 0.2  # the most that the transformer may take of a network's seconds
-_TRANSFORMER_RATE = 300  # tokens a second
+_OF_BUDGET = 0.1  # of a network's seconds: the most for the transformer's trials, and as much for its datastore
+_TRIED_A_SECOND, _STORED_A_SECOND = 400, 1_000  # tokens, and subwords
 _FEWEST = 250  # tokens for the transformer, however short the budget
+_FEWEST_EXAMPLES = 0.25  # of all: a passage with fewer before it would show the transformer at its worst
 
 
 class _Trial(NamedTuple):
-    """The tokens of a held-out passage that were found in the text, with what the new parts said of them."""
+    """The held-out tokens of one passage of the text, with what the new parts said of them."""
 
-    found: list[int]  # in the passage
+    heard: int  # which of the texts that were heard has them
+    found: list[int]  # their places in that
     places: list[Place]
     copy: Scores
-    transformer: Scores | None  # of the first places
+    transformer: Scores | None
+    replying: list[Scores]  # of each part that a message which is answered adds; none if the passage answers none
 
 
 def bare(base: Base) -> Written:
     """With no text of a person's."""
     counted = Based(Mixture([Member(BASE, base.model, 1.0)]), Fit(1.0, 0))
-    return Written(counted, Additions(OwnText.of("", counted.vocabulary), weights=base.weights))
+    return Written(counted, Additions(OwnText.empty(), weights=base.weights))
 
 
 class WrittenTrainer(BasedTrainer):
+    _heard = 0  # texts
+
     @cached_property
     def _locator(self) -> Locator:
-        return Locator(self.base.text + self.corpus.text, self.vocabulary)
+        writings = self.base.writings + self.corpus.writings(LONGEST)
+        if self.base.is_closed or (self.options.min_count or 1) > 1:  # they would bring other words back
+            writings = [each._replace(reply_to="") for each in writings]
+        return Locator(Passages.of(writings, self.vocabulary.tokenizer), self.vocabulary)
 
     @cached_property
     def _text(self) -> OwnText:
-        return OwnText.aligned(self._locator.places.text, self._locator.places.spans, self._locator.is_unknown)
+        return OwnText.aligned(self._locator.passages, self._locator.places.spans, self._locator.is_unknown)
 
     @cached_property
-    def _written(self) -> str:
-        return str(self._text)
-
-    @cached_property
-    def _copy(self) -> Copy:
-        return Copy(self._text)
+    def _replies(self) -> Replies:
+        return Replies(Copy(self._text), self.base.words)
 
     @cached_property
     def _trials(self) -> list[_Trial]:
         return []
 
+    def _within_budget(self, most: int, a_second: int) -> int:
+        budget = self.options.budget if self.options.is_timed else None
+        return min(most, max(int(budget * _OF_BUDGET * a_second), _FEWEST)) if budget else most
+
+    @cached_property
+    def _preparation(self) -> Preparation:
+        if not self.base.weights or self.options.base_weight is not None:
+            return Preparation([], None)
+        # A text that is trained `like` another is scraps, in which no state is like a draft's.
+        stored = 0 if self.base.like else self._within_budget(MOST_STORED, _STORED_A_SECOND)
+        return prepared(self._text, subwords_of(self.base.weights), stored, self.monitor)
+
     def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[Heard]:
         """The transformer speaks now too, before a network fills the budget."""
         heard = super()._hear(held_out, trained_on)
-        spans, transformer = self._locator.spans_of(self.ids[held_out]), None
-        copy = self._copy.without(self._text.within(spans))
-        if self.base.weights and self.options.base_weight is None:
-            prompt = prompt_from(with_gaps(self._written, spans))
-            transformer = Pretrained(self.base.weights, self.base.words, prompt)
-        self._trials.extend(self._trial(each.passage, copy, transformer) for each in heard)
+        hidden = self._text.within(self._locator.spans_of(self.ids[held_out]))
+        for each in heard:
+            self._try(each.passage, hidden)
+            self._heard += 1
         return heard
 
-    def _trial(self, passage: Passage, copy: Copy, transformer: Pretrained | None) -> _Trial:
-        options = self.options
-        held_out = min(len(self.parts.valid if options.is_timed else self.corpus.stream), FOR_GATE)
+    def _try(self, passage: Passage, hidden: np.ndarray) -> None:
+        held_out = min(len(self.parts.valid if self.options.is_timed else self.corpus.stream), FOR_GATE)
         share = len(passage.stream) / max(held_out, 1)
         located = self._locator.places_of(self.ids[passage.stream], passage.document, int(_FOR_COPY * share) + 1)
-        places = list(located.values())
-        wanted = _FOR_TRANSFORMER
-        if options.is_timed and options.budget:
-            wanted = min(wanted, max(int(options.budget * _OF_BUDGET * _TRANSFORMER_RATE), _FEWEST))
-        scores = transformer.score(places[: int(wanted * share) + 1]) if transformer else None
-        return _Trial(list(located), places, copy.score(places), scores)
+        room = int(self._within_budget(_FOR_TRANSFORMER, _TRIED_A_SECOND) * share) + 1
+        copy = self._replies.copy.without(hidden)
+        for at, found in located.items():
+            reply_to = self._text.replies[at] if passage.document else ""
+            transformer = self._transformer_without(at) if room > 0 else None
+            places = list(found.values())[: room if transformer else None]
+            spoken = transformer.answering(reply_to).score(places) if transformer else None
+            room -= len(places) if transformer else 0
+            replying = self._replying(at, places, hidden) if reply_to else []
+            tried = list(found)[: len(places)]
+            self._trials.append(_Trial(self._heard, tried, places, copy.score(places), spoken, replying))
+
+    def _replying(self, passage: int, places: list[Place], hidden: np.ndarray) -> list[Scores]:
+        """The passage's other sentences are hidden too: nothing is as like its message as itself."""
+        unseen = hidden.copy()
+        unseen[self._text.pieces_in(passage)] = True
+        return [each.model.score(places) for each in self._replies.members(self._text.replies[passage], unseen)]
+
+    def _transformer_without(self, passage: int) -> Pretrained | None:
+        """If the passage is an example, it has only those before it: they are read already."""
+        examples, datastore = self._preparation
+        known = examples[: examples.index(passage)] if passage in examples else examples
+        if not self.base.weights or not known or len(known) < _FEWEST_EXAMPLES * len(examples):
+            return None
+        writings, others = list(map(self._text.passage, known)), datastore and datastore.without([passage])
+        return Pretrained(self.base.weights, self.base.words, writings, scope.current.get(), others)
 
     def _additions(self, counted: Based, text: OwnText) -> Additions:
-        unfitted = Additions(text, weights=self.base.weights, is_closed=self.base.is_closed)
+        examples, datastore = self._preparation
+        unfitted = Additions(
+            text, weights=self.base.weights, is_closed=self.base.is_closed, examples=examples, datastore=datastore
+        )
         if isinstance(self.base.like, Written):
-            return replace(self.base.like.additions, text=text, is_closed=self.base.is_closed)
-        if self.options.base_weight is not None:
-            return unfitted
-        copy_gate, transformer_gate, fit = self._gates(counted)
-        return replace(unfitted, copy_gate=copy_gate, transformer_gate=transformer_gate, transformer_fit=fit)
+            like = self.base.like.additions
+            return replace(
+                unfitted,
+                copy_gate=like.copy_gate,
+                transformer_gate=like.transformer_gate,
+                transformer_fit=like.transformer_fit,
+            )
+        return unfitted if self.options.base_weight is not None else self._with_gates(counted, unfitted)
 
-    def _gates(self, counted: Based) -> tuple[Gate | None, Gate | None, Fit | None]:
-        model = Written(counted, Additions(self._text, weights=self.base.weights, transformer_fit=Fit(0.0, 0)))
-        assembly = Assembly(model, Reader(model))
-        tried = [pair for pair in zip(self._trials, self.held_out_probabilities, strict=True) if pair[0].places]
-        if not tried or self.vocabulary.tokenizer.mode == "char":
-            return None, None, Fit(float(assembly.whole.priors[-1]), 0) if self.base.weights else None
+    def _with_gates(self, counted: Based, unfitted: Additions) -> Additions:
+        model = Written(counted, replace(unfitted, text=self._text, transformer_fit=Fit(0.0, 0)))
+        assembly = Assembly(model, TrainedParts(model, Reader(model)))
+        plain, whole, trials = assembly.trained.without_transformer, assembly.whole, self._trials
+        additions = replace(unfitted, transformer_fit=Fit(float(whole.priors[-1]), 0) if self.base.weights else None)
+        if not trials or self.vocabulary.tokenizer.mode == "char":
+            return additions
+
         ids = counted.vocabulary.ids_of(self.vocabulary)
-        own = [
-            (assembly.spelled.spelled(_translated(trial.places, ids), probabilities[trial.found]), trial.copy)
-            for trial, probabilities in tried
-        ]
-        mixture = assembly.without_transformer
-        mixture.gate = self._fit(mixture, own)
-        if not self.base.weights:
-            return mixture.gate, None, None
-        both = [
-            (_first(mixture.mixed(scores), len(trial.transformer.logs)), trial.transformer)
-            for scores, (trial, _) in zip(own, tried, strict=True)
-            if trial.transformer
-        ]
-        assembly.whole.gate = self._fit(assembly.whole, both)
-        shares = assembly.whole.weights(_joined(both))[:, -1]
-        return mixture.gate, assembly.whole.gate, Fit(float(shares.mean()), len(shares))
+        own = [(self._spelled(assembly, trial, ids), trial.copy) for trial in trials]
+        plain.gate = self._fit(plain, own)
+        mixed = list(zip(trials, map(plain.mixed, own), strict=True))
+        additions = replace(additions, copy_gate=plain.gate, plain_reply_gate=self._reply_gate(plain, mixed))
 
-    def _fit(self, mixture: TextMixture, scores: list[tuple[Scores, Scores]]) -> Gate:
+        spoken = [(trial, (scores, trial.transformer)) for trial, scores in mixed if trial.transformer]
+        if not spoken:
+            return additions
+        both = [scores for _, scores in spoken]
+        whole.gate = self._fit(whole, both)
+        shares = whole.weights(_joined(both))[:, -1]
+        return replace(
+            additions,
+            transformer_gate=whole.gate,
+            transformer_fit=Fit(float(shares.mean()), len(shares)),
+            reply_gate=self._reply_gate(whole, [(trial, whole.mixed(scores)) for trial, scores in spoken]),
+        )
+
+    def _spelled(self, assembly: Assembly, trial: _Trial, ids: np.ndarray) -> Scores:
+        probabilities = self.held_out_probabilities[trial.heard][trial.found]
+        return assembly.trained.spelled.spelled(_translated(trial.places, ids), probabilities)
+
+    def _reply_gate(self, inner: TextMixture, mixed: list[tuple[_Trial, Scores]]) -> Gate | None:
+        scores = [(own, *trial.replying) for trial, own in mixed if trial.replying]
+        outer = TextMixture([mixture.Member(OWN, inner, 1.0), *self._replies.members("")], None)
+        return self._fit(outer, scores) if scores else None
+
+    def _fit(self, mixture: TextMixture, scores: Sequence[Sequence[Scores]]) -> Gate:
         return fit_gate(mixture.statements(_joined(scores)), self.options.seed, PRIOR_STRENGTH)
 
     def held_out(self) -> HeldOut:
         counted, test = self.on_training_part(), self.parts.test
         self.monitor.report(message("Measuring on held-out text"), 0.96)
         if not self.base.weights:  # the word model alone gives the figures
-            additions = Additions(OwnText.of("", counted.vocabulary))
+            additions = Additions(OwnText.empty())
         else:
-            unseen = with_gaps(self._locator.places.text, self._locator.spans_of(self.ids[test], everywhere=True))
+            passages, spans = self._locator.passages, self._locator.spans_of(self.ids[test], everywhere=True)
+            unseen = passages._replace(text=with_gaps(passages.text, spans))
             additions = self._additions(counted, OwnText.of(unseen, counted.vocabulary))
+            if additions.datastore:
+                additions = replace(additions, datastore=additions.datastore.without(self._locator.passages_of(spans)))
             test = sample(test, self.corpus.vocabulary.eos, _TRANSFORMER_TEST)
         prose = "\n".join(self._locator.sentences_of(self.ids[test]))
         return held_out_text(Written(counted, additions), prose, self.parts.repeats)
@@ -155,10 +214,6 @@ def _translated(places: list[Place], ids: np.ndarray) -> list[Place]:
     ]
 
 
-def _first(scores: Scores, count: int) -> Scores:
-    return Scores(*(array[:count] for array in scores))
-
-
-def _joined(scores: list[tuple[Scores, Scores]]) -> list[Scores]:
-    """Each part's, over all the passages."""
+def _joined(scores: Sequence[Sequence[Scores]]) -> list[Scores]:
+    """Each part's, over all the trials."""
     return [Scores(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*scores, strict=True)]

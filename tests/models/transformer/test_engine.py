@@ -10,7 +10,8 @@ from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM
 
 import nextword
-from nextword.models.transformer import kv_cache, source
+from nextword.models.transformer import kernels, kv_store, source
+from nextword.models.transformer.contract import Prompt
 from nextword.models.transformer.local import Local
 from nextword.models.transformer.window import TO_TYPE, window
 from tests import tiny
@@ -23,6 +24,16 @@ def plainly(folder, sequences):
         return torch.stack([model(torch.tensor([ids])).logits[0, -1] for ids in sequences]).softmax(1).numpy()
 
 
+def assert_close(found, expected):
+    """Weights, keys and values are rounded to bytes. One wrong subword in a context moves far more than this."""
+    bits = abs(np.log2(np.asarray(found) / expected))
+    assert bits.mean(1).max() < 0.05 and bits.max() < 0.3
+
+
+def after(engine, sequences, *prompt):
+    return engine.after(sequences, *prompt).probabilities
+
+
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_typists_at_once_get_the_numbers_of_the_transformers_library(family):
     folder, prose = tiny.transformer(family), english()
@@ -32,12 +43,16 @@ def test_typists_at_once_get_the_numbers_of_the_transformers_library(family):
     drafts = list(map(engine.encode, [*drafts, ["人工", "人工智能", "人工"]]))
     assert drafts[0][2] == (0, *Tokenizer.from_file(str(folder / "tokenizer.json")).encode(prose[:300]).ids)
     with ThreadPoolExecutor(len(drafts)) as pool:
-        found = list(pool.map(lambda draft: np.concatenate([engine.after([ids]) for ids in draft]), drafts))
+        found = list(pool.map(lambda draft: np.concatenate([after(engine, [ids]) for ids in draft]), drafts))
     sequences = [ids for draft in drafts for ids in draft]
     expected = plainly(folder, sequences)
-    assert np.concatenate(found) == approx(expected, rel=0.01)
-    assert engine.after(sequences) == approx(expected, rel=0.01)
-    assert abs(expected[2] / expected[3] - 1).max() > 0.1
+    assert_close(np.concatenate(found), expected)
+    assert_close(after(engine, sequences), expected)
+    with pytest.raises(AssertionError):
+        assert_close(expected[2:3], expected[3:4])
+    whole = sequences[2]
+    assert_close(after(engine, [whole[70:]], Prompt.of("a model", whole[:70])), expected[2:3])
+    assert engine.states(whole[:9])[-1] == approx(engine.after([whole[:9]]).states[0], abs=0.02)
     assert engine._batcher._network.uses_cache == (family != "bloom")
 
 
@@ -47,35 +62,47 @@ def test_branches_that_grow_fork_and_are_pruned_never_see_one_another():
     for _ in range(30):
         parents = [sequences[-1 - at] for at in random.integers(min(len(sequences), 12), size=6)]
         new = [(*ids, *random.integers(1, 700, size=random.integers(3)).tolist()) for ids in parents]
-        found.append(engine.after(new))
+        found.append(after(engine, new))
         sequences += new
-    assert np.concatenate(found) == approx(plainly(tiny.transformer(), sequences[1:]), rel=0.01)
+    assert_close(np.concatenate(found), plainly(tiny.transformer(), sequences[1:]))
 
 
-def test_typists_with_one_prompt_share_its_keys_and_values():
+def test_prompts_that_grow_shrink_and_part_ways_each_give_their_own_numbers():
     engine, random = Local(tiny.transformer(), "tiny"), np.random.default_rng(0)
-    prompt = (0, *random.integers(1, 700, 600).tolist())
-    drafts = [(*prompt[:length], *random.integers(1, 700, 80).tolist()) for length in (601, 601, 601, 400, 601, 601)]
-    found = [engine.after([draft[:end]]) for end in (-5, None) for draft in drafts]
-    assert np.concatenate(found[6:]) == approx(plainly(tiny.transformer(), drafts), rel=0.01)
-    caches = engine._batcher._caches._kept
-    assert len(caches) == 6 and kv_cache.bytes_of(caches) < 2.5 * kv_cache.bytes_of(caches[:1])
+    text, draft = (0, *random.integers(1, 700, 400).tolist()), (5, 6, 7)
+    prompts = [text[:100], text[:300], text[:64], text[:150] + text[200:], text, text[:100], text[:128] + text[300:]]
+    found = [after(engine, [draft], Prompt.of("a model", prompt)) for prompt in prompts]
+    assert_close(np.concatenate(found), plainly(tiny.transformer(), [prompt + draft for prompt in prompts]))
+
+
+@pytest.mark.parametrize("rows", range(1, 10))
+def test_a_product_of_tiles_is_numpys(rows):
+    random = np.random.default_rng(rows)
+    weights = random.integers(-127, 128, (128, 192)).astype(np.float32)
+    weights[:, ::64] = 127  # so that rounding changes none
+    weights *= random.uniform(0.1, 9, (128, 3)).repeat(64, 1).astype(np.float32)
+    inputs = random.standard_normal((rows, 192), np.float32) * np.float32([1, 1000, 0]).repeat(64)
+    expected = inputs @ weights.T
+    assert kernels.product(inputs, kernels.tiles_of(weights)) == approx(expected, abs=1e-4 * float(abs(expected).max()))
 
 
 def test_a_fork_costs_only_its_subwords_and_the_caches_stay_within_their_bound(monkeypatch):
     engine, read = Local(tiny.transformer(), "tiny"), []
     network = engine._batcher._network
-    logits = network.logits
-    monkeypatch.setattr(network, "logits", lambda batch, rows: read.append(len(batch.subwords)) or logits(batch, rows))
-    monkeypatch.setattr(kv_cache, "_MOST_BYTES", 200_000)
+    forward = network.forward
+    monkeypatch.setattr(
+        network, "forward", lambda batch, rows: read.append(len(batch.subwords)) or forward(batch, rows)
+    )
+    monkeypatch.setattr(kv_store, "_MOST_BYTES", 1_000_000)
     for start in range(0, 20_000, 700):
         [ids] = engine.encode([english()[start : start + 500]])
-        engine.after([ids])
+        prompt = Prompt.of(str(start), ids[:100])
+        engine.after([ids := ids[100:]], prompt)
     read.clear()
-    engine.after([(*ids, 5), (*ids, 6), (*ids, 6, 7)])
-    engine.after([(*ids, 5, 8), (*ids, 6, 7, 9)])
+    engine.after([(*ids, 5), (*ids, 6), (*ids, 6, 7)], prompt)
+    engine.after([(*ids, 5, 8), (*ids, 6, 7, 9)], prompt)
     assert read == [3, 2]
-    assert 100_000 < kv_cache.bytes_of(engine._batcher._caches._kept) <= 200_000
+    assert 500_000 < engine._batcher._store.size() <= 1_000_000
 
 
 @pytest.mark.parametrize("text", [" ".join(english(12_000).split()), chinese()[:4000].replace("\n", ""), "x" * 3000])

@@ -1,26 +1,24 @@
 """What one person typed saves no work for another. Work is counted, and never timed."""
 
-import shutil
 import threading
 from multiprocessing.connection import arbitrary_address
 
 import numpy as np
 import pytest
-from pytest import approx
 
 import nextword
 from nextword.models.neural.lstm import Lstm
-from nextword.models.transformer import finding, kv_cache
-from nextword.models.transformer.contract import SharedPrompt
+from nextword.models.transformer import finding
+from nextword.models.transformer.contract import Prompt
 from nextword.models.transformer.llama import Llama
 from nextword.models.transformer.local import Local
 from nextword.models.transformer.remote import Remote
 from nextword.models.transformer.serving import Service
 from nextword.models.written.copy import Copy
 from nextword.models.written.pretrained import Pretrained
-from nextword.system import scope
+from nextword.system import pace, scope
 from tests import tiny
-from tests.models.transformer.test_engine import plainly
+from tests.models.transformer.test_engine import after, assert_close, plainly
 from tests.running import until
 from tests.samples import english
 
@@ -48,7 +46,7 @@ class Meter:
 
 @pytest.fixture
 def subwords(monkeypatch):
-    return Meter(monkeypatch, Llama, "logits", lambda batch, _rows: len(batch.subwords))
+    return Meter(monkeypatch, Llama, "forward", lambda batch, _rows: len(batch.subwords))
 
 
 @pytest.fixture(params=["in this process", "over the socket"])
@@ -68,41 +66,40 @@ def random_ids(seed, length):
     return tuple(np.random.default_rng(seed).integers(1, 700, length).tolist())
 
 
-def test_a_prompt_is_read_once_for_its_model_and_a_draft_once_for_each_typist(engine, subwords):
-    prompt, draft = (0, *random_ids(0, 399)), random_ids(1, 100)
-    shared = SharedPrompt("a model", 400)
-    assert subwords.of("ann", engine.after, [prompt + draft], shared) == 500
-    assert subwords.of("bob", engine.after, [prompt + draft], shared) == 100
+def test_a_prompt_is_read_once_for_its_owner_and_a_draft_once_for_each_typist(engine, subwords):
+    secret, draft = (0, *random_ids(0, 399)), random_ids(1, 100)
+    prompt = Prompt.of("an owner", secret)
+    assert subwords.of("ann", engine.after, [draft], prompt) == 500
+    assert subwords.of("bob", engine.after, [draft], prompt) == 100
     for who in ("ann", "bob"):
-        assert subwords.of(who, engine.after, [(*prompt, *draft, 5)], shared) == 1
-    # Bob has used the model, and now guesses its prompt: as a draft, and as another model's.
-    assert subwords.of("bob", engine.after, [prompt]) == 400
-    assert subwords.of("bob", engine.after, [prompt], SharedPrompt("his own", 400)) == 400
-    assert subwords.of("cat", engine.after, [prompt]) == 400
+        assert subwords.of(who, engine.after, [(*draft, 5)], prompt) == 1
+    assert subwords.of("ann", engine.after, [(5,)], Prompt.of("an owner", secret + draft)) == 101  # a learned text
+    # Bob has used the model, and now guesses its prompt: as a draft, and as that of a model of his own.
+    assert subwords.of("bob", engine.after, [secret]) == 400
+    assert subwords.of("bob", engine.after, [(5,)], Prompt.of("bob", secret)) == 401
 
 
-def test_a_draft_that_pushes_the_prompt_out_of_the_context_is_not_compared_with_it(subwords):
-    engine, secret = Local(tiny.transformer(), "tiny"), random_ids(0, 300)
-    shared = SharedPrompt("a model", 301)
-    subwords.of("bob", engine.after, [(0, *secret, 5)], shared)
-    guessing = (0, *secret, *random_ids(1, 724), *secret, *random_ids(2, 800))  # the first 1,024 are dropped
-    assert subwords.of("bob", engine.after, [guessing], shared) == 1_101
-    assert subwords.of("bob", engine.after, [(*guessing, 5)], shared) == 1
-    assert subwords.of("cat", engine.after, [guessing], shared) == 1_101
+def test_a_prompt_is_read_ahead_and_whoever_causes_work_is_told_of_it_once(engine, subwords):
+    prompt, told = Prompt.of("an owner", (0, *random_ids(0, 599))), []
+    token = pace.on_reading.set(told.append)
+    assert engine.read_ahead(prompt) == 600
+    until(lambda: not engine.read_ahead(prompt))
+    engine.after([(5, 6, 7)], prompt)
+    pace.on_reading.reset(token)
+    assert list(filter(None, told)) == [600, 3] and subwords.total == 603
 
 
 def test_twenty_typists_hold_one_copy_of_the_prompt_and_get_the_right_numbers():
-    engine, prompt = Local(tiny.transformer(), "tiny"), (0, *random_ids(0, 899))
-    drafts = [prompt + random_ids(typist % 7 + 1, 20) for typist in range(20)]
-    found = []
+    engine, ids = Local(tiny.transformer(), "tiny"), (0, *random_ids(0, 899))
+    drafts, prompt = [random_ids(typist % 7 + 1, 20) for typist in range(20)], Prompt.of("an owner", ids)
+    found, sizes = [], []
     for end in (-5, None):
         for typist, draft in enumerate(drafts):
             with scope.within(str(typist)):
-                found.append(engine.after([draft[:end]], SharedPrompt("a model", 900)))
-    assert np.concatenate(found[20:]) == approx(plainly(tiny.transformer(), drafts), rel=0.01)
-    caches = engine._batcher._caches._kept[-20:]
-    assert {cache.owner.scope for cache in caches} == set(map(str, range(20)))
-    assert kv_cache.bytes_of(caches) < 2 * kv_cache.bytes_of(caches[:1])
+                found.append(after(engine, [draft[:end]], prompt))
+            sizes.append(engine._batcher._store.size())
+    assert_close(np.concatenate(found[20:]), plainly(tiny.transformer(), [ids + draft for draft in drafts]))
+    assert sizes[-1] < 2.5 * sizes[0]
 
 
 @pytest.fixture
@@ -126,13 +123,15 @@ def test_a_second_asker_of_the_same_text_does_all_the_work_again(stored, subword
         assert meter.of(f"bob {at}", ask, DRAFT[:200]) == first > again
 
 
-def test_a_prompt_is_shared_by_those_who_open_one_file_and_not_with_a_model_of_the_same_text(stored, subwords):
-    twin = shutil.copy(stored, stored.with_name("twin"))
-    model = nextword.load(stored)
-    length = len(finding.shared().encode([english(3_000)])[0])
-    first = subwords.of("ann", model.complete, "The ")
-    assert subwords.of("bob", nextword.load(stored).complete, "The ") < first - length / 2
-    assert subwords.of("bob", nextword.load(twin).complete, "The ") == first
+def test_a_prompt_is_shared_by_all_who_use_a_model_and_not_with_another_owners_of_the_same_text(stored, subwords):
+    def opened_by(owner):
+        with scope.within(owner):
+            return nextword.load(stored)
+
+    length = len(finding.named(str(tiny.transformer())).encode([english(3_000)])[0])
+    first = subwords.of("ann", opened_by("ann").complete, "The ")
+    assert subwords.of("bob", opened_by("ann").complete, "The ") < first - length / 3
+    assert subwords.of("bob", opened_by("bob").complete, "The ") == first
 
 
 def test_a_network_reads_each_askers_draft_and_computes_its_distributions(monkeypatch):

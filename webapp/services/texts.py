@@ -1,0 +1,212 @@
+"""The texts of a corpus: learning one, listing them, and removing one from all that holds it."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Annotated, Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from nextword import Problem, Writing
+from nextword.api.options import LONGEST_REPLY_TO, LearnQuery
+from nextword.interface.messages import translatable as _
+from nextword.interface.options import Options, about, parse
+from nextword.interface.tables import Result
+from webapp.services import corpora, deletion, items, learned, models, opened, submission, uploads
+from webapp.services.installation import Installation
+from webapp.services.items import Item
+from webapp.services.workspaces import Caller
+from webapp.store import database, schema
+
+_PAGE = 50  # texts
+_SHOWN = 2_000  # bytes of a pasted text
+# Bytes of learned texts, after which a model is trained again by itself. Its word model and its weights then have them
+# too, and what each new text costs stays small.
+_MOST_UNTRAINED = 20_000
+_table = schema.items.c
+
+
+class Text(Result):
+    id: str
+    kind: Literal["file", "pasted", "learned"]
+    name: str
+    bytes: int
+    created: float  # seconds since 1970
+    text: str | None = None  # all of a learned one, and the start of a pasted one
+    reply_to: str | None = None
+
+
+class Texts(Result):
+    items: list[Text]  # newest first
+    count: int  # on all pages
+    page: int
+    pages: int
+
+
+class Paging(Options, frozen=True):
+    page: Annotated[int, about(_("Page"), _("Each has 50 texts."), 1, 10**6)] = 1
+
+
+def obstacle(home: Installation, model: Item) -> Problem | None:
+    """Why it cannot learn, if it cannot."""
+    corpus = items.by_id(home, model.parent) if model.parent else None
+    if not corpus or corpus.builtin:
+        return Problem("not_available", "This model has no corpus of yours for a text to join. Train one on your text.")
+    if model.has_result and not learned.can_learn(model):
+        return Problem("not_available", "Only a model on words or pretrained can learn a text. Train this one again.")
+    return None
+
+
+def learn(home: Installation, model: Item, values: Mapping[str, object]) -> Text:
+    """A model that is still being trained has the text when it is ready."""
+    query = parse(LearnQuery, values)
+    if cause := obstacle(home, model):
+        raise cause
+    corpus = items.find(home, model.workspace, "corpus", str(model.parent))
+    writing = Writing(query.text.replace("\r\n", "\n"), query.reply_to.replace("\r\n", "\n")[:LONGEST_REPLY_TO])
+    text = _learned(home, items.find(home, model.workspace, learned.KIND, learned.add(home, corpus, writing)))
+    untrained = learned.between(home, corpus.id, model.revision, corpus.revision + 1)
+    if sum(each.result_bytes for each in untrained) > _MOST_UNTRAINED and model.state == "ready" and not model.error:
+        with suppress(Problem):  # the next text tries again
+            models.train_again(home, Caller(model.workspace, None), model)
+    return text
+
+
+def _learned(home: Installation, text: Item) -> Text:
+    told = Text(text.id, "learned", "", text.result_bytes, text.created)
+    with suppress(Problem):  # a damaged one is listed, so that it can be removed
+        told.text, told.reply_to = learned.content(home, text) or (None, None)
+    return told
+
+
+def _file_id(number: int | None, edition: int) -> str:
+    return f"file-{number}-{edition}"
+
+
+def _files(home: Installation, corpus: Item) -> list[Text]:
+    if not corpus.upload_bytes:
+        return []
+    found = []
+    for member in uploads.members(opened.upload_file(home, corpus), {corpora.PASTED}, _SHOWN):
+        created = member.edition / 10**6 or corpus.created
+        told = Text(_file_id(member.number, member.edition), "file", member.name, member.size, created)
+        if member.head is not None:
+            told.kind, told.text = "pasted", member.head.decode("utf-8-sig", "ignore")
+        found.append(told)
+    return found
+
+
+def listed(home: Installation, corpus: Item, values: Mapping[str, object]) -> Texts:
+    both: list[Text | Item] = [*_files(home, corpus), *learned.between(home, corpus.id, 0, corpus.revision)]
+    both = sorted(both, key=lambda each: each.created)[::-1]
+    pages = max(math.ceil(len(both) / _PAGE), 1)
+    page = min(parse(Paging, values).page, pages)
+    some = both[(page - 1) * _PAGE : page * _PAGE]
+    return Texts([_learned(home, each) if isinstance(each, Item) else each for each in some], len(both), page, pages)
+
+
+class Removal(NamedTuple):
+    text: Text
+    is_held_by: Callable[[Item], bool]  # whether a model of the corpus was trained on it
+
+
+def _removal(home: Installation, corpus: Item, identity: str) -> Removal:
+    stored = items.by_id(home, identity) if identity.isascii() and identity.isprintable() else None
+    if stored and stored.kind == learned.KIND and stored.parent == corpus.id:
+        return Removal(_learned(home, stored), lambda model: model.revision >= stored.revision)
+    files = {file.id: file for file in _files(home, corpus)}
+    if identity not in files:
+        raise Problem("not_found", "The corpus has no such text. It may have been removed.")
+    if len(files) == 1:
+        raise Problem("not_available", "This is the corpus’s only file. Add another first, or delete the corpus.")
+    return Removal(files[identity], lambda model: model.edition >= int(identity.rpartition("-")[2]))
+
+
+def at_stake(home: Installation, corpus: Item, identity: str) -> tuple[Text, list[Item]]:
+    """The text, and the models that would have to be trained again without it."""
+    removal = _removal(home, corpus, identity)
+    return removal.text, _holding(items.select(home, *_models_of(corpus.workspace)), corpus, removal)
+
+
+def _models_of(workspace: str) -> tuple[sa.ColumnElement[bool], ...]:
+    return _table.workspace == workspace, _table.kind == "model"
+
+
+def _holding(made: list[Item], corpus: Item, removal: Removal) -> list[Item]:
+    """Those of the corpus, and then those that stand on them."""
+    own = [model for model in made if model.parent == corpus.id and model.has_result and removal.is_held_by(model)]
+    return own + deletion.above(made, {model.id for model in own})
+
+
+def remove(home: Installation, corpus: Item, identity: str) -> None:
+    """One transaction takes it out of use, and records the blobs that hold it: if this is killed, tidying ends it."""
+    removal = _removal(home, corpus, identity)
+    if removal.text.kind != "learned" and corpus.unfinished:
+        raise corpora.still_being_read(corpus)
+    edition, fresh, doomed = corpora.next_edition(corpus), list[str](), list[str]()
+
+    def repack(item: Item, is_kept: Callable[[uploads.Upload], bool]) -> dict[str, object]:
+        """The columns of an item whose upload has lost some files."""
+        fresh.append(items.upload_blob(item.id, edition))
+        size = submission.store_upload(home, fresh[-1], filter(is_kept, opened.upload(home, item)))
+        return {"upload_edition": edition, "upload_bytes": size}
+
+    try:
+        changes = {
+            model.id: repack(model, lambda file: not file.name.startswith("base/"))
+            for model in at_stake(home, corpus, identity)[1]
+            if model.base_model and model.upload_bytes and _base_goes(home, model, corpus, removal)
+        }
+        if removal.text.kind != "learned":
+            changes[corpus.id] = repack(corpus, lambda file: _file_id(file.number, file.edition) != identity)
+        with home.even_if_full(), home.exclusively() as connection:
+            doomed = _take_out(connection, corpus, removal, changes)
+            connection.execute(schema.deletions.insert(), [{"item": blob, "at": time.time()} for blob in doomed])
+    except Problem:
+        home.blobs.delete(fresh)
+        raise
+    database.scrub(home.engine)
+    home.blobs.delete(doomed)
+    deletion.delete(home, items.select(home, _table.parent == corpus.id, _table.task == "lesson"))
+
+
+def _base_goes(home: Installation, model: Item, corpus: Item, removal: Removal) -> bool:
+    holding = _holding(items.select(home, *_models_of(corpus.workspace)), corpus, removal)
+    return model.base_model in {each.id for each in holding}
+
+
+def _take_out(
+    connection: sa.Connection, corpus: Item, removal: Removal, changes: dict[str, dict[str, object]]
+) -> list[str]:
+    """Returns the blobs to destroy."""
+
+    def rows(*conditions: sa.ColumnElement[bool]) -> list[Item]:
+        return [Item(*row) for row in connection.execute(schema.items.select().where(*conditions))]
+
+    def change(item: Item, columns: Mapping[str, object]) -> None:
+        connection.execute(schema.items.update().where(_table.id == item.id).values(**columns))
+
+    made = rows(*_models_of(corpus.workspace))
+    holding = _holding(made, corpus, removal)
+    held = {model.id for model in holding}
+    has_new_copy = any(model.base_model in held and model.upload_bytes and model.id not in changes for model in holding)
+    is_as_it_was = removal.text.kind == "learned" or rows(_table.id == corpus.id, _table.attempt == corpus.attempt)
+    if has_new_copy or not is_as_it_was:
+        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+
+    doomed, anew = [], holding + rows(_table.parent.in_(held), _table.task == "screen")
+    if removal.text.kind == "learned":
+        learned.revise(connection, corpus)
+        connection.execute(schema.items.delete().where(_table.id == removal.text.id))
+        doomed.append(items.result_blob(removal.text.id, 0))
+    else:
+        anew.append(corpus)
+        change(corpus, {"edition": changes[corpus.id]["upload_edition"]})
+    for item in anew:
+        change(item, {**submission.started_over(item.job_options), **changes.get(item.id, {})})
+        doomed += [item.result, item.notes, *([item.upload] if item.id in changes else [])]
+    for model in made:  # a job that has taken the text starts again without it
+        if model.parent == corpus.id and model.state == "running" and model.id not in held:
+            change(model, submission.restarted())
+    return doomed
