@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ import nextword
 from benchmarks import typists
 from benchmarks.harness import in_processes, run_parts, show
 from nextword import Writing
-from nextword.completion import calibration
-from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece
+from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece, features_of
 from nextword.completion.completer import Completer
 from nextword.completion.ghost import likeliest_pieces, offer_of, opening_of
+from nextword.scoring.general import CONFIDENCE
 
 _CASES = {
     "pretrained": [("mail", 2), ("notes", 2), ("desk", 2), ("mail", 20), ("desk", 20)],
@@ -25,7 +25,7 @@ _PREDICTORS = {"pretrained": "pretrained", "words": "general"}
 _FITTED_ON = 8_000  # bytes of each writer's messages
 _LEAST_OPENING, _LEAST_FURTHER = 0.33, 0.6  # shares, below which no setting of interest shows a piece
 _ROUNDS = 4  # since the weights decide which keys the typist gets to see
-_SLIDER = (0.5, 0.65, 0.8, 0.9)
+_SLIDER = (0.5, 0.67, 0.8, 0.9)
 
 Recording = tuple[list[Writing], dict[Writing, list[Piece]]]
 """Messages, and the likeliest pieces at each of their keys."""
@@ -36,7 +36,7 @@ def _recorded(own: list[Writing], typed: list[Writing], base: str) -> Recording:
 
     def pieces(draft: Writing) -> Iterator[Piece]:
         completer, probability = Completer(predictor, *draft), 1.0
-        for place, piece in enumerate(likeliest_pieces(completer, completer.cursor(), _LEAST_OPENING / 2)):
+        for place, piece in enumerate(likeliest_pieces(completer, completer.cursor(), _LEAST_OPENING / 3)):
             yield piece
             probability *= piece.share
             if probability < _LEAST_OPENING or (place and piece.share < _LEAST_FURTHER):
@@ -71,24 +71,16 @@ def _regression(cases: list[tuple[list[float], bool]]) -> tuple[float, ...]:
     return tuple(weights.round(2).tolist())
 
 
-def fitted(recordings: list[Recording], weights: Calibration) -> Calibration:
+def fitted(recordings: list[Recording], calibration: Calibration) -> Calibration:
     for _ in range(_ROUNDS):
-        openings, further = [], []
+        cases = []
         for recording in recordings:
-            for key in (key for confidence in _SLIDER for key in _keys(recording, weights, confidence)):
-                pieces, at = iter(recording[1][key.draft]), len(key.draft.text)
-                if not (opening := opening_of(pieces, _LEAST_OPENING)):
-                    continue
-                phrase = "".join(piece.text for piece in opening)
-                openings.append((calibration.opening_features(opening), typists.goes_on(key.whole, at, phrase)))
-                is_right = openings[-1][1]
-                for piece in takewhile(lambda piece: piece.share >= _LEAST_FURTHER, pieces):
-                    if is_right:
-                        phrase += piece.text
-                        is_right = typists.goes_on(key.whole, at, phrase)
-                        further.append((calibration.further_features(piece), is_right))
-        weights = weights._replace(opening=_regression(openings), further=_regression(further))
-    return weights
+            for key in _keys(recording, calibration, CONFIDENCE):
+                if opening := opening_of(iter(recording[1][key.draft]), _LEAST_OPENING):
+                    phrase = "".join(piece.text for piece in opening)
+                    cases.append((features_of(opening), typists.goes_on(key.whole, len(key.draft.text), phrase)))
+        calibration = calibration._replace(weights=_regression(cases))
+    return calibration
 
 
 def fit(data: Path) -> None:

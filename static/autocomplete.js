@@ -64,7 +64,7 @@
   const isOff = (reply) => ["not_found", "not_screened"].includes(reply.error?.code);
   async function suggest(model, query, stillWanted) {
     if (!model.startsWith("w_")) return complete(model, query);
-    if (!verdicts.has(model)) verdicts.set(model, complete(model, {}));
+    if (!verdicts.has(model)) verdicts.set(model, complete(model, { text: "" }));
     let reply = await verdicts.get(model);
     if (reply.error && !isOff(reply)) verdicts.delete(model); // not known yet
     if (reply.error || !(query.text || query.reply_to) || !stillWanted()) return reply;
@@ -259,6 +259,7 @@
     function takeGhost(oneWord) {
       const text = oneWord ? firstWordOf(ghost.textContent) : ghost.textContent;
       write(text);
+      addedSpace = text.endsWith(" ") && !/^[^\n]/.test(after()) ? before() : null;
       fire("accept", { saved: [...text].length - 1 });
     }
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nextword.text.scripts import is_unspaced, is_word
+from nextword.text.scripts import is_unspaced
 
 _SUREST = 0.9995  # so that a share has odds
 
@@ -19,6 +19,7 @@ class Piece(NamedTuple):
     text: str
     share: float  # its probability among all that fit the typed letters
     typed: str  # of the first piece, with its spaces
+    then_space: float = 0.0  # the probability that a space follows it, where that was worth finding
 
 
 def _log_odds(share: float) -> float:
@@ -26,8 +27,8 @@ def _log_odds(share: float) -> float:
     return math.log(share / (1 - share))
 
 
-def opening_features(pieces: Sequence[Piece]) -> list[float]:
-    """Of the fewest pieces that can be shown."""
+def features_of(pieces: Sequence[Piece]) -> list[float]:
+    """Of an opening: the fewest pieces that can be shown."""
     typed, text = pieces[0].typed, "".join(piece.text for piece in pieces)
     odds, letters = _log_odds(math.prod(piece.share for piece in pieces)), len(typed.lstrip())
     is_after_space, finishes_nothing = bool(typed) and not letters, not pieces[0].text
@@ -35,42 +36,23 @@ def opening_features(pieces: Sequence[Piece]) -> list[float]:
     return [1, odds, odds * (letters > 0), odds * is_after_space, *stage, math.log(len(text)), is_unspaced(text[-1])]
 
 
-def further_features(piece: Piece) -> list[float]:
-    odds, was_begun = _log_odds(piece.share), bool(piece.typed.strip())
-    return [1, odds, odds * was_begun, was_begun, not is_word(piece.text), is_unspaced(piece.text[-1:])]
-
-
 class Calibration(NamedTuple):
-    """Without weights, a chance is the model's own probability."""
+    """Of the opening. A further piece is right about as often as the model says."""
 
-    opening: Sequence[float] = ()
-    further: Sequence[float] = ()
-    # A further piece needs the chance confidence ^ this: if right it saves one Tab, and if wrong it spoils the phrase.
-    strictness: float = 1.0
+    weights: Sequence[float] = ()  # without any, a chance is the model's own probability
+    # A further piece needs the probability confidence ^ this: if right it saves one Tab, and if wrong it spoils the
+    # phrase. The second is for a word that was begun, whose typist may have passed this phrase over already.
+    strictness: tuple[float, float] = (1.0, 1.0)
 
-    def of_opening(self, pieces: Sequence[Piece]) -> float:
-        if not self.opening:
-            return math.prod(piece.share for piece in pieces)
-        return _logistic(self.opening, opening_features(pieces))
-
-    def of_further(self, piece: Piece) -> float:
-        return _logistic(self.further, further_features(piece)) if self.further else piece.share
-
-
-def _logistic(weights: Sequence[float], features: Sequence[float]) -> float:
-    return 1 / (1 + math.exp(-sum(weight * feature for weight, feature in zip(weights, features, strict=True))))
+    def chance(self, opening: Sequence[Piece]) -> float:
+        if not self.weights:
+            return math.prod(piece.share for piece in opening)
+        pairs = zip(self.weights, features_of(opening), strict=True)
+        return 1 / (1 + math.exp(-sum(weight * feature for weight, feature in pairs)))
 
 
 CALIBRATIONS = {
     "textbook": Calibration(),  # its numbers are checked by hand
-    "general": Calibration(
-        opening=(-0.03, 0.91, -0.47, -0.35, 0.19, 0.62, 0.38, 0.27, 0.09, -0.3, -0.08),
-        further=(0.52, 0.64, -0.34, 0.11, -0.97, 0.11),
-        strictness=0.4,
-    ),
-    "pretrained": Calibration(
-        opening=(0.03, 0.56, 0.17, 0.03, -0.07, 0.31, 0.0, -0.06, 0.22, -0.01, 0.0),
-        further=(1.64, 0.15, 0.12, -0.51, -0.42, 0.0),
-        strictness=0.2,
-    ),
+    "general": Calibration((0.0, 0.85, -0.5, -0.13, 0.16, 0.6, 0.43, 0.35, -0.29, -0.27, -0.1), (0.6, 0.07)),
+    "pretrained": Calibration((0.02, 0.59, -0.06, 0.28, 0.09, 0.38, -0.02, -0.07, -0.08, 0.02, 0.0), (0.2, 0.07)),
 }

@@ -11,13 +11,15 @@ from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
 from nextword.decoding.strategies import Beam
 from nextword.system import pace
-from nextword.text.pieces import first_piece, has_emoji
-from nextword.text.scripts import is_word
+from nextword.text.pieces import LONGEST_WORD, ends_in_word, first_piece, has_emoji
+from nextword.text.scripts import is_unspaced, is_word
 
 _LONGEST = 80  # pieces
 _LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
 _THOROUGH = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
 _HOPELESS = 0.85  # of the confidence: calibration lifts no lower probability above it
+_SURE_SPACE = 0.9
+_FLOORS_TO_SHOW = 3  # a piece is searched for down to a quarter of the confidence, and shown only well above that
 _SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
 
 
@@ -35,20 +37,27 @@ def ghost_text(completer: Completer, cursor: Cursor, confidence: float | None) -
 def offer_of(pieces: Iterator[Piece], calibration: Calibration, confidence: float) -> Ghost:
     """It asks for no more pieces than it needs."""
     taken = opening_of(pieces, confidence * _HOPELESS)
-    chance = calibration.of_opening(taken) if taken else -1
+    chance = calibration.chance(taken) if taken else -1
     if chance < confidence:
         return Ghost()
-    offer = Ghost(_text_of(taken), chance)
+    offer = _offer(taken, chance, confidence)
+    least = confidence ** calibration.strictness[bool(taken[0].typed.strip())]
     for piece in pieces:
-        own = calibration.of_further(piece)
-        chance *= own
-        least = max(confidence**calibration.strictness, 0.5 if len(taken) >= _LONGEST_UNSURE else 0)
-        if chance < confidence or own < least:
+        chance *= piece.share
+        if chance < confidence or piece.share < max(least, 0.5 if len(taken) >= _LONGEST_UNSURE else 0):
             break
         taken.append(piece)
         if _can_end(taken):
-            offer = Ghost(_text_of(taken), chance)
+            offer = _offer(taken, chance, confidence)
     return offer
+
+
+def _offer(pieces: list[Piece], chance: float, confidence: float) -> Ghost:
+    """With the space that is all but sure to follow, which saves one more key."""
+    phrase, then_space = _text_of(pieces), pieces[-1].then_space
+    if then_space >= _SURE_SPACE and chance * then_space >= confidence:
+        return Ghost(phrase + " ", chance * then_space)
+    return Ghost(phrase, chance) if _saves_a_key(phrase) else Ghost()
 
 
 def opening_of(pieces: Iterator[Piece], least: float) -> list[Piece]:
@@ -68,11 +77,15 @@ def _text_of(pieces: list[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 
 
+def _saves_a_key(phrase: str) -> bool:
+    return len(phrase) > 1 or not phrase.isascii()
+
+
 def _can_end(pieces: list[Piece]) -> bool:
-    phrase, last = _text_of(pieces), pieces[-1]
-    saves_a_key = len(phrase) > 1 or not phrase.isascii()
+    last = pieces[-1]
+    phrase = _text_of(pieces) + " " * (last.then_space >= _SURE_SPACE)
     is_doubtful_mark = not is_word(last.text) and not has_emoji(last.text) and last.share < _SURE_MARK
-    return saves_a_key and bool(last.text.strip()) and not is_doubtful_mark
+    return _saves_a_key(phrase) and bool(last.text.strip()) and not is_doubtful_mark
 
 
 def likeliest_pieces(completer: Completer, cursor: Cursor, floor: float) -> Iterator[Piece]:
@@ -82,11 +95,23 @@ def likeliest_pieces(completer: Completer, cursor: Cursor, floor: float) -> Iter
         text, share = _likeliest(completer, cursor, floor)
         if text is None or ("\n" in text and has_text):
             return
-        yield Piece(text, share, typed)
-        has_text = has_text or bool(text.strip())
         if place + 1 >= _THOROUGH or pace.current.get().rivals():
             completer = completer.stand_in
-        cursor = completer.after(cursor.context + cursor.typed + text)
+        context = cursor.context + cursor.typed + text
+        may_be_shown = text.strip() and share >= _FLOORS_TO_SHOW * floor
+        yield Piece(text, share, typed, _chance_of_space(completer, context) if may_be_shown else 0.0)
+        has_text = has_text or bool(text.strip())
+        cursor = completer.after(context)
+
+
+def _chance_of_space(completer: Completer, context: str) -> float:
+    """A textbook model has no spaces, and after most marks a word model cannot tell."""
+    if not completer.predictor.writes_spaces or not ends_in_word(context.removesuffix(",")):
+        return 0.0
+    if any(map(is_unspaced, context[-LONGEST_WORD:].split()[-1])):  # a Latin word within Chinese
+        return 0.0
+    starts = completer.predictor.starts(context, " ", completer.reply_to)
+    return min(search(starts, as_typed(" "), Beam(1, effort=0)).mass, 1.0)
 
 
 def _likeliest(completer: Completer, cursor: Cursor, floor: float) -> tuple[str | None, float]:

@@ -17,7 +17,7 @@ from nextword.scoring.figures import unknown_bits
 from nextword.scoring.options import ExplainQuery
 from nextword.scoring.predictor import Predictor, TokenScores
 from nextword.text import offensive
-from nextword.text.languages import SPACED_MARKS
+from nextword.text.languages import SPACED_MARKS, without_script
 from nextword.text.messages import Writing
 from nextword.text.pieces import GAP, ends_in_word, split_gap
 from nextword.text.scripts import is_unspaced, is_word
@@ -25,18 +25,21 @@ from nextword.text.tokenizer import TokenizedText
 
 # Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
 _BEGUN = 30  # so after the best suggestion, the rest of a begun word counts this many times
+CONFIDENCE = 0.67  # twice as likely right as wrong. About four offers in five then are.
+_CONVERTED, _CONFIDENCE_TO_CONVERT = ("zh", "ja"), 0.6  # each character takes several keys, so an offer is worth more
 _USUAL_COMPOUND = 0.3  # the share of a word's uses from which a compound of it is listed too
 
 
 class GeneralPredictor(Predictor):
     charges_spelling = True
-    confidence = 0.65  # at which about four offers in five are right
+    writes_spaces = True
     whole_word = 0.1  # in a whole language nearly any few letters are a word
 
     def __init__(self, model: Written, trained: TrainedParts | None = None) -> None:
         """`trained` are those of a model that differs only in what it has learned, or in its transformer."""
         super().__init__(model)
         self.written = model
+        self.confidence = _CONFIDENCE_TO_CONVERT if without_script(model.words.language) in _CONVERTED else CONFIDENCE
         self.spaced_marks = SPACED_MARKS.get(model.words.language, "")
         self.assembly = Assembly(model, trained or TrainedParts(model, self.reader))
         self.reader = self.assembly.trained.reader

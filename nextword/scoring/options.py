@@ -16,7 +16,7 @@ Context = Annotated[
     str, about(_("Context"), _("Whether earlier sentences count. An n-gram model never sees them."), choices=CONTEXTS)
 ]
 Results = Annotated[int, about(_("Results"), _("How many; 0 gives all."), 0, _ANY)]
-_CONFIDENCE_HELP = _("How likely the grey text must be, from 0 to 1. By default 0.5, or 0.65 on words and pretrained.")
+_CONFIDENCE_HELP = _("How likely the grey text must be, from 0 to 1. Each kind of model has its own default.")
 Confidence = Annotated[float, about(_("Confidence"), _CONFIDENCE_HELP, 0, 1)] | None
 ReplyTo = Annotated[
     str,

@@ -51,6 +51,7 @@ class Predictor:
 
     charges_spelling = False  # whether an unknown word's probability includes that of its letters
     confidence = 0.5  # by default, ghost text is shown if it is likelier right than wrong
+    writes_spaces = False  # whether it knows how likely one is
     whole_word = 0.0  # typed letters count as a word only if it has this share of all that start with them
     spaced_marks = ""
     typed_bytes = 12_000  # of UTF-8 that `evaluate` types: enough for some hundred offers

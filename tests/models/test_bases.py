@@ -27,7 +27,7 @@ def offered(model, text, **options):
 
 
 def savings(model):
-    return typists.with_list(lambda text: offered(model, text, confidence=1), [OTHER])
+    return typists.with_list(lambda draft: offered(model, draft.text, confidence=1), [nextword.Writing(OTHER)])
 
 
 def test_words_complete_what_the_text_lacks_and_save_far_more_keys():
@@ -131,9 +131,11 @@ def test_ghost_text_is_rarer_and_righter_the_higher_the_confidence_and_evaluate_
     bold, careful = (model.evaluate(OTHER, confidence=confidence).tab for confidence in (0.1, 0.5))
     assert bold.shown > 3 * careful.shown > 30 and careful.right > bold.right + 0.15
     assert (careful.right, careful.saved) == approx(
-        typists.with_tab(lambda text: model.complete(text[-2000:]).phrase, [OTHER])
+        typists.with_tab(
+            lambda draft: model.complete(draft.text[-2000:], confidence=0.5).phrase, [nextword.Writing(OTHER)]
+        )
     )
-    assert min(filter(None, (model.complete(OTHER[:end]).confidence for end in range(500)))) >= 0.5
+    assert min(filter(None, (model.complete(OTHER[:end]).confidence for end in range(500)))) >= 0.67
 
 
 def test_a_file_names_its_transformer_and_refuses_other_weights_or_none(tmp_path, monkeypatch):

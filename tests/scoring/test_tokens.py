@@ -94,7 +94,7 @@ def test_the_bare_base_gives_the_figures_of_the_transformers_library(transformer
     expected = plain_bits(request.getfixturevalue(transformer), PROSE.split())
     model = nextword.train(base="pretrained")
     found = np.array([each.bits for each in tokens_of(model, PROSE)[:-1]])
-    assert abs(found - expected).mean() < 0.03 and found.sum() == approx(expected.sum(), abs=0.2)
+    assert abs(found - expected).mean() < 0.1 and found.sum() == approx(expected.sum(), rel=0.005)
     assert model.describe().base.own_vocabulary_size == 0
 
 

@@ -54,7 +54,7 @@ def test_no_route_reads_changes_or_lists_what_is_private(public, owned, installe
     assert len(private) > 3
     allowed, reached = {"share_key": FOR_GUESTS, "widget_key": {"api.complete"}}.get(caller, set()), set()
     for rule in create_app(installed()).url_map.iter_rules():
-        values = {**ids, "suffix": "nextword", "name": "counting", "filename": "app.css"}
+        values = {**ids, "suffix": "nextword", "name": "counting", "text": "file-0-0", "filename": "app.css"}
         path = re.sub(r"<(?:\w+:)?(\w+)>", lambda match: values[match[1]], rule.rule)  # noqa: B023
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             client = Client(public.url) if caller == "nobody" else public.client()

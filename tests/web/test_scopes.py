@@ -5,7 +5,7 @@ import pytest
 from nextword.models.transformer.llama import Llama
 from tests import tiny
 from tests.models.transformer.test_scopes import DRAFT, Meter
-from tests.running import Server
+from tests.running import Server, until
 from tests.samples import english
 from webapp.web.app import create_app
 
@@ -20,7 +20,7 @@ def test_each_workspace_and_each_visitor_finds_only_their_own_draft(
         keys = owner.patch(model, json={"widget": True}).json()
         owner.screened(model)
     client = create_app(installed(data=server.data, **mode)).test_client()
-    subwords = Meter(monkeypatch, Llama, "logits", lambda batch, _rows: len(batch.subwords))
+    subwords = Meter(monkeypatch, Llama, "forward", lambda batch, _rows: len(batch.subwords))
 
     def read(text, key=None, address="127.0.0.1", **headers):
         headers |= {"Authorization": f"Bearer {key}"} if key else {}
@@ -34,7 +34,7 @@ def test_each_workspace_and_each_visitor_finds_only_their_own_draft(
         assert reply.status_code == 200 and "degraded" not in reply.json
         return subwords.total - before
 
-    read("Hello", **{"User-Agent": "the first to read the prompt"})
+    until(lambda: "degraded" not in client.post(f"/api/models/{keys['widget_key']}/complete", json={}).json)
     askers = [{}, {"User-Agent": "another browser"}, {"Origin": "http://shop.localhost"}]
     askers += [{"address": "127.0.0.2"}, {"key": owner.key}, {"key": other.key}] if mode else []
     first = [read(DRAFT, **asker) for asker in askers]

@@ -18,8 +18,8 @@ from webapp.services.jobs import STALE_SECONDS
 
 
 def busy(server):
-    """The job processes that have a job: all but the newest, which is the spare."""
-    return sorted(server.family("worker.job"), key=lambda process: (process.create_time(), process.pid))[:-1]
+    """The job processes that have a job: all but the oldest, which is the fork server."""
+    return sorted(server.family("worker.job"), key=lambda process: (process.create_time(), process.pid))[1:]
 
 
 def rows(server, query):

@@ -136,7 +136,14 @@ def train(job: Job) -> records.ModelSummary:
         if files := [File(name, path.read_bytes()) for name, path in given[option]]:
             options[option] = text = nextword.read(files, limits=limits, tokens=tokens)
             job.check_tokens(corpus.vocabulary.tokenizer.expected_tokens(text.prose))
-    return job.save(nextword.train(corpus, held_out=True, monitor=job.monitor, **options))
+    return job.save(_warmed(nextword.train(corpus, held_out=True, monitor=job.monitor, **options)))
+
+
+def _warmed(model: LanguageModel) -> LanguageModel:
+    """The transformer keeps what it reads for a key, so the person's first need not do without it."""
+    if (base := model.describe().base) and base.weights:
+        model.complete()
+    return model
 
 
 def screen(job: Job) -> records.CopySummary:
@@ -151,7 +158,7 @@ def screen(job: Job) -> records.CopySummary:
         job.trained_model(), text, wishes, job.monitor, public=asked.public_text, public_base=asked.public_base
     )
     job.write(copy.account, "notes")
-    return records.CopySummary(job.save(copy.model), records.SCREENING_RULE)
+    return records.CopySummary(job.save(_warmed(copy.model)), records.SCREENING_RULE)
 
 
 def import_model(job: Job) -> records.ModelSummary:
