@@ -1,6 +1,7 @@
 """Autocomplete from a few thousand words of one's own: keys saved, and the time of a keystroke."""
 
 import json
+import os
 import random
 import re
 import time
@@ -29,11 +30,12 @@ ENGLISH = [("mail", 2), ("notes", 2), ("desk", 2), ("mail", 20), ("desk", 20)]  
 CHINESE = [("zhdesk", 2), ("zhdesk", 20)]
 _KEYS_A_SECOND = 5
 _TYPISTS = 20
+_LARGER = "HuggingFaceTB/SmolLM2-360M"
 
 
 def _server() -> Server:
-    source.fetch(source.DEFAULT)
-    return fresh_server(pretrained=source.DEFAULT)
+    source.fetch(source.required())
+    return fresh_server(pretrained=source.required())
 
 
 def asking(server: Server, model: str) -> Callable[..., Any]:
@@ -80,14 +82,19 @@ def words(data: Path) -> None:
 
 
 def pretrained(data: Path) -> None:
-    """On the model that NEXTWORD_PRETRAINED names."""
-    source.fetch(source.required())
+    source.fetch(source.DEFAULT)
     _savings(data, ENGLISH, "pretrained")
+
+
+def larger(data: Path) -> None:
+    os.environ[source.SETTING] = _LARGER
+    source.fetch(_LARGER)
+    _savings(data, ENGLISH[:3], "pretrained")
 
 
 def crowded(data: Path) -> None:
     """With the shallow search that a key gets while others are being answered."""
-    source.fetch(source.required())
+    source.fetch(source.DEFAULT)
     _savings(data, ENGLISH[:3], "pretrained", is_crowded=True)
 
 
@@ -220,4 +227,4 @@ def training(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, words, pretrained, crowded, exactness, chinese, keystroke, learning, training)
+    run_parts(__doc__, words, pretrained, larger, crowded, exactness, chinese, keystroke, learning, training)

@@ -66,9 +66,8 @@ class Datastore:
         share = 1 / (1 + np.exp(-_INTERCEPT - _SLOPE * nearest))
         weights = np.exp(_SHARPNESS * (cosines - nearest))
         weights *= float(share / weights.sum())
-        mixed = probabilities * np.float32(1 - share)
-        np.add.at(mixed, self.arrays["subwords"], weights)
-        return mixed
+        neighbours = np.bincount(self.arrays["subwords"], weights, len(probabilities)).astype(np.float32)
+        return probabilities * np.float32(1 - share) + neighbours
 
     def fits(self, subwords: int, width: int) -> bool:
         """Whether it can be of a transformer with so many subwords, and states so wide."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nextword.models.transformer.contract import Ids, Prompt
 from nextword.models.transformer.kv_cache import KvCache
 
-_MOST_BYTES = 820_000_000  # twenty models with a whole prompt and a typist each, for SmolLM2-135M
+_MOST_BYTES = 830_000_000  # twenty models with a whole prompt and a typist each, for SmolLM2-135M
 _MOST_KEPT = 128  # caches, so that they are quickly searched
 _FEWEST_KEPT = 4  # caches, even of a model whose keys and values are so large that fewer would fit
 _MOST_ALIKE = 24  # prompts of one owner, or drafts of one scope: old ones should not fill the bound

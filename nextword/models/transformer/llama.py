@@ -5,8 +5,11 @@ times as long, and importing it and torch takes seconds and 400 MB.
 """
 
 import json
+import os
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import ml_dtypes  # noqa: F401  teaches numpy bfloat16, in which most weights come
 import numpy as np
@@ -43,11 +46,12 @@ class _Files:
             with safe_open(path, "np") as file:
                 self.places |= dict.fromkeys(file.keys(), path)
 
-    def mapped(self, name: str) -> Any:
-        return safe_open(self.places[name], "np").get_slice(name)
+    def stored(self, name: str, rows: slice = slice(None)) -> np.ndarray:
+        with safe_open(self.places[name], "np") as file:
+            return file.get_slice(name)[rows]
 
     def tensor(self, name: str, rows: slice = slice(None)) -> np.ndarray:
-        return self.mapped(name)[rows].astype(np.float32)
+        return self.stored(name, rows).astype(np.float32)
 
     def optional(self, name: str) -> np.ndarray | None:
         return self.tensor(name) if name in self.places else None
@@ -57,6 +61,21 @@ class _Files:
         biases = [bias for name in names if (bias := self.optional(f"{name}.bias")) is not None]
         weight = np.concatenate([self.tensor(f"{name}.weight") for name in names])
         return _Linear(_tiles(weight), len(weight), np.concatenate(biases) if biases else None)
+
+
+class _Embeddings:
+    """In a file that is not mapped. A step reads a few rows, so they need no memory."""
+
+    def __init__(self, blocks: Iterable[np.ndarray]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        for block in blocks:
+            self._file.write(block.tobytes())
+            self._dtype, self._size = block.dtype, block[0].nbytes
+        self._file.flush()
+
+    def __call__(self, subwords: list[int]) -> np.ndarray:
+        rows = b"".join(os.pread(self._file.fileno(), self._size, self._size * subword) for subword in subwords)
+        return np.frombuffer(rows, self._dtype).reshape(len(subwords), -1).astype(np.float32)
 
 
 class _Layer(NamedTuple):
@@ -114,9 +133,9 @@ class Llama:
         embeddings = "model.embed_tokens.weight"
         output = "lm_head.weight" if "lm_head.weight" in files.places else embeddings
         count = config["vocab_size"]
-        blocks = [_tiles(files.tensor(output, slice(at, min(at + _ROWS, count)))) for at in range(0, count, _ROWS)]
-        self.output = _Linear(np.concatenate(blocks), count)
-        self.embeddings = files.mapped(embeddings)  # a step reads a few rows
+        blocks = [slice(at, min(at + _ROWS, count)) for at in range(0, count, _ROWS)]
+        self.output = _Linear(np.concatenate([_tiles(files.tensor(output, rows)) for rows in blocks]), count)
+        self.embeddings = _Embeddings(files.stored(embeddings, rows) for rows in blocks)
         self.layers = [
             _Layer.read(files, f"model.layers.{n}", self.query_heads, self.key_heads)
             for n in range(config["num_hidden_layers"])
@@ -124,7 +143,7 @@ class Llama:
         self.norm = files.tensor("model.norm.weight")
 
     def forward(self, batch: Batch, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        hidden = np.concatenate([self.embeddings[each : each + 1] for each in batch.subwords]).astype(np.float32)
+        hidden = self.embeddings(batch.subwords)
         angles = batch.positions[:, None] * self.frequencies  # [slots, size ÷ 2]
         cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
         for number, layer in enumerate(self.layers):

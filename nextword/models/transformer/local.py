@@ -19,7 +19,7 @@ from nextword.results import Weights
 from nextword.system import scope
 
 _LONGEST_DRAFT = 2_048  # subwords: every step attends to them all
-_LONGEST_PROMPT = 3_300  # subwords: twenty such fit in the KV store, and reading one takes seconds
+_LONGEST_PROMPT = 3_200  # subwords: twenty such fit in the KV store, and reading one takes seconds
 _LONGEST_UNCACHED_PROMPT = 256  # for a network that reads it again at each step
 
 
