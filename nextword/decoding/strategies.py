@@ -11,6 +11,7 @@ from nextword.models.ranking import top
 _BATCH = 8  # open paths in one round: a transformer takes little longer for eight than for one
 _SPARE = 8  # tokens beyond the words that are wanted, since scorers differ on which are best
 _EACH_LETTER = 0.15  # a guess at the chance of each typed letter that a path has still to write
+_CHECKED = 0.1  # of all the probability
 _MOST_ROUNDS = 32
 _MOST_STEPS = 30  # of a word that is drawn
 
@@ -39,10 +40,16 @@ class Beam:
             return []
         last = found.words[self.k - 1].probability if 0 < self.k <= len(found.words) else 0.0
         least = max(last, self.floor * found.mass)
-        worth = [path for path in paths if _promise(path) > max(least, self._threshold(path) * found.mass)]
+        worth = [path for path in paths if self._is_worth_a_step(path, least, found.mass)]
         batch = sorted(worth, key=_promise, reverse=True)[: max(_BATCH, self.k)]
         self.depth += any(not path.remaining for path in batch)
         return batch
+
+    def _is_worth_a_step(self, path: Path, least: float, mass: float) -> bool:
+        """For the words that it leads to; or, if it is a likely word, because that it ends there is only a guess."""
+        threshold = self._threshold(path)
+        is_likely_word = path.ends and not path.remaining and path.probability > max(_CHECKED, threshold) * mass
+        return bool(is_likely_word) or _promise(path) > max(least, threshold * mass)
 
     def _threshold(self, path: Path) -> float:
         thresholds = path.start.scorer.thresholds

@@ -16,6 +16,7 @@ from nextword.interface.messages import Problem, excerpt, message
 from nextword.text.document import Document, alternatives
 from nextword.text.formats import CHAT_TIME, SENDER
 from nextword.text.markup import html_prose
+from nextword.text.messages import subject_of
 
 # From here on, a mail is a signature or someone else's.
 _NOT_ITS_OWN = re.compile(
@@ -31,7 +32,6 @@ _ATTRIBUTION = re.compile(
     re.MULTILINE,
 )
 _TRANSFER = "content-transfer-encoding"
-_REPLY_PREFIXES = re.compile(r"^(?:\s*\w{1,4}(?:\[\d+\])? ?[:：])+")  # Re:, AW:, 回复：
 _QUOTED = re.compile(r"^ ?>.*\n?", re.MULTILINE)
 _HTML_QUOTES = "blockquote[type=cite], .gmail_quote, .gmail_signature, .moz-cite-prefix, .moz-signature, .yahoo_quoted"
 _WHATSAPP = re.compile(f"^{CHAT_TIME}(?:{SENDER})?", re.MULTILINE)
@@ -92,7 +92,7 @@ def _letter(document: Document, raw: bytes) -> Letter:
     elif str(body.get_param("format")).lower() == "flowed":
         text = re.sub(r"(?m)^(?!-- $|>)(.* )\n(?!>)", r"\1", text)
     own = _ATTRIBUTION.sub("", _NOT_ITS_OWN.split(text, 1)[0])
-    subject = _REPLY_PREFIXES.sub("", str(mail.get("subject", ""))).strip()
+    subject = subject_of(str(mail.get("subject", "")))
     answered = " ".join(re.findall(r"(?m)^ ?> ?([^>\n].*)", text))
     reply_to = f"Subject: {subject}\n{answered}" if subject else answered
     return Letter(sender, document.unwrap(_QUOTED.sub("", own)), subject.casefold(), reply_to)

@@ -1,5 +1,6 @@
 """Which lines of a text are one message, and which messages one thread."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 _MANY_FILES = 10  # with so many, each plain file is one message; with fewer, each of its paragraphs
 _LINES_A_PARAGRAPH = 20  # a text with longer blocks than this has only a stray blank line
+_REPLY_PREFIXES = re.compile(r"^(?:\s*\w{1,4}(?:\[\d+\])? ?[:：])+")  # Re:, AW:, 回复：
 LONGEST_REPLY_TO = 1_500  # characters that are read of what a text answers: its start has the subject and the question
 
 
@@ -49,9 +51,23 @@ def stretches_of(lines: list[str], sources: list[list[Stretch] | int]) -> list[S
 def origins_of(lines: list[str], sources: list[list[Stretch] | int]) -> Origins:
     stretches = stretches_of(lines, sources)
     firsts: dict[str, int] = {}
-    threads = [firsts.setdefault(each.thread, at) if each.thread else at for at, each in enumerate(stretches)]
+    names = (each.thread or _thread_answering(each.reply_to) for each in stretches)
+    threads = [firsts.setdefault(name, at) if name else at for at, name in enumerate(names)]
     lengths = [each.lines for each in stretches]
     return Origins(np.repeat(np.arange(len(stretches)), lengths), np.repeat(threads, lengths))
+
+
+def subject_of(header: str) -> str:
+    """The same for a mail and its replies."""
+    return _REPLY_PREFIXES.sub("", header).strip()
+
+
+def _thread_answering(reply_to: str) -> str:
+    """Answers to one message, or under one subject, are one conversation."""
+    reply_to = reply_to.strip().casefold()
+    if reply_to.startswith("subject:"):
+        return subject_of(reply_to.partition("\n")[0].removeprefix("subject:"))
+    return " ".join(reply_to.split())
 
 
 def _paragraphs(lines: list[str]) -> list[Stretch]:

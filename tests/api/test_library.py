@@ -147,7 +147,8 @@ def test_the_manuals_python_examples_give_what_they_show(tmp_path, monkeypatch, 
 
 def test_nothing_outside_the_models_folder_asks_what_kind_a_model_is():
     probing = re.compile(
-        r"""(hasattr|getattr|isinstance)\([\w.]*(engine|predictor\.model)\b|\.kind [!=]= ["'](?!model|corpus|report|learned)|"""
+        r"""(hasattr|getattr|isinstance)\([\w.]*(engine|predictor\.model)\b|"""
+        r"""\.kind [!=]= ["'](?!model|corpus|report|learned)|"""
         r"""["'](ngram|nnlm|mix)["']\s*[!=]=|[!=]=\s*["'](ngram|nnlm|mix)["']"""
     )
     sources = [*ROOT.glob("nextword/**/*.py"), *ROOT.glob("webapp/**/*.py"), *ROOT.glob("templates/**/*.html")]

@@ -14,11 +14,14 @@ from nextword import Problem, Writing
 from nextword.models.transformer import source
 from nextword.models.written.examples import typical
 from nextword.models.written.text import OwnText
+from nextword.sharing.common import common_text
+from nextword.sharing.wishes import Wishes
 from nextword.system import pace
 from nextword.text.never import Never
 from nextword.text.reading import File
 from nextword.text.tokenizer import Tokenizer
 from tests import tiny
+from tests.desk import said_thrice
 from tests.samples import A, chinese, english
 
 TOPICS = {
@@ -140,7 +143,9 @@ def test_examples_are_chosen_to_cover_what_recurs_each_once():
 )
 def test_passages_hold_all_of_the_text_and_each_message_its_reply(messages):
     written = [Writing(text * times, reply_to) for text, times, reply_to in messages]
-    found = OwnText.as_written(written, Tokenizer()).writings()
+    own = OwnText.as_written(written, Tokenizer())
+    found = list(map(own.passage, range(len(own.starts))))
+    assert str(OwnText.as_written(own.writings(), Tokenizer())).strip() == str(own).strip()
     assert "".join("".join(each.text for each in found).split()) == "".join(
         "".join(each.text for each in written).split()
     )
@@ -257,3 +262,13 @@ def test_the_search_finds_characters_that_take_several_subwords_and_subwords_tha
     inside, before_rare = (model.complete(text, confidence=0) for text in ("我们喜", "我们喜欢"))
     assert inside.phrase.startswith("欢鼯") and inside.suggestions[0].word.endswith("喜欢")
     assert before_rare.suggestions[0].word == "鼯"
+
+
+def test_answers_to_one_message_or_under_one_subject_are_one_conversation_to_screening():
+    def kept(*answered):
+        texts = said_thrice("my husband has cancer").split("\n\n")
+        text = nextword.read(list(map(Writing, texts, answered)))
+        return "cancer" in common_text(text, Wishes()).prose
+
+    assert kept("How is he?", "Any news?", "") and not kept("How is he?", "how  is he?", "Any news?")
+    assert not kept("Subject: Friday\nCan you come?", "Subject: Re: friday\nWhy not?", "Any news?")

@@ -1,5 +1,6 @@
 """Learning, the list of a corpus's texts, removing one, and `never`, through real servers."""
 
+import gzip
 import signal
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,9 @@ from nextword.system import pace, scope
 from tests.desk import said_thrice
 from tests.running import Server, id_of, until
 from tests.samples import A, english
+from webapp.services import work
 from webapp.web import keystrokes
+from webapp.web.app import create_app
 
 
 def words(client, model, text, **options):
@@ -88,6 +91,8 @@ def test_a_removed_text_leaves_every_model_copy_and_file(public, kind):
     owner.screened(owner.ready(model))
     assert not any(name in words(client, url, "the mangle") for client, url in ways)
     assert words(owner, above, "i love co")[0] == "coffee"
+    owner.delete(model)
+    assert words(owner, owner.ready(owner.accepted(f"{above}/train")), "i love co") and "error" not in owner.item(above)
     until(lambda: not files_with(public, f"{name} likes"))
     assert not [each for each in files_with(public, name) if ".db" not in each]  # which had it as an allowed word
     assert [each["name"] for each in owner.get(f"{corpus}/texts").json()["items"]] == ["text.txt"]
@@ -119,6 +124,16 @@ def test_a_files_id_stays_while_others_go_and_the_last_one_cannot(public):
     assert "only file" in owner.delete(f"{corpus}/texts/{ids['second.txt']}").json()["error"]["message"]
     [upload] = public.data.rglob(f"{id_of(corpus)}.upload*")
     assert len(zipfile.ZipFile(upload).namelist()) == 1
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+def test_a_corpus_that_loses_its_last_table_is_read_without_its_column(public, name):
+    owner, table = public.client(), b"id,body\n1,A row of the table.\n"
+    files = [("file", (name, gzip.compress(table) if "gz" in name else table)), ("file", ("n.md", "A note."))]
+    corpus = owner.ready(owner.accepted("/api/corpora", files=files, data={"column": "body"}))
+    model = owner.ready(owner.train(corpus))
+    assert owner.delete(f"{corpus}/texts/file-0-0").ok
+    assert owner.item(owner.ready(model))["token_count"] == 4
 
 
 def test_enough_learned_text_has_the_model_trained_again_and_a_textbook_model_refuses(public):
@@ -157,3 +172,22 @@ def test_a_key_is_overtaken_only_by_its_own_typists_next():
         with keystrokes.answering("a field"), pytest.raises(Problem, match="later key"):
             assert pace.current.get().rivals() == 0
             first.check()
+
+
+def test_a_visitor_pays_for_what_the_transformer_reads_and_then_types_on_without_it(
+    tmp_path, installed, tiny_transformer, monkeypatch
+):
+    with Server(tmp_path, pretrained=tiny_transformer, public=1, web_processes=1) as server:
+        owner = server.client()
+        model = owner.ready(owner.train("", base="pretrained"))
+        link = owner.patch(model, json={"link": True, "exact": True}).json()["share_key"]
+    client = create_app(installed(data=server.data, public=1)).test_client()
+    monkeypatch.setattr(work, "_A_SUBWORD", 0.5)
+
+    def is_degraded(text, address):
+        reply = client.post(f"/api/models/{link}/complete", json={"text": text}, environ_base={"REMOTE_ADDR": address})
+        assert reply.json["suggestions"]
+        return reply.json.get("degraded", False)
+
+    assert not is_degraded(english()[:600] + " ", "127.0.0.2")
+    assert is_degraded("The ", "127.0.0.2") and not is_degraded("The ", "127.0.0.3")

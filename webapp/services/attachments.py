@@ -1,15 +1,18 @@
 """The files that training takes beside its corpus. The model gets copies, so deleting a source breaks nothing."""
 
 import io
+import time
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from nextword.api.options import BASES
 from nextword.interface.messages import Problem, excerpt
-from webapp.services import items, opened
+from webapp.services import items, opened, submission, uploads
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
+from webapp.store import schema
 
 OPTIONS = ("valid", "test", "vocabulary")
 
@@ -65,3 +68,26 @@ def uploads_for(home: Installation, caller: Caller, base: str, attached: Attache
         for file in _files(home, caller, option, value)
     )
     return files if given else None
+
+
+def is_base(file: Upload | uploads.Member) -> bool:
+    return file.name.startswith("base/")
+
+
+def renew_base(home: Installation, job: Item) -> None:
+    """A model whose copy of its base held a text that was removed gets a new copy, when its job starts."""
+    had = [job.upload] if job.upload_bytes else []
+    if not job.base_model or (had and any(map(is_base, uploads.members(opened.upload_file(home, job), (), 0)))):
+        return
+    base = items.by_id(home, job.base_model)
+    if not (base and base.has_result):
+        raise Problem("not_found", "Its base lost a text, and has since been deleted or could not be trained again.")
+    edition = time.time_ns() // 1000
+    blob, copy = items.upload_blob(job.id, edition), uploads_for(home, Caller(job.workspace, None), base.id, {})
+    size = submission.store_upload(home, blob, chain(opened.upload(home, job) if had else (), copy or ()))
+    is_held = schema.items.c.id == job.id, schema.items.c.attempt == job.attempt  # another removal starts it again
+    if not home.write(schema.items.update().where(*is_held).values(upload_edition=edition, upload_bytes=size)):
+        home.blobs.delete([blob])
+        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+    job.upload_edition, job.upload_bytes = edition, size
+    home.blobs.delete(had)

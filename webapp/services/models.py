@@ -17,7 +17,7 @@ from nextword.api.pretrained import source
 from nextword.api.streaming import rows
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
-from webapp.services import attachments, items, naming, opened, screening, submission, work
+from webapp.services import attachments, deletion, items, naming, opened, screening, submission, work
 from webapp.services.installation import Installation
 from webapp.services.items import Item, Role
 from webapp.services.uploads import Upload
@@ -52,7 +52,12 @@ def train(
         chosen["seconds"] = limit
     name = items.tidy_name(name) or naming.fresh_name(home, caller.workspace, corpus, options, translate)
     files = attachments.uploads_for(home, caller, options.base, attached)
-    return submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files, never=never)
+    base = None if options.base in BASES else items.by_id(home, options.base)
+    model = submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files, never=never)
+    if base and (now := items.by_id(home, base.id)) and now.result_attempt != base.result_attempt:
+        deletion.delete(home, [model])  # its copy of the base may hold a text that has just been removed
+        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+    return model
 
 
 def set_never(home: Installation, model: Item, change: Callable[[list[str]], object]) -> None:

@@ -13,7 +13,8 @@ from nextword.api.options import LONGEST_REPLY_TO, LearnQuery
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
 from nextword.interface.tables import Result
-from webapp.services import corpora, deletion, items, learned, models, opened, submission, uploads
+from nextword.results import FileRead
+from webapp.services import attachments, corpora, deletion, items, learned, models, opened, submission, uploads
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.workspaces import Caller
@@ -118,7 +119,7 @@ def _removal(home: Installation, corpus: Item, identity: str) -> Removal:
     files = {file.id: file for file in _files(home, corpus)}
     if identity not in files:
         raise Problem("not_found", "The corpus has no such text. It may have been removed.")
-    if len(files) == 1:
+    if len(files) == 1 or (corpus.has_result and not _read_from_others(home, corpus, files[identity])):
         raise Problem("not_available", "This is the corpus’s only file. Add another first, or delete the corpus.")
     return Removal(files[identity], lambda model: model.edition >= int(identity.rpartition("-")[2]))
 
@@ -144,7 +145,8 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
     removal = _removal(home, corpus, identity)
     if removal.text.kind != "learned" and corpus.unfinished:
         raise corpora.still_being_read(corpus)
-    edition, fresh, doomed = corpora.next_edition(corpus), list[str](), list[str]()
+    edition = corpora.next_edition(corpus)
+    fresh: list[str] = []
 
     def repack(item: Item, is_kept: Callable[[uploads.Upload], bool]) -> dict[str, object]:
         """The columns of an item whose upload has lost some files."""
@@ -153,13 +155,12 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
         return {"upload_edition": edition, "upload_bytes": size}
 
     try:
-        changes = {
-            model.id: repack(model, lambda file: not file.name.startswith("base/"))
-            for model in at_stake(home, corpus, identity)[1]
-            if model.base_model and model.upload_bytes and _base_goes(home, model, corpus, removal)
-        }
+        holding = at_stake(home, corpus, identity)[1]
+        copying = _with_copies(holding)
+        changes = {model.id: repack(model, lambda file: not attachments.is_base(file)) for model in copying}
         if removal.text.kind != "learned":
             changes[corpus.id] = repack(corpus, lambda file: _file_id(file.number, file.edition) != identity)
+            changes[corpus.id] |= {"edition": edition, "options": _options_without(home, corpus, removal.text)}
         with home.even_if_full(), home.exclusively() as connection:
             doomed = _take_out(connection, corpus, removal, changes)
             connection.execute(schema.deletions.insert(), [{"item": blob, "at": time.time()} for blob in doomed])
@@ -171,9 +172,26 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
     deletion.delete(home, items.select(home, _table.parent == corpus.id, _table.task == "lesson"))
 
 
-def _base_goes(home: Installation, model: Item, corpus: Item, removal: Removal) -> bool:
-    holding = _holding(items.select(home, *_models_of(corpus.workspace)), corpus, removal)
-    return model.base_model in {each.id for each in holding}
+def _with_copies(holding: list[Item]) -> list[Item]:
+    """Those whose upload has a copy of another of them."""
+    held = {model.id for model in holding}
+    return [model for model in holding if model.base_model in held and model.upload_bytes]
+
+
+def _read_from_others(home: Installation, corpus: Item, file: Text) -> list[FileRead]:
+    """What the corpus's other files gave. An archive's members and a compressed file are named after it."""
+    read = list(opened.corpus_account(home, corpus).files)
+    if same := [each for each in read if each.name == file.name]:
+        read.remove(same[0])
+        return read
+    return [each for each in read if not (each.name.startswith(file.name) or each.name == file.name.rpartition(".")[0])]
+
+
+def _options_without(home: Installation, corpus: Item, file: Text) -> dict[str, object]:
+    """A column cannot be asked of a corpus that has lost its last table."""
+    if not corpus.has_result or any(each.columns for each in _read_from_others(home, corpus, file)):
+        return corpus.options
+    return {name: value for name, value in corpus.options.items() if name not in ("column", "reply_to_column")}
 
 
 def _take_out(
@@ -190,7 +208,7 @@ def _take_out(
     made = rows(*_models_of(corpus.workspace))
     holding = _holding(made, corpus, removal)
     held = {model.id for model in holding}
-    has_new_copy = any(model.base_model in held and model.upload_bytes and model.id not in changes for model in holding)
+    has_new_copy = any(model.id not in changes for model in _with_copies(holding))
     is_as_it_was = removal.text.kind == "learned" or rows(_table.id == corpus.id, _table.attempt == corpus.attempt)
     if has_new_copy or not is_as_it_was:
         raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
@@ -202,7 +220,6 @@ def _take_out(
         doomed.append(items.result_blob(removal.text.id, 0))
     else:
         anew.append(corpus)
-        change(corpus, {"edition": changes[corpus.id]["upload_edition"]})
     for item in anew:
         change(item, {**submission.started_over(item.job_options), **changes.get(item.id, {})})
         doomed += [item.result, item.notes, *([item.upload] if item.id in changes else [])]

@@ -72,8 +72,10 @@ def index(text: str | None = None, stopped: str | None = None, learner: Item | N
 
 @blueprint.post("/")
 @rules(cost=10, again=index)
-def submit() -> str:
+def submit() -> Any:
     """The form, for a browser without scripts."""
+    if "learn" in request.form:
+        return learn()
     if "generate" not in request.form:
         return index()
     model = find("model", request.form.get("model"), Role.GUEST)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from nextword import Problem, Writing
-from webapp.services import builtins, items, learned, uploads
+from webapp.services import attachments, builtins, items, learned, uploads
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 
@@ -20,12 +20,10 @@ def gather(home: Installation, job: Item, folder: Path) -> Item | None:
     source = job  # of the text
     if job.task == "screen" and parent and parent.parent:
         source = items.find(home, job.workspace, "corpus", parent.parent, items.Role.READER)
-    base = items.by_id(home, job.base_model) if job.base_model else None
+    attachments.renew_base(home, job)
     writings = _learned(home, job, parent) if parent else []
 
     blobs = {"parent": parent and parent.result, "upload": source.job_upload}
-    if base and base.has_result:  # for a model whose own copy of it held a text that was removed
-        blobs["base"] = base.result
     needs_text = job.task == "train" and "base" in job.job_options
     if needs_text and parent and parent.upload_bytes and not (parent.summary or {}).get("has_text"):
         blobs["source"] = parent.upload

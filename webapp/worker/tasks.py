@@ -17,7 +17,7 @@ import nextword
 from nextword import LanguageModel, Problem, Writing
 from nextword.api.corpora import fitting, statistics, sweep
 from nextword.api.files import Corpus, Rowsheet, load_corpus, storage
-from nextword.api.options import BASES, Cutting, FileOptions, Monitor, ReadingLimits, RowOptions, Wishes
+from nextword.api.options import Cutting, FileOptions, Monitor, ReadingLimits, RowOptions, Wishes
 from nextword.api.reading import File, Text, Tokenizer
 from nextword.api.streaming import records as streamed
 from nextword.api.streaming import rows_of
@@ -120,12 +120,7 @@ def train(job: Job) -> records.ModelSummary:
     for upload in unpack(job.folder / "upload") if (job.folder / "upload").exists() else ():
         option, _slash, name = upload.name.partition("/")
         given[option].append((name, job.copy(upload)))
-    if options.get("base", "none") not in BASES:
-        [(name, path)] = given["base"] or [("base", job.folder / "base")]
-        if not path.exists():
-            raise Problem(
-                "not_found", "Its base lost a text, and has since been deleted or could not be trained again."
-            )
+    for name, path in given["base"]:
         options["base"] = LanguageModel(storage.load(path, name).model)
     for name, path in given["vocabulary"]:
         options["vocabulary"] = (

@@ -91,9 +91,10 @@ class Batcher:
     def _run(self) -> None:
         running: list[_Request] = []
         while True:
-            while not running or (not self._waiting.empty() and self._has_room()):
-                running.append(self._begin(self._waiting.get()))
             try:
+                while not running or (not self._waiting.empty() and self._has_room()):
+                    running.append(self._waiting.get())
+                    self._begin(running[-1])
                 self._step(running)
             except Exception as error:
                 for request in running:
@@ -106,14 +107,13 @@ class Batcher:
         with self._storing:
             return self._network.uses_cache and self._store.has_room()
 
-    def _begin(self, request: _Request) -> _Request:
+    def _begin(self, request: _Request) -> None:
         with self._storing:
             if not request.sequences:
                 request.cache = KvCache(self._store.prompt(request.prompt), len(request.prompt))
             elif self._network.uses_cache:
                 request.cache = self._store.take(request.sequences, request.prompt, request.scope)
         request.slots = list(map(request.cache.plan, request.sequences))
-        return request
 
     def _end(self, request: _Request) -> None:
         with self._storing:

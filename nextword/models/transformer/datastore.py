@@ -75,7 +75,8 @@ class Datastore:
 
     def check(self) -> None:
         mean, projection, keys, subwords = (self.arrays[name] for name in ("mean", "projection", "keys", "subwords"))
-        require(keys.ndim == 2 and keys.dtype == np.uint8 and projection.shape == (*mean.shape, keys.shape[1]))
+        require(mean.ndim == 1 and keys.ndim == 2 and keys.dtype == np.uint8)
+        require(projection.shape == (len(mean), keys.shape[1]))
         require(subwords.shape == self.arrays["passages"].shape == keys.shape[:1] and len(keys) > 0)
         require(subwords.dtype == np.int32 and subwords.min() >= 0)
         require(all(each.dtype == np.float32 and (abs(each) < 1e9).all() for each in (mean, projection)))

@@ -134,7 +134,8 @@ class Written(Based):
         super().check()
         for part in filter(lambda part: part is not None, (additions.text, additions.learned, additions.datastore)):
             part.check()  # type: ignore[union-attr]
-        require(all(0 <= at < len(additions.text.starts) for at in additions.examples or ()))
+        examples = additions.examples or []
+        require(examples == sorted(set(examples)) and all(0 <= at < len(additions.text.starts) for at in examples))
         plain, whole = 1 + Copy.feature_count, 1 + Copy.feature_count + Pretrained.feature_count
         shapes = (plain, 2), (whole, 2), (whole + replies.FEATURE_COUNT, 4), (plain + replies.FEATURE_COUNT, 4)
         for name, shape in zip(_GATES, shapes, strict=True):

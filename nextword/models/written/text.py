@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -129,10 +129,12 @@ class OwnText:
         )
 
     def writings(self) -> list[Writing]:
+        """A passage that ends inside a line is one with the next."""
         text, starts = str(self), self.starts.tolist()
-        ends = [*starts[1:], len(text)]
-        texts = [text[start:end].removesuffix("\n") for start, end in zip(starts, ends, strict=False)]
-        return list(map(Writing, texts, self.replies))
+        firsts = [at for at, start in enumerate(starts) if not at or text[start - 1] == "\n"]
+        bounds = pairwise([*(starts[at] for at in firsts), len(text)])
+        texts = (text[start:end].removesuffix("\n") for start, end in bounds)
+        return list(map(Writing, texts, (self.replies[at] for at in firsts)))
 
     def within(self, spans: np.ndarray) -> np.ndarray:
         """Which pieces end inside one of `spans`, which are in order, or are the line break after one."""
@@ -161,6 +163,7 @@ class OwnText:
     def check(self) -> None:
         require(self.pieces.ndim == 1 and self.pieces.shape == self.rests.shape)
         require(self.starts.dtype == np.int64 and self.starts.shape == (len(self.replies),))
+        require((np.diff(self.starts, prepend=-1) > 0).all() and (self.starts <= len(str(self))).all())
         for ids in (self.pieces, self.rests):
             require(ids.dtype == np.int32 and ((ids >= 0) & (ids < len(self.types))).all())
 
