@@ -3,7 +3,10 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch's threads would spin for each other
 os.environ["NEXTWORD_PRETRAINED"] = "none"  # unless a test names one
 
+import shutil
+
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from nextword import Problem
@@ -52,9 +55,24 @@ def personal_traps(_personal_traps):
 @pytest.fixture(scope="session")
 def personal(tmp_path_factory, _personal_traps):
     """A laptop's Nextword, with the built-in n-gram models ready."""
-    with Server(tmp_path_factory.mktemp("personal"), builtins="ngram", **_personal_traps.settings) as server:
-        server.client().ready("/api/models/hsk-trigram")
+    folder = tmp_path_factory.mktemp("personal")
+    shutil.copytree(_built_in(tmp_path_factory), folder / "data")
+    with Server(folder, builtins="ngram", **_personal_traps.settings) as server:
         yield server
+
+
+def _built_in(tmp_path_factory):
+    """A data folder with them, which is made once for all the processes of a run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own) / "built-in"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "done").exists():
+            with Server(folder, builtins="ngram") as server:
+                client = server.client()
+                for model in client.get("/api/models").json()["items"]:
+                    client.ready(f"/api/models/{model['id']}")
+            (folder / "done").touch()
+    return folder / "data"
 
 
 @pytest.fixture(scope="session")
