@@ -1,5 +1,6 @@
 """A transformer's figures by the formula in docs/bases.md, with nothing of Nextword's."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -13,7 +14,7 @@ def _opened(folder):
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     texts = tokenizer.decode_batch([[subword] for subword in range(model.config.vocab_size)])
-    return tokenizer, model, np.array([not text[:1].isalnum() for text in texts])
+    return tokenizer, model, np.array([not (text[:1].isalnum() or re.match("['’][a-z]", text)) for text in texts])
 
 
 def plain_bits(folder, words):

@@ -141,8 +141,8 @@ class Batch:
     def attend(self, layer: int, layers: int, queries: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         """Scaled queries [slots, heads, size], and keys and values [slots, 2, key heads, size] → as the queries"""
         size = queries.shape[2]
-        queries, pairs = _rotated(in_blocks(queries)), in_blocks(pairs).copy()
-        pairs[:, 0] = _rotated(pairs[:, 0])
+        queries, pairs = rotated(in_blocks(queries)), in_blocks(pairs).copy()
+        pairs[:, 0] = rotated(pairs[:, 0])
         mixed, first = np.empty_like(queries), 0
         for piece in self._pieces:
             rows = slice(first, first + piece.count)
@@ -155,7 +155,7 @@ class Batch:
             piece.cache.filled += piece.count
 
 
-def _rotated(array: np.ndarray) -> np.ndarray:
+def rotated(array: np.ndarray) -> np.ndarray:
     return (array.reshape(-1, BLOCK) @ _ROTATION).reshape(array.shape)
 
 

@@ -16,25 +16,12 @@ import numpy as np
 from safetensors import safe_open
 
 from nextword.models.transformer import kernels
-from nextword.models.transformer.kv_cache import Batch, in_blocks
+from nextword.models.transformer.contract import Ids
+from nextword.models.transformer.kv_cache import Batch, KvCache
+from nextword.models.transformer.linear import Linear
 
 _FAMILY = ("llama", "mistral", "qwen2", "qwen3")
 _ROWS = 4_096  # of the output matrix, packed at a time: each is in float32 for a moment
-
-
-class _Linear(NamedTuple):
-    tiles: np.ndarray
-    outputs: int
-    bias: np.ndarray | None = None
-
-    def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        outputs = np.ascontiguousarray(kernels.product(in_blocks(inputs), self.tiles)[:, : self.outputs])
-        return outputs if self.bias is None else outputs + self.bias
-
-
-def _tiles(weight: np.ndarray) -> np.ndarray:
-    spare_rows = -len(weight) % kernels.BLOCK
-    return kernels.tiles_of(in_blocks(np.pad(weight, [(0, spare_rows), (0, 0)]) if spare_rows else weight))
 
 
 class _Files:
@@ -56,11 +43,14 @@ class _Files:
     def optional(self, name: str) -> np.ndarray | None:
         return self.tensor(name) if name in self.places else None
 
-    def linear(self, *names: str) -> _Linear:
+    def linear(self, *names: str) -> Linear:
         """Several that take the same input, as one."""
         biases = [bias for name in names if (bias := self.optional(f"{name}.bias")) is not None]
-        weight = np.concatenate([self.tensor(f"{name}.weight") for name in names])
-        return _Linear(_tiles(weight), len(weight), np.concatenate(biases) if biases else None)
+
+        def rows() -> Iterable[np.ndarray]:
+            yield np.concatenate([self.tensor(f"{name}.weight") for name in names])
+
+        return Linear(rows, np.concatenate(biases) if biases else None, rotates=False)
 
 
 class _Embeddings:
@@ -80,12 +70,12 @@ class _Embeddings:
 
 class _Layer(NamedTuple):
     attention_norm: np.ndarray
-    heads: _Linear  # queries, keys and values
+    heads: Linear  # queries, keys and values
     head_norm: np.ndarray | None  # [heads, size], for queries and keys
-    merge: _Linear
+    merge: Linear
     feed_norm: np.ndarray
-    up: _Linear  # the gate and the up projection, as one
-    down: _Linear
+    up: Linear  # the gate and the up projection, as one
+    down: Linear
 
     @classmethod
     def read(cls, files: _Files, prefix: str, query_heads: int, key_heads: int) -> "_Layer":
@@ -121,7 +111,8 @@ def is_llama(folder: Path) -> bool:
 class Llama:
     uses_cache = True
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, sample: Ids) -> None:
+        """`sample` is some ordinary text, by which the weights are rounded."""
         config, files = json.loads((folder / "config.json").read_bytes()), _Files(folder)
         self.epsilon = config["rms_norm_eps"]
         self.query_heads = config["num_attention_heads"]
@@ -134,13 +125,16 @@ class Llama:
         output = "lm_head.weight" if "lm_head.weight" in files.places else embeddings
         count = config["vocab_size"]
         blocks = [slice(at, min(at + _ROWS, count)) for at in range(0, count, _ROWS)]
-        self.output = _Linear(np.concatenate([_tiles(files.tensor(output, rows)) for rows in blocks]), count)
+        self.output = Linear(lambda: (files.tensor(output, rows) for rows in blocks), None, rotates=True)
         self.embeddings = _Embeddings(files.stored(embeddings, rows) for rows in blocks)
         self.layers = [
             _Layer.read(files, f"model.layers.{n}", self.query_heads, self.key_heads)
             for n in range(config["num_hidden_layers"])
         ]
         self.norm = files.tensor("model.norm.weight")
+        cache = KvCache()
+        cache.add(sample)
+        self.forward(Batch([(cache, len(sample))]), list(range(1, len(sample))))
 
     def forward(self, batch: Batch, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
         hidden = self.embeddings(batch.subwords)

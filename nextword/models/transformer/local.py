@@ -21,6 +21,10 @@ from nextword.system import scope
 _LONGEST_DRAFT = 2_048  # subwords: every step attends to them all
 _LONGEST_PROMPT = 3_200  # subwords: twenty such fit in the KV store, and reading one takes seconds
 _LONGEST_UNCACHED_PROMPT = 256  # for a network that reads it again at each step
+_SAMPLE = (
+    "It was late in the year, and the old road to the coast had been closed for weeks. “We can still go by train,” she "
+    "said, “if you book 2 tickets today.”\n\nHe looked at the map and agreed. 我们明天一起坐火车去。"
+)
 
 
 class Local(Transformer):
@@ -45,8 +49,10 @@ class Local(Transformer):
         start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
         self._start = start[0] if isinstance(start, list) else start
         self._context_length = config.get("max_position_embeddings", config.get("n_positions", _LONGEST_DRAFT))
-        kind = Llama if is_llama(folder) else import_module("nextword.models.transformer.other").Other
-        network = kind(folder)
+        if is_llama(folder):
+            network = Llama(folder, *self.encode([_SAMPLE]))
+        else:
+            network = import_module("nextword.models.transformer.other").Other(folder)
         self._batcher = Batcher(network)
         longest = _LONGEST_PROMPT if network.uses_cache else _LONGEST_UNCACHED_PROMPT
         self._longest_prompt = min(longest, self._context_length // 2)
