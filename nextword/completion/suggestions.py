@@ -76,7 +76,9 @@ def _with_typos(
         for word in _words(completer, cursor, slips, k, effort=0)
         if _is_known(predictor, cursor, word) and not normalise(word.text).startswith(normalise(cursor.typed))
     ]
-    doubtful = [each for each in listed if each.match == "exact" and vocabulary.lookup([each.word]) == [vocabulary.unk]]
+    best_typo = max((each.value for each in typos), default=0)
+    unlikelier = [each for each in listed if each.match == "exact" and each.value < best_typo]
+    doubtful = [each for each in unlikelier if vocabulary.lookup([each.word]) == [vocabulary.unk]]
     sure = [each for each in listed if each not in doubtful]
     return sure + sorted(doubtful + typos, key=lambda each: -each.value) if doubtful else sure + typos
 

@@ -53,4 +53,5 @@ def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Moni
 
 
 def _ends_word(text: str, at: int) -> bool:
-    return not _GOES_ON.match(text, at) or is_unspaced(text[at - 1])
+    last = text[at - 1]
+    return not last.isalnum() or is_unspaced(last) or not _GOES_ON.match(text, at)

@@ -92,6 +92,7 @@ def test_a_name_in_what_is_answered_is_offered_for_that_draft_only(model):
     asked = "Could you confirm the booking? Thanks, Ysolde Brackwater"
     assert words(model, "Dear Yso", reply_to=asked)[0] == "Ysolde"
     assert words(model, "Dear Ysolde ", reply_to=asked)[0] == "Brackwater"
+    assert words(model, "Dear Oso", reply_to="Best, Osoro")[0] == "Osoro"  # before the listed Osorio
     assert "Ysolde" not in words(model, "Dear Yso")
 
 

@@ -34,7 +34,8 @@ def test_each_workspace_and_each_visitor_finds_only_their_own_draft(
         assert reply.status_code == 200 and "degraded" not in reply.json
         return subwords.total - before
 
-    until(lambda: "degraded" not in client.post(f"/api/models/{keys['widget_key']}/complete", json={}).json)
+    url, reader = f"/api/models/{keys['widget_key']}/complete", {"User-Agent": "the first to read the prompt"}
+    until(lambda: "degraded" not in client.post(url, json={}, headers=reader).json)
     askers = [{}, {"User-Agent": "another browser"}, {"Origin": "http://shop.localhost"}]
     askers += [{"address": "127.0.0.2"}, {"key": owner.key}, {"key": other.key}] if mode else []
     first = [read(DRAFT, **asker) for asker in askers]

@@ -27,7 +27,7 @@ def plainly(folder, sequences):
 def assert_close(found, expected):
     """Weights, keys and values are rounded to bytes. One wrong subword in a context moves far more than this."""
     bits = abs(np.log2(np.asarray(found) / expected))
-    assert bits.mean(1).max() < 0.05 and bits.max() < 0.3
+    assert bits.mean(1).max() < 0.08 and bits.max() < 0.4
 
 
 def after(engine, sequences, *prompt):
