@@ -8,7 +8,7 @@ run: app
 test: dev
 	scripts/install-test-tools
 	$(BIN)/python -m compileall -q nextword webapp
-	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

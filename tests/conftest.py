@@ -21,11 +21,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-SLOW = [("tests/browser/",), ("tests/test_machines.py", "tests/test_install.py"), ("tests/worker/",), ("tests/web/",)]
+SLOW = [("tests/browser/",), ("tests/test_machines.py", "tests/worker/", "tests/test_install.py"), ("tests/web/",)]
 
 
 def pytest_collection_modifyitems(items):
-    """Each of four processes starts with one slow group, so that the quick tests fill the end and none idles there.
+    """Each of three processes starts with one slow group, so that the quick tests fill the end and none idles there.
 
     xdist deals out equal runs of this list, and a process that has finished takes from the end of another's.
     """

@@ -19,7 +19,7 @@ from nextword.scoring.options import (
     ScoreQuery,
     TextQuery,
 )
-from nextword.sharing.wishes import SEVERAL, Account, Wishes
+from nextword.sharing.wishes import SEVERAL, Account, Wishes, cannot_be_screened
 from nextword.text.messages import LONGEST_REPLY_TO
 from nextword.text.options import TOKENS, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
 
@@ -58,4 +58,5 @@ __all__ = [
     "WITH_WORD_LIST",
     "Wishes",
     "applicable",
+    "cannot_be_screened",
 ]

@@ -7,33 +7,24 @@ from msgspec.structs import replace
 
 from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
-from nextword.interface.messages import Problem
 from nextword.interface.options import parse
 from nextword.models.base import Model
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
 from nextword.results import Training
 from nextword.sharing.common import common_text, without_listed
-from nextword.sharing.wishes import SEVERAL, Account, Wishes
+from nextword.sharing.wishes import SEVERAL, Account, Wishes, cannot_be_screened
 from nextword.text.pieces import GAP
 from nextword.text.reading import Text
 from nextword.text.tokenizer import UNK, TokenizedText
 from nextword.training import fitting
 
-__all__ = ["SEVERAL", "Account", "Screened", "Wishes", "cannot_be_screened", "screened"]
+__all__ = ["SEVERAL", "Account", "Screened", "Wishes", "screened"]
 
 
 class Screened(NamedTuple):
     model: LanguageModel
     account: Account
-
-
-def cannot_be_screened() -> Problem:
-    return Problem(
-        "not_screened",
-        "An imported model has no text in which to find what is common, so it cannot be screened. It can have only an "
-        "exact link. For more, train it here from its text.",
-    )
 
 
 def screened(

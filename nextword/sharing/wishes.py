@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nextword.interface.messages import Problem
 from nextword.interface.tables import Result
 
 SEVERAL = 3  # independent messages: what was said once or twice never reaches a guest
@@ -26,3 +27,11 @@ class Account(Result):
     waiting: list[tuple[str, int]]  # names, numbers and addresses that several messages have, with how many do
     kept: int  # tokens of the text
     total: int
+
+
+def cannot_be_screened() -> Problem:
+    return Problem(
+        "not_screened",
+        "An imported model has no text in which to find what is common, so it cannot be screened. It can have only an "
+        "exact link. For more, train it here from its text.",
+    )

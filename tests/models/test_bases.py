@@ -128,12 +128,10 @@ def test_a_base_that_cannot_be_used_is_refused_with_the_cause(options, cause):
 
 def test_ghost_text_is_rarer_and_righter_the_higher_the_confidence_and_evaluate_says_how_much():
     model = on_words(english(60_000)[:50_000])
-    bold, careful = (model.evaluate(OTHER, confidence=confidence).tab for confidence in (0.1, 0.5))
+    bold, careful = (model.evaluate(OTHER, confidence=confidence).tab for confidence in (0.1, None))
     assert bold.shown > 3 * careful.shown > 30 and careful.right > bold.right + 0.15
     assert (careful.right, careful.saved) == approx(
-        typists.with_tab(
-            lambda draft: model.complete(draft.text[-2000:], confidence=0.5).phrase, [nextword.Writing(OTHER)]
-        )
+        typists.with_tab(lambda draft: model.complete(draft.text[-2000:]).phrase, [nextword.Writing(OTHER)])
     )
     assert min(filter(None, (model.complete(OTHER[:end]).confidence for end in range(500)))) >= 0.67
 

@@ -8,8 +8,7 @@ from typing import Any
 
 import msgspec
 
-from nextword.api.options import Wishes
-from nextword.api.screening import cannot_be_screened
+from nextword.api.options import Wishes, cannot_be_screened
 from nextword.interface.messages import Problem
 from webapp.services import items, submission
 from webapp.services.installation import Installation

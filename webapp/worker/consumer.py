@@ -21,6 +21,7 @@ LANES = {"quick": 2, "report": 2, "neural": 1, "builtin": 1}
 """Jobs at a time in each lane of one worker. No job waits for one in another lane."""
 
 _LOOK = {"sqlite": 0.03, "postgresql": 0.1}  # seconds between looks for a job
+_IDLE_AFTER, _IDLE_LOOK = 5, 0.15  # seconds without a job, and between looks from then on
 _ROUND = 2  # seconds between looks for jobs that need help
 log = logging.getLogger(__name__)
 
@@ -117,8 +118,13 @@ def work() -> None:
     worker.every(_ROUND, worker.recover)
     worker.every(1, builtins.DemoKeeper(home).follow_transformer)
     worker.every(60 if home.settings.storage_url else 5, worker.tidy)
+    last_busy = time.monotonic()
     while not worker.stopping.is_set():
-        time.sleep(_LOOK[home.engine.name] if worker.attempt(worker.start_waiting) else 1)
+        has_looked = worker.attempt(worker.start_waiting)
+        if worker.runs:
+            last_busy = time.monotonic()
+        pause = _IDLE_LOOK if time.monotonic() - last_busy > _IDLE_AFTER else _LOOK[home.engine.name]
+        time.sleep(pause if has_looked else 1)
     worker.stop()
 
 
