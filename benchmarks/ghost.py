@@ -12,7 +12,7 @@ import nextword
 from benchmarks import typists
 from benchmarks.harness import in_processes, run_parts, show
 from nextword import Writing
-from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece, features_of
+from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece, features_of, text_of
 from nextword.completion.completer import Completer
 from nextword.completion.ghost import likeliest_pieces, offer_of, opening_of
 from nextword.scoring.general import CONFIDENCE
@@ -77,7 +77,7 @@ def fitted(recordings: list[Recording], calibration: Calibration) -> Calibration
         for recording in recordings:
             for key in _keys(recording, calibration, CONFIDENCE):
                 if opening := opening_of(iter(recording[1][key.draft]), _LEAST_OPENING):
-                    phrase = "".join(piece.text for piece in opening)
+                    phrase = text_of(opening)
                     cases.append((features_of(opening), typists.goes_on(key.whole, len(key.draft.text), phrase)))
         calibration = calibration._replace(weights=_regression(cases))
     return calibration

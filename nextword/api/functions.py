@@ -13,7 +13,7 @@ from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
 from nextword.interface.options import Value, options_of, parse
 from nextword.models import storage
-from nextword.scoring.options import NeverList
+from nextword.scoring.options import never_list
 from nextword.text.options import Cutting, ReadingLimits, ReadingOptions
 
 if TYPE_CHECKING:
@@ -80,11 +80,11 @@ def train(
     )
     words = None if vocabulary is None else _words_of(vocabulary)
     beneath = _model_from(other_model, reading).engine if other_model else None
-    unwanted = parse(NeverList, {"never": never if isinstance(never, str) else list(never)}).never
+    unwanted = never_list(never)
     trained = fitting.train(
         corpus, training, monitor, valid=tuned_on, measure=held_out, base=beneath, test=tested_on, words=words
     )
-    return LanguageModel(*trained, unwanted or ())
+    return LanguageModel(*trained, unwanted)
 
 
 def _words_of(given: Iterable[str] | os.PathLike[str] | File | LanguageModel) -> list[str]:

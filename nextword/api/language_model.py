@@ -58,8 +58,7 @@ class LanguageModel:
 
     @never.setter
     def never(self, entries: Iterable[str]) -> None:
-        given = entries if isinstance(entries, str) else list(entries)
-        self._never = parse(options.NeverList, {"never": given}).never or []
+        self._never = options.never_list(entries)
 
     def learn(self, text: str, reply_to: str = "") -> None:
         """On `words` or `pretrained`: the next completion knows `text`, a message of yours, and `save` keeps it."""

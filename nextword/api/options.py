@@ -18,6 +18,7 @@ from nextword.scoring.options import (
     PredictQuery,
     ScoreQuery,
     TextQuery,
+    never_list,
 )
 from nextword.sharing.wishes import SEVERAL, Account, Wishes, cannot_be_screened
 from nextword.text.messages import LONGEST_REPLY_TO
@@ -59,4 +60,5 @@ __all__ = [
     "Wishes",
     "applicable",
     "cannot_be_screened",
+    "never_list",
 ]

@@ -22,6 +22,10 @@ class Piece(NamedTuple):
     then_space: float = 0.0  # the probability that a space follows it, where that was worth finding
 
 
+def text_of(pieces: Sequence[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
+
+
 def _log_odds(share: float) -> float:
     share = min(max(share, 1 - _SUREST), _SUREST)
     return math.log(share / (1 - share))
@@ -29,7 +33,7 @@ def _log_odds(share: float) -> float:
 
 def features_of(pieces: Sequence[Piece]) -> list[float]:
     """Of an opening: the fewest pieces that can be shown."""
-    typed, text = pieces[0].typed, "".join(piece.text for piece in pieces)
+    typed, text = pieces[0].typed, text_of(pieces)
     odds, letters = _log_odds(math.prod(piece.share for piece in pieces)), len(typed.lstrip())
     is_after_space, finishes_nothing = bool(typed) and not letters, not pieces[0].text
     stage = [is_after_space, letters == 1, letters == 2, letters > 2, finishes_nothing]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece
+from nextword.completion.calibration import CALIBRATIONS, Calibration, Piece, text_of
 from nextword.completion.completer import Completer, Cursor
 from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
@@ -18,9 +18,9 @@ _LONGEST = 80  # pieces
 _LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
 _THOROUGH = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
 _HOPELESS = 0.85  # of the confidence: calibration lifts no lower probability above it
-_SURE_SPACE = 0.9
 _FLOORS_TO_SHOW = 3  # a piece is searched for down to a quarter of the confidence, and shown only well above that
 _SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
+_SURE_SPACE = 0.9  # and so does a space
 
 
 class Ghost(NamedTuple):
@@ -54,7 +54,7 @@ def offer_of(pieces: Iterator[Piece], calibration: Calibration, confidence: floa
 
 def _offer(pieces: list[Piece], chance: float, confidence: float) -> Ghost:
     """With the space that is all but sure to follow, which saves one more key."""
-    phrase, then_space = _text_of(pieces), pieces[-1].then_space
+    phrase, then_space = text_of(pieces), pieces[-1].then_space
     if then_space >= _SURE_SPACE and chance * then_space >= confidence:
         return Ghost(phrase + " ", chance * then_space)
     return Ghost(phrase, chance) if _saves_a_key(phrase) else Ghost()
@@ -73,17 +73,13 @@ def opening_of(pieces: Iterator[Piece], least: float) -> list[Piece]:
     return []
 
 
-def _text_of(pieces: list[Piece]) -> str:
-    return "".join(piece.text for piece in pieces)
-
-
 def _saves_a_key(phrase: str) -> bool:
     return len(phrase) > 1 or not phrase.isascii()
 
 
 def _can_end(pieces: list[Piece]) -> bool:
     last = pieces[-1]
-    phrase = _text_of(pieces) + " " * (last.then_space >= _SURE_SPACE)
+    phrase = text_of(pieces) + " " * (last.then_space >= _SURE_SPACE)
     is_doubtful_mark = not is_word(last.text) and not has_emoji(last.text) and last.share < _SURE_MARK
     return _saves_a_key(phrase) and bool(last.text.strip()) and not is_doubtful_mark
 

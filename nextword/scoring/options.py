@@ -1,5 +1,6 @@
 """What a person can ask of a trained model."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from nextword.interface.messages import Problem
@@ -56,6 +57,11 @@ class NeverList(Options, frozen=True):
     never: (
         Annotated[list[str], about(_("Never offer"), _("Words or phrases, one on each line."), longest=20_000)] | None
     ) = None
+
+
+def never_list(entries: Iterable[str]) -> list[str]:
+    """Checked, and each once. One text may hold several, a line each."""
+    return NeverList(entries if isinstance(entries, str) else list(entries)).never or []  # type: ignore[arg-type]
 
 
 class MeasureQuery(TextQuery, frozen=True):

@@ -1,7 +1,6 @@
 """The files that training takes beside its corpus. The model gets copies, so deleting a source breaks nothing."""
 
 import io
-import time
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
@@ -82,12 +81,12 @@ def renew_base(home: Installation, job: Item) -> None:
     base = items.by_id(home, job.base_model)
     if not (base and base.has_result):
         raise Problem("not_found", "Its base lost a text, and has since been deleted or could not be trained again.")
-    edition = time.time_ns() // 1000
+    edition = items.next_edition(job)
     blob, copy = items.upload_blob(job.id, edition), uploads_for(home, Caller(job.workspace, None), base.id, {})
     size = submission.store_upload(home, blob, chain(opened.upload(home, job) if had else (), copy or ()))
     is_held = schema.items.c.id == job.id, schema.items.c.attempt == job.attempt  # another removal starts it again
     if not home.write(schema.items.update().where(*is_held).values(upload_edition=edition, upload_bytes=size)):
         home.blobs.delete([blob])
-        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+        raise items.changed_meanwhile()
     job.upload_edition, job.upload_bytes = edition, size
     home.blobs.delete(had)

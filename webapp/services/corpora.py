@@ -1,7 +1,6 @@
 """Adding a corpus, adding to it, reading it again and searching it."""
 
 import io
-import time
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import PurePosixPath
@@ -54,11 +53,6 @@ def still_being_read(corpus: Item) -> Problem:
     return Problem("not_ready", "“%(name)s” is still being read. Change it after that.", name=excerpt(corpus.name))
 
 
-def next_edition(corpus: Item) -> int:
-    """No two requests share one, so nor do their blobs."""
-    return max(time.time_ns() // 1000, corpus.edition + 1)
-
-
 def add_text(
     home: Installation, caller: Caller, corpus: Item, files: list[Upload], text: str, values: Mapping[str, Any]
 ) -> Item:
@@ -68,7 +62,7 @@ def add_text(
     if corpus.unfinished:
         raise busy
     corpus.require_ready()
-    edition = next_edition(corpus)
+    edition = items.next_edition(corpus)
     whole = chain(opened.upload(home, corpus), (file._replace(edition=edition) for file in files))
     size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
     unchanged, again = schema.items.c.attempt == corpus.attempt, None

@@ -1,5 +1,6 @@
 """Corpora, models and reports as stored things: finding, listing and renaming them."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -158,6 +159,11 @@ class Item:
             raise Problem("not_ready", "“%(name)s” is not ready yet.", name=excerpt(self.name))
 
 
+def next_edition(item: Item) -> int:
+    """For a new upload. No two requests share one, so nor do their blobs."""
+    return max(time.time_ns() // 1000, item.edition + 1)
+
+
 def select(home: Installation, *conditions: Any) -> list[Item]:
     return [Item(*row) for row in home.read(items.select().where(*conditions).order_by(items.c.created.desc()))]
 
@@ -198,6 +204,10 @@ def missing(kind: str) -> Problem:
     if kind == "corpus":
         return Problem("not_found", "There is no such corpus. It may have been deleted.")
     return Problem("not_found", "There is no such report. It, its model or its corpus may have been deleted.")
+
+
+def changed_meanwhile() -> Problem:
+    return Problem("changed", "The corpus or its models changed meanwhile. Try again.")
 
 
 def visible(home: Installation, workspace: str | None, kind: str, parent: str | None = None) -> list[Item]:

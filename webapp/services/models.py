@@ -56,17 +56,17 @@ def train(
     model = submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files, never=never)
     if base and (now := items.by_id(home, base.id)) and now.result_attempt != base.result_attempt:
         deletion.delete(home, [model])  # its copy of the base may hold a text that has just been removed
-        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+        raise items.changed_meanwhile()
     return model
 
 
-def set_never(home: Installation, model: Item, change: Callable[[list[str]], object]) -> None:
+def set_never(home: Installation, model: Item, change: Callable[[list[str]], list[str]]) -> None:
     """It counts from the next key on. Of two changes at one moment, the later is applied to the earlier's outcome."""
     own, from_file = schema.items.c.id == model.id, never_of(home, model)
     with home.exclusively() as connection:
         before = connection.scalar(sa.select(schema.items.c.never).where(own))
-        never = parse(queries.NeverList, {"never": change(from_file if before is None else before)}).never
-        connection.execute(schema.items.update().where(own).values(never=never or []))
+        never = queries.never_list(change(from_file if before is None else before))
+        connection.execute(schema.items.update().where(own).values(never=never))
 
 
 def never_of(home: Installation, model: Item) -> list[str]:

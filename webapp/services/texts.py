@@ -145,7 +145,7 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
     removal = _removal(home, corpus, identity)
     if removal.text.kind != "learned" and corpus.unfinished:
         raise corpora.still_being_read(corpus)
-    edition = corpora.next_edition(corpus)
+    edition = items.next_edition(corpus)
     fresh: list[str] = []
 
     def repack(item: Item, is_kept: Callable[[uploads.Upload], bool]) -> dict[str, object]:
@@ -155,8 +155,8 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
         return {"upload_edition": edition, "upload_bytes": size}
 
     try:
-        holding = at_stake(home, corpus, identity)[1]
-        copying = _with_copies(holding)
+        made = items.select(home, *_models_of(corpus.workspace))
+        copying = _with_copies(_holding(made, corpus, removal))
         changes = {model.id: repack(model, lambda file: not attachments.is_base(file)) for model in copying}
         if removal.text.kind != "learned":
             changes[corpus.id] = repack(corpus, lambda file: _file_id(file.number, file.edition) != identity)
@@ -211,7 +211,7 @@ def _take_out(
     has_new_copy = any(model.id not in changes for model in _with_copies(holding))
     is_as_it_was = removal.text.kind == "learned" or rows(_table.id == corpus.id, _table.attempt == corpus.attempt)
     if has_new_copy or not is_as_it_was:
-        raise Problem("changed", "The corpus or its models changed meanwhile. Try again.")
+        raise items.changed_meanwhile()
 
     doomed, anew = [], holding + rows(_table.parent.in_(held), _table.task == "screen")
     if removal.text.kind == "learned":

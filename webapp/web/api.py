@@ -239,7 +239,7 @@ def change_model(model: Item) -> Any:
     if "name" in body:
         items.rename(home(), model, body["name"])
     if body.get("never") is not None:
-        models.set_never(home(), model, lambda _before: never)
+        models.set_never(home(), model, lambda _before: never or [])
     sharing.share(home(), model, wishes)
     return answers.whole(find("model", model.id, Role.OWNER))
 

@@ -11,7 +11,7 @@ from htmx_flask import Htmx
 from nextword.api.files import suffixes_for
 from nextword.api.options import BASES, CONTEXTS, KINDS, SEVERAL, SMOOTHERS, TOKENS, MeasureQuery
 from nextword.interface.options import options_of
-from webapp.services import screening
+from webapp.services import learned, screening
 from webapp.services.installation import Installation
 from webapp.web import (
     api,
@@ -80,6 +80,7 @@ def create_app(home: Installation) -> Flask:
     jinja.globals.update(
         suffixes_for=suffixes_for,
         SEVERAL=SEVERAL,
+        can_learn=learned.can_learn,
         is_screened=screening.is_screened,
         CONTEXTS=CONTEXTS,
         MeasureQuery=MeasureQuery,

@@ -76,8 +76,9 @@ def holding(wanted: Weights) -> Transformer:
     """The one that has the weights that a model was made with."""
     try:
         for name in _candidates(wanted) or [source.required()]:
-            if (found := named(name).weights()).digest == wanted.digest:
-                return named(name)
+            transformer = named(name)
+            if (found := transformer.weights()).digest == wanted.digest:
+                return transformer
         cause = message("The weights of %(name)s here are not the same.", name=found.name)
     except Problem as problem:
         if problem.code != "no_base":

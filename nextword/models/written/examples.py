@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from nextword.models.transformer.contract import Ids
 from nextword.models.transformer.subwords import Subwords
@@ -27,6 +27,10 @@ def encoded(subwords: Subwords, examples: Sequence[Writing]) -> list[tuple[Ids, 
         [heading(each.reply_to) if text else "" for each, text in zip(examples, texts, strict=True)]
     )
     return list(zip(headings, subwords.encode([text + "\n\n" if text else "" for text in texts]), strict=True))
+
+
+def in_a_row(examples: Iterable[tuple[Ids, Ids]]) -> Ids:
+    return tuple(subword for head, text in examples for subword in head + text)
 
 
 def typical(examples: Sequence[tuple[Ids, Ids]], room: int) -> list[int]:

@@ -132,8 +132,10 @@ class Written(Based):
         additions = self.additions
         require(isinstance(self.part(BASE), Words | Written))
         super().check()
-        for part in filter(lambda part: part is not None, (additions.text, additions.learned, additions.datastore)):
-            part.check()  # type: ignore[union-attr]
+        additions.text.check()
+        additions.learned.check()
+        if additions.datastore:
+            additions.datastore.check()
         examples = additions.examples or []
         require(examples == sorted(set(examples)) and all(0 <= at < len(additions.text.starts) for at in examples))
         plain, whole = 1 + Copy.feature_count, 1 + Copy.feature_count + Pretrained.feature_count

@@ -8,7 +8,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ from nextword.models.transformer.scorer import State, SubwordScorer
 from nextword.models.transformer.subwords import Conditions, Subwords, subwords_of
 from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window, window_of_reply
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
-from nextword.models.written.examples import encoded, heading
+from nextword.models.written.examples import encoded, heading, in_a_row
 from nextword.results import Term, Weights, Working
 from nextword.system.scope import ScopedCache
 from nextword.text.messages import Writing
@@ -106,7 +105,7 @@ class Pretrained(TextModel):
     def _before(self) -> Ids:
         """The start token and the examples. Too many lose their first a good part at a time, so that few re-read."""
         subwords = self._subwords
-        ids = tuple(chain.from_iterable(chain.from_iterable(encoded(subwords, self.examples))))
+        ids = in_a_row(encoded(subwords, self.examples))
         longest = subwords.transformer.longest_prompt()
         step = max(int(longest * _DROPPED), 1)
         return subwords.start + ids[math.ceil(max(len(ids) - longest, 0) / step) * step :]

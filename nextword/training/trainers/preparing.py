@@ -1,6 +1,6 @@
 """What the transformer is to know of a text: the examples that it reads, and a datastore of the rest."""
 
-from itertools import accumulate, chain, takewhile
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from nextword.models.progress import Monitor
 from nextword.models.transformer.contract import Ids, Prompt
 from nextword.models.transformer.datastore import Datastore
 from nextword.models.transformer.subwords import Subwords
-from nextword.models.written.examples import encoded, typical
+from nextword.models.written.examples import encoded, in_a_row, typical
 from nextword.models.written.text import OwnText
 from nextword.system import scope
 
@@ -32,7 +32,7 @@ def prepared(text: OwnText, subwords: Subwords, most_stored: int, monitor: Monit
     pairs = encoded(subwords, list(map(text.passage, passages)))
     longest = subwords.transformer.longest_prompt()
     chosen = typical(pairs, int(longest * _FILLED))
-    primer = tuple(chain.from_iterable(chain.from_iterable(pairs[at] for at in chosen)))[-min(_PRIMER, longest) :]
+    primer = in_a_row(pairs[at] for at in chosen)[-min(_PRIMER, longest) :]
 
     lengths = accumulate(len(head) + len(body) for head, body in reversed(pairs))
     count = sum(1 for _ in takewhile(lambda length: length <= most_stored, lengths))

@@ -96,17 +96,17 @@ class WrittenTrainer(BasedTrainer):
         """The transformer speaks now too, before a network fills the budget."""
         heard = super()._hear(held_out, trained_on)
         hidden = self._text.within(self._locator.spans_of(self.ids[held_out]))
+        copy = self._replies.copy.without(hidden)
         for each in heard:
-            self._try(each.passage, hidden)
+            self._try(each.passage, copy, hidden)
             self._heard += 1
         return heard
 
-    def _try(self, passage: Passage, hidden: np.ndarray) -> None:
+    def _try(self, passage: Passage, copy: Copy, hidden: np.ndarray) -> None:
         held_out = min(len(self.parts.valid if self.options.is_timed else self.corpus.stream), FOR_GATE)
         share = len(passage.stream) / max(held_out, 1)
         located = self._locator.places_of(self.ids[passage.stream], passage.document, int(_FOR_COPY * share) + 1)
         room = int(self._within_budget(_FOR_TRANSFORMER, _TRIED_A_SECOND) * share) + 1
-        copy = self._replies.copy.without(hidden)
         for at, found in located.items():
             reply_to = self._text.replies[at] if passage.document else ""
             transformer = self._transformer_without(at) if room > 0 else None
