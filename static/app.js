@@ -24,7 +24,7 @@ const nextword = (() => {
     }
   }
 
-  // A failure shows in the banner until the same element's next success.
+  // A failure shows in the banner until the same element's next success. An answer to earlier input goes.
   let failed = null;
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (detail.xhr.status < 400 || detail.xhr.getResponseHeader("HX-Retarget")) return;
@@ -34,6 +34,7 @@ const nextword = (() => {
   document.addEventListener("htmx:sendError", () => tell());
   document.addEventListener("htmx:afterRequest", ({ detail }) => {
     detail.elt.querySelector?.(":scope > .row > progress")?.setAttribute("hidden", "");
+    if (!detail.successful) document.querySelector(`${detail.elt.getAttribute("hx-target")}[data-answer]`)?.replaceChildren();
     if (!detail.successful) failed = detail.elt;
     else if (detail.elt === failed || detail.elt.matches("form")) banner.replaceChildren();
   });
@@ -56,6 +57,11 @@ const nextword = (() => {
       return own;
     }),
     forget: quietly(() => { for (const storage of [sessionStorage, localStorage]) storage.removeItem(DRAFT); }),
+  };
+  const CONFIDENCE = "nextword-confidence";
+  const confidence = {
+    save: quietly((value) => localStorage.setItem(CONFIDENCE, value)),
+    load: quietly(() => localStorage.getItem(CONFIDENCE)),
   };
   if (document.querySelector("[data-forgets-draft]")) draft.forget();
 
@@ -118,8 +124,15 @@ const nextword = (() => {
     event.preventDefault();
     tell(form.dataset.tooLarge);
   });
-  on("dragover", ".drop", (zone, event) => { event.preventDefault(); zone.classList.add("over"); });
-  on("dragleave", ".drop", (zone) => zone.classList.remove("over"));
+  // data-drops-into="ID" makes an element a second place to drop the files of that element's form.
+  const DROP = ".drop, [data-drops-into]";
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  on("dragover", DROP, (zone, event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  on("dragleave", DROP, (zone) => zone.classList.remove("over"));
   // The files in a dropped file or folder, named by their paths. Hidden ones stay out, as they do from a zip.
   async function filesIn(entry) {
     if (entry.name.startsWith(".")) return [];
@@ -130,10 +143,11 @@ const nextword = (() => {
     }
     return files.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
-  on("drop", ".drop", async (zone, event) => {
+  on("drop", DROP, async (zone, event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
     zone.classList.remove("over");
-    const input = zone.querySelector("input");
+    const input = (document.getElementById(zone.dataset.dropsInto) ?? zone).querySelector("input[type=file]");
     const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry?.());
     if (entries.some((entry) => entry?.isDirectory)) {
       const gathered = new DataTransfer();
@@ -189,5 +203,5 @@ const nextword = (() => {
   for (const type of ["click", "input"]) document.addEventListener(type, () => point(null));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && point(null));
 
-  return { tell, post, draft, remember };
+  return { tell, post, draft, confidence, remember };
 })();

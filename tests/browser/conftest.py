@@ -1,29 +1,29 @@
-import shutil
-import threading
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.running import require
+from tests.browser.sites import program, serving
 
 expect.set_options(timeout=60_000)
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 
 
 @pytest.fixture(scope="package")
-def launched():
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def launched(playwright):
     @cache
     def launch(name):
-        path = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
-        require(path, name)
+        path = program(name)
         if name == "firefox":
             return playwright.firefox.launch(executable_path=path, channel="moz-firefox")
         return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
-    with sync_playwright() as playwright:
-        yield launch
+    return launch
 
 
 @pytest.fixture
@@ -66,7 +66,5 @@ def editor(page):
 @pytest.fixture
 def other_site(tmp_path):
     """Serves `tmp_path` on another origin."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
-        threading.Thread(target=site.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{site.server_port}/"
-        site.shutdown()
+    with serving(tmp_path) as url:
+        yield url

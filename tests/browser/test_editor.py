@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.parts import ghost, options
 from tests.running import id_of
 from tests.samples import A
+from webapp.web.app import ROOT
 
 
 def test_nothing_is_asked_or_captured_while_an_input_method_composes(page, personal):
@@ -130,7 +131,7 @@ def test_a_tap_takes_a_suggestion_on_a_phone(open_page):
 
 
 @pytest.mark.parametrize("field", ["textarea", "input"])
-def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, other_site, tmp_path, field):
+def test_the_widget_on_another_origin_while_it_is_switched_on(page, personal, other_site, tmp_path, field):
     client = personal.client()
     model = client.ready(client.train("textbook", order=2))
     page.goto(model[4:])
@@ -160,7 +161,12 @@ def test_the_widget_on_another_origin_until_it_is_switched_off(page, personal, o
     page.keyboard.type("ve milk", delay=30)
     page.reload()
     page.locator(field).press_sequentially("a secret", delay=30)
-    assert sent == [""]
+    assert set(sent) == {""}
+
+    client.patch(model, json={"widget": True})
+    page.locator(field).fill("")
+    page.keyboard.type("i lo", delay=30)
+    expect(ghost(page)).to_have_text("ve coffee")
 
 
 @pytest.mark.parametrize(
@@ -238,7 +244,8 @@ def chat(personal, other_site, tmp_path):
 
 
 def test_the_widget_hides_no_button_and_offers_nothing_unseen_even_in_an_old_browser(open_page, personal, chat):
-    assert not re.search(r'/[gimsuy]*v[gimsuy]*[;.,)]|, "v"\)', personal.client().get("/static/autocomplete.js").text)
+    for module in (ROOT / "static/client").iterdir():  # older browsers lack the v flag of regular expressions
+        assert not re.search(r'/[gimsuy]*v[gimsuy]*[;.,)]|, "v"\)', module.read_text())
     page = open_page(**PHONE)
     page.goto(chat)
     field = page.locator("input")
@@ -257,6 +264,68 @@ def test_the_widget_hides_no_button_and_offers_nothing_unseen_even_in_an_old_bro
     expect(ghost(page)).to_have_text("ve")
     page.keyboard.press("Tab")
     expect(field).to_have_value("milk i love")
+
+
+def test_a_tab_without_ghost_text_loses_no_key_and_the_keyboard_can_still_leave(page, editor):
+    editor.press_sequentially("zzz")
+    page.keyboard.press("Tab")
+    page.keyboard.type(" qq")
+    expect(editor).to_have_value("zzz qq")
+    for _ in range(2):
+        page.keyboard.press("Tab")
+    expect(page.locator("#generate")).to_be_focused()
+
+
+def test_the_ghost_text_follows_the_slider_which_is_kept(page, editor):
+    editor.press_sequentially("i li")
+    expect(ghost(page)).to_have_text("ke dog")
+    page.locator("#confidence").press("End")
+    expect(ghost(page)).to_have_count(0)
+    page.keyboard.press("Home")
+    expect(ghost(page)).to_contain_text("ke dog")
+    page.reload()
+    expect(page.locator(".tokens")).to_be_visible()
+    expect(page.locator("output")).to_have_text("0%")
+
+
+def test_typing_after_clear_and_undo_adds_to_the_text(page, editor):
+    editor.press_sequentially("i like")
+    page.click("#clear")
+    page.keyboard.press("Control+z")
+    page.keyboard.type(" tea")
+    expect(editor).to_have_value("i like tea")
+
+
+def drop(page, name, content):
+    files = page.evaluate_handle(
+        "([name, content]) => { const all = new DataTransfer(); all.items.add(new File([content], name)); return all }",
+        [name, content],
+    )
+    page.dispatch_event("#text", "drop", {"dataTransfer": files})
+
+
+def test_a_dropped_or_pasted_text_is_trained_on_and_a_bad_file_leaves_the_model(page, editor):
+    drop(page, "broken.pdf", "%PDF-1.7 and no more")
+    expect(page.locator("#starting .problem")).to_contain_text("broken.pdf")
+    expect(page.locator("#model")).to_have_value("textbook-bigram")
+    drop(page, "herons.txt", "The heron waits for Philippa by the weir.")
+    expect(page.locator("#model option:checked")).to_contain_text("herons")
+    editor.press_sequentially("for Phil")
+    expect(options(page).first).to_have_text("Philippa")
+
+    page.get_by_text("Or paste text").click()
+    page.get_by_label("Or paste text").fill("The otter waits for Philomena by the weir.")
+    page.get_by_role("button", name="Start typing").click()
+    expect(page.locator("#model option:checked")).to_contain_text("Pasted text")
+    expect(options(page).first).to_have_text("Philomena")
+
+
+def test_a_refused_comparison_leaves_no_verdict(page):
+    page.goto("/compare?model=textbook-bigram&model=sotu-trigram")
+    expect(page.locator("#verdict")).to_be_visible()
+    page.uncheck("[value=sotu-trigram]")
+    expect(page.locator("#problem")).to_contain_text("two to four")
+    expect(page.locator("#verdict")).to_have_count(0)
 
 
 def test_the_playground_returns_to_the_model_that_was_chosen(page):

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.parts import options
-from tests.running import id_of
+from tests.browser.parts import ghost, options
+from tests.running import id_of, until
 from tests.samples import english
 
 
@@ -50,7 +50,7 @@ def test_a_space_that_tab_added_gives_way_to_a_mark_and_is_not_doubled(page, per
     for key, written in ((",", "It is because,"), (" ", "It is because ")):
         editor.fill("")
         editor.press_sequentially("It is becau")
-        page.wait_for_function("() => document.querySelector('.nextword-ghost')?.textContent === 'se '")
+        until(lambda: ghost(page).all_text_contents() == ["se "])
         editor.press("Tab")
         editor.press_sequentially(key)
         expect(editor).to_have_value(written)

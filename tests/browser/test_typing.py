@@ -13,9 +13,12 @@ SLOW = """() => {
   window.fetch = (...given) => new Promise((go) => held.push(go)).then(() => fetched(...given));
   window.held = held;
 }"""
-SHOWN_AT_NEXT_KEY = """() => document.addEventListener("keydown", () => {
-  window.shown = document.querySelector(".nextword-ghost").textContent;
-}, { capture: true, once: true })"""
+# No reply can come between the look and the key.
+TAB_AT_ONCE = """(ghost) => {
+  const shown = ghost.textContent;
+  document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Tab", bubbles: true, cancelable: true }));
+  return shown;
+}"""
 
 
 @pytest.fixture(params=["chromium", "firefox"])
@@ -91,9 +94,8 @@ def test_tab_writes_exactly_the_ghost_text_that_is_shown(page, letter):
     ]:
         afresh(letter, typed)
         expect(ghost(page)).to_contain_text(shown)
-        page.evaluate(SHOWN_AT_NEXT_KEY)
-        letter.press("Tab")
-        expect(letter).to_have_value(typed + page.evaluate("shown"))
+        shown = ghost(page).evaluate(TAB_AT_ONCE)
+        expect(letter).to_have_value(typed + shown)
 
 
 def test_no_stray_space_follows_a_suggestion(page, letter):

@@ -32,12 +32,12 @@ def owned(public):
     corpus = owner.add(english(8000), f"{SECRET}.txt")
     model = owner.ready(owner.train(corpus, kind="mix", epochs=1, name="Shared"))
     report = owner.ready(owner.accepted(f"{model}/reports", data={"text": SECRET}))
-    keys = owner.patch(model, json={"link": True, "widget": True}).json()
+    keys = owner.patch(model, json={"link": True, "widget": True, "typing": True}).json()
     owner.screened(model)
     return owner, {"corpus": corpus, "model": model, "report": report}, keys
 
 
-@pytest.mark.parametrize("caller", ["another workspace", "nobody", "share_key", "widget_key"])
+@pytest.mark.parametrize("caller", ["another workspace", "nobody", "share_key", "widget_key", "typing_key"])
 def test_no_route_reads_changes_or_lists_what_is_private(public, owned, installed, caller):
     """Walks the URL map, so a new route is covered, and is closed until it is added to FOR_GUESTS."""
     owner, urls, keys = owned
@@ -46,13 +46,14 @@ def test_no_route_reads_changes_or_lists_what_is_private(public, owned, installe
     private = [
         SECRET,
         *(id_of(url) for url in urls.values() if caller in keys),
-        *(keys[key] for key in {"share_key", "widget_key"} - {caller}),
+        *(keys[key] for key in {"share_key", "widget_key", "typing_key"} - {caller}),
     ]
     private += [
         sample["text"] for sample in re.finditer(r"<dt>(?P<text>[^<]+) …</dt>", owner.get(urls["model"][4:]).text)
     ]
     assert len(private) > 3
-    allowed, reached = {"share_key": FOR_GUESTS, "widget_key": {"api.complete"}}.get(caller, set()), set()
+    by_key = {"share_key": FOR_GUESTS, "widget_key": {"api.complete"}, "typing_key": {"api.complete", "api.learn"}}
+    allowed, reached = by_key.get(caller, set()), set()
     for rule in create_app(installed()).url_map.iter_rules():
         values = {**ids, "suffix": "nextword", "name": "counting", "text": "file-0-0", "filename": "app.css"}
         path = re.sub(r"<(?:\w+:)?(\w+)>", lambda match: values[match[1]], rule.rule)  # noqa: B023

@@ -13,7 +13,7 @@ from nextword.interface.messages import Problem, StoredProblem, excerpt
 from webapp.services.installation import BUILTIN, Installation
 from webapp.store.schema import items
 
-SHARE, WIDGET = "s_", "w_"  # how the two kinds of key start; an id never does
+SHARE, WIDGET, TYPING = "s_", "w_", "t_"  # how the kinds of key start; an id never does
 UNFINISHED = ("queued", "running")
 
 
@@ -46,12 +46,22 @@ def takes_a_budget(options: Mapping[str, object]) -> bool:
 
 
 class Role(IntEnum):
-    """Each may do all that the ones before it may."""
+    """Each may do all that the ones before it may, but that only a typist and the owner may add text."""
 
     WIDGET = 1  # holds the widget's key
-    GUEST = 2  # holds the share link
-    READER = 3  # anyone, of what is built in
-    OWNER = 4
+    TYPIST = 2  # holds the typing key
+    GUEST = 3  # holds the share link
+    READER = 4  # anyone, of what is built in
+    OWNER = 5
+
+    def may(self, needs: "Role") -> bool:
+        if needs == Role.TYPIST:
+            return self in (Role.TYPIST, Role.OWNER)
+        return self >= needs
+
+
+ROLE_OF_KEY = {SHARE: Role.GUEST, WIDGET: Role.WIDGET, TYPING: Role.TYPIST}
+_KEY_COLUMNS = {Role.GUEST: "share_key", Role.WIDGET: "widget_key", Role.TYPIST: "typing_key"}
 
 
 @dataclass
@@ -87,12 +97,13 @@ class Item:
     revision: int
     never: list[str] | None
     upload_edition: int
+    typing_key: str | None
     role: Role = Role.OWNER
 
     @property
     def ref(self) -> str:
         """What stands for it in a URL: the id, or the key by which it was reached."""
-        return {Role.WIDGET: self.widget_key, Role.GUEST: self.share_key}.get(self.role) or self.id
+        return getattr(self, _KEY_COLUMNS.get(self.role, "id"))
 
     @property
     def builtin(self) -> bool:
@@ -168,26 +179,24 @@ def select(home: Installation, *conditions: Any) -> list[Item]:
     return [Item(*row) for row in home.read(items.select().where(*conditions).order_by(items.c.created.desc()))]
 
 
-_BY = {
-    start: items.select().where(column == sa.bindparam("ref"))
-    for start, column in (("", items.c.id), (SHARE, items.c.share_key), (WIDGET, items.c.widget_key))
-}
+_BY = {name: items.select().where(items.c[name] == sa.bindparam("ref")) for name in ("id", *_KEY_COLUMNS.values())}
 
 
 def by_id(home: Installation, identity: str) -> Item | None:
     """Whoever's it is."""
-    return next((Item(*row) for row in home.read(_BY[""], ref=identity)), None)
+    return next((Item(*row) for row in home.read(_BY["id"], ref=identity)), None)
 
 
 def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: Role = Role.OWNER) -> Item:
     """The one gate to every item. What the caller may not see does not exist."""
-    start = ref[:2] if ref[:2] in _BY else ""
-    for row in home.read(_BY[start], ref=ref) if ref.isascii() and ref.isprintable() else ():
+    by_key = ROLE_OF_KEY.get(ref[:2])
+    column = _KEY_COLUMNS[by_key] if by_key else "id"
+    for row in home.read(_BY[column], ref=ref) if ref.isascii() and ref.isprintable() else ():
         item = Item(*row)
-        if item.kind == kind and (start or item.workspace in (workspace, BUILTIN)):
-            item.role = {SHARE: Role.GUEST, WIDGET: Role.WIDGET}.get(start, Role.READER if item.builtin else Role.OWNER)
-            if item.role >= needs:
-                return _without_its_job(item) if start else item
+        if item.kind == kind and (by_key or item.workspace in (workspace, BUILTIN)):
+            item.role = by_key or (Role.READER if item.builtin else Role.OWNER)
+            if item.role.may(needs):
+                return _without_its_job(item) if by_key else item
             if item.role == Role.READER:
                 raise Problem("forbidden", "What is built in cannot be changed.")
     raise missing(kind)

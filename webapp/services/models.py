@@ -180,7 +180,7 @@ def ask(home: Installation, workspace: str | None, model: Item, name: str, value
     query = asdict(parse(QUERIES[name].options, values))
     check_length(home, workspace, query.get("reply_to", ""))
     served = _fit_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
-    most = MOST_WIDGET_SUGGESTIONS if model.role == Role.WIDGET else home.limits(workspace).results
+    most = MOST_WIDGET_SUGGESTIONS if model.role < Role.GUEST else home.limits(workspace).results
     if "k" in query and (query["k"] or len(served.engine.vocabulary)) > most:
         query["k"] = most
     work.charge.get()(work.to_answer(served, name, query))

@@ -1,4 +1,4 @@
-"""Opening a model to others: by a link, or to the widget."""
+"""Opening a model to others: by a link, to the widget, or with a typing key."""
 
 import math
 import secrets
@@ -29,6 +29,9 @@ class Sharing(Options, frozen=True):
     widget: Annotated[bool, about(_("Widget"), _("Any page with the key can ask for completions."))] | None = None
     new_widget_key: (
         Annotated[bool, about(_("New widget key"), _("Revoke the widget’s key for good, and make another."))] | None
+    ) = None
+    typing: (
+        Annotated[bool, about(_("Typing key"), _("Its holder gets completions unscreened, and can add text."))] | None
     ) = None
     withhold: (
         Annotated[list[str], about(_("Also withhold"), _("Words or phrases, one on each line."), longest=_LONGEST_LIST)]
@@ -94,6 +97,8 @@ def share(home: Installation, model: Item, wanted: Sharing) -> None:
     if wanted.new_widget_key:
         is_on = changes.get("widget_key", model.widget_key)
         changes |= {"widget_key": _new_key(items.WIDGET) if is_on else None, "resting_widget_key": None}
+    if wanted.typing is not None:
+        changes["typing_key"] = (model.typing_key or _new_key(items.TYPING)) if wanted.typing else None
     if wanted.download is not None or wanted.link is False:
         changes["downloadable"] = bool(wanted.download)
     is_new_link = wanted.link and not model.share_key

@@ -62,6 +62,7 @@ def obstacle(home: Installation, model: Item) -> Problem | None:
 def learn(home: Installation, model: Item, values: Mapping[str, object]) -> Text:
     """A model that is still being trained has the text when it is ready."""
     query = parse(LearnQuery, values)
+    model = items.find(home, model.workspace, "model", model.id)  # with its job, which a key does not show
     if cause := obstacle(home, model):
         raise cause
     corpus = items.find(home, model.workspace, "corpus", str(model.parent))

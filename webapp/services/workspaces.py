@@ -80,11 +80,24 @@ _BY_KEY = sa.select(workspaces.c.id, workspaces.c.seen).join(keys).where(keys.c.
 def open_with(home: Installation, key: str) -> str | None:
     """The key's workspace. Using it puts off its expiry."""
     for workspace, seen in home.read(_BY_KEY, hash=_hash(key)):
-        if time.time() - seen > min(_SEEN_EVERY, home.settings.expiry_days * _DAY / 100):
-            with home.even_if_full():
-                home.write(workspaces.update().where(workspaces.c.id == workspace).values(seen=time.time()))
+        _note_visit(home, workspace, seen)
         return workspace
     return None
+
+
+_SEEN = sa.select(workspaces.c.seen).where(workspaces.c.id == sa.bindparam("id"))
+
+
+def keep_alive(home: Installation, workspace: str) -> None:
+    """For a person who types with the extension every day, and never opens the pages."""
+    for (seen,) in home.read(_SEEN, id=workspace):
+        _note_visit(home, workspace, seen)
+
+
+def _note_visit(home: Installation, workspace: str, seen: float) -> None:
+    if time.time() - seen > min(_SEEN_EVERY, home.settings.expiry_days * _DAY / 100):
+        with home.even_if_full():
+            home.write(workspaces.update().where(workspaces.c.id == workspace).values(seen=time.time()))
 
 
 def erase(home: Installation, workspace: str) -> None:

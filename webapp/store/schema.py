@@ -67,6 +67,7 @@ items = sa.Table(
     sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("never", sa.JSON(none_as_null=True)),  # what a model does not offer, if not what its file says
     sa.Column("upload_edition", sa.BigInteger, nullable=False, server_default="0"),  # names its upload's blob
+    sa.Column("typing_key", sa.String(40), unique=True, index=True),
 )
 
 # Items and blobs that a person deleted. Only those may be destroyed: any other that no row accounts for is set aside.

@@ -80,6 +80,7 @@ Model = _job_with(
     corpus=str | None,
     share_key=str | None,
     widget_key=str | None,
+    typing_key=str | None,
     downloadable=bool,
     exact=bool,
     screened=bool,
@@ -102,7 +103,7 @@ def brief(item: Item) -> Any:
         told["notes"] = list(map(say, told["notes"]))
     if item.kind == "model" and item.role > Role.GUEST:
         told |= {"corpus": item.parent, "share_key": item.share_key, "widget_key": item.widget_key}
-        told |= {"downloadable": item.downloadable, "exact": item.exact_link}
+        told |= {"typing_key": item.typing_key, "downloadable": item.downloadable, "exact": item.exact_link}
     answer = msgspec.convert(told, {"corpus": Corpus, "model": Model}.get(item.kind, Job))
     answer.progress = Stage(say(item.progress["stage"]), item.progress["fraction"]) if item.progress else None
     answer.error = _cause(item)

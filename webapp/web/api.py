@@ -265,7 +265,7 @@ def phrases(model: Item) -> Any:
     200,
     LearnQuery,
 )
-@rules(cost=10)
+@rules(Role.TYPIST, cost=10)
 def learn(model: Item) -> Any:
     return texts.learn(home(), model, _body())
 

@@ -20,6 +20,7 @@ from webapp.web import (
     corpora,
     display,
     errors,
+    extension,
     formulas,
     guard,
     language,
@@ -64,7 +65,7 @@ def create_app(home: Installation) -> Flask:
     app.after_request(guard.after)
     app.teardown_request(throttle.release)
     app.register_error_handler(Exception, errors.respond)
-    for module in (api, openapi, playground, corpora, models, reports, status, compare, lessons, workspace):
+    for module in (api, openapi, playground, corpora, models, reports, status, compare, lessons, workspace, extension):
         app.register_blueprint(module.blueprint)
 
     jinja = app.jinja_env

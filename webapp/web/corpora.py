@@ -13,6 +13,7 @@ from nextword.api.reading import FORMATS
 from nextword.interface.messages import Problem
 from webapp.services import builtins, corpora, models, opened, reports, texts
 from webapp.services.items import Item, Role
+from webapp.web import playground
 from webapp.web.context import fields, go, home, rules, uploaded, visible
 from webapp.web.identity import caller
 from webapp.web.language import translate
@@ -37,7 +38,10 @@ def add() -> Any:
     )
     if request.form.get("then") != "type":
         return go(url_for(".show", corpus=corpus.id))
-    return go(url_for("playground.index", model=models.for_autocomplete(home(), caller(), corpus, translate).id))
+    model = models.for_autocomplete(home(), caller(), corpus, translate)
+    if request.htmx and request.htmx.target == "starting":
+        return playground.starting(model)
+    return go(url_for("playground.index", starting=model.id))
 
 
 def _texts(corpus: Item) -> texts.Texts | None:

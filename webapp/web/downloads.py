@@ -17,7 +17,7 @@ from webapp.services.items import Item
 from webapp.web.context import home
 from webapp.web.display import csv_text
 
-_TYPES = {".csv": "text/csv", ".json": "application/json"}
+_TYPES = {".csv": "text/csv", ".json": "application/json", ".zip": "application/zip"}
 _COLUMNS = ("text", "perplexity", "perplexity_known", "log10", "token_count", "unknown_count")
 
 

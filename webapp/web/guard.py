@@ -7,11 +7,13 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.wrappers import Response
 
 from nextword.interface.messages import Problem
-from webapp.services.items import WIDGET, Role
+from webapp.services import workspaces
+from webapp.services.items import ROLE_OF_KEY, Role
 from webapp.web import identity, scopes, throttle
 from webapp.web.context import Rules, current_rules, find, home
 
 _LOCALHOST = re.compile(r"((.+\.)?localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
+_EXTENSIONS = ("chrome-extension://", "moz-extension://")  # how their origins start
 _PROXY_HEADERS = ("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_FORWARDED_PROTO", "X_REAL_IP", "VIA")
 _HEADERS = [
     (
@@ -22,7 +24,7 @@ _HEADERS = [
     ("X-Content-Type-Options", "nosniff"),
     ("Referrer-Policy", "same-origin"),
 ]
-_WIDGET_HEADERS = [
+_OPEN_TO_OTHER_SITES = [
     ("Access-Control-Allow-Origin", "*"),
     ("Access-Control-Allow-Headers", "Content-Type"),
     ("Access-Control-Max-Age", "86400"),
@@ -39,15 +41,17 @@ def before() -> None:
     if request.endpoint in (None, "static", "api.health") or request.method == "OPTIONS":
         return
     rules = current_rules()
-    if request.method not in ("GET", "HEAD") and not _from_widget():
+    if request.method not in ("GET", "HEAD") and not _has_embeddable_key():
         _refuse_other_sites()
     identity.identify()
-    scopes.enter(from_widget=_from_widget())
+    scopes.enter(from_widget=_has_embeddable_key())
     if public:
         throttle.admit(rules.cost, _traffic(rules))
     arguments = request.view_args or {}
     for kind in arguments.keys() & {"corpus", "model", "report"}:
         arguments[kind] = find(kind, arguments[kind], rules.needs)
+        if public and arguments[kind].role == Role.TYPIST:
+            workspaces.keep_alive(home(), arguments[kind].workspace)
     g.admitted = True
     _limit_body(rules.uploads)
 
@@ -71,13 +75,18 @@ def _from_afar() -> bool:
     # A page elsewhere may link here or hold the widget, and at localhost a browser then says `cross-site`.
     if request.headers.get("Sec-Fetch-Site") == "cross-site":
         return False
+    # An extension that may read some site at localhost is not called that. It gets what its key gives, and no more.
+    if request.headers.get("Origin", "").startswith(_EXTENSIONS) and _has_embeddable_key():
+        return False
     pages = (request.headers.get(name, "").partition("://")[2].partition("/")[0] for name in ("Origin", "Referer"))
     return any(host and not _LOCALHOST.fullmatch(host) for host in pages)
 
 
-def _from_widget() -> bool:
+def _has_embeddable_key() -> bool:
+    """Whether the address has a widget's key or a typing key, and the route is one for such keys."""
     model = (request.view_args or {}).get("model", "")
-    return current_rules().needs == Role.WIDGET and getattr(model, "ref", model).startswith(WIDGET)
+    role = ROLE_OF_KEY.get(getattr(model, "ref", model)[:2])
+    return role in (Role.WIDGET, Role.TYPIST) and current_rules().needs in (Role.WIDGET, Role.TYPIST)
 
 
 def _refuse_other_sites() -> None:
@@ -108,6 +117,6 @@ def after(response: Response) -> Response:
     response.headers.extend(_HEADERS)
     if request.endpoint != "static":
         response.headers["Cache-Control"] = "no-store"
-    if _from_widget():
-        response.headers.extend(_WIDGET_HEADERS)
+    if _has_embeddable_key() or request.endpoint == "static":  # a page elsewhere imports the client's modules
+        response.headers.extend(_OPEN_TO_OTHER_SITES)
     return response

@@ -41,6 +41,10 @@ def _chosen_before() -> Item | None:
     return None
 
 
+def _starting(model: Item | None) -> dict[str, Item | None]:
+    return {"starting": model, "corpus": model and models.corpus_of(home(), g.workspace, model)}
+
+
 @blueprint.get("/")
 def index(text: str | None = None, stopped: str | None = None, learner: Item | None = None) -> str:
     listed, ref = (usable("model"), request.values.get("model"))
@@ -64,6 +68,7 @@ def index(text: str | None = None, stopped: str | None = None, learner: Item | N
         view=view,
         stopped=stopped,
         learner=learner,
+        **_starting(find("model", request.args["starting"], Role.OWNER) if "starting" in request.args else None),
         query=GenerateQuery,
         completing=CompleteQuery,
         transformer=finding.status(),
@@ -100,6 +105,11 @@ def learn() -> Any:
         return render_template("parts/learned.html", learner=model) if request.htmx else index(learner=model)
     corpus = corpora.add(home(), who, [], parse(LearnQuery, writing).text, gettext("My writing"), {})
     return go(url_for(".index", model=models.for_autocomplete(home(), who, corpus, translate).id))
+
+
+@blueprint.get("/starting/<model>")
+def starting(model: Item) -> str:
+    return render_template("parts/starting.html", **_starting(model))
 
 
 @blueprint.post("/panel")
