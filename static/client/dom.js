@@ -41,3 +41,12 @@ export function isolatedRoot(parent, mode) {
   parent.append(host);
   return host.attachShadow({ mode });
 }
+
+const TEXT_STYLE = `color colorScheme direction fontFamily fontSize fontStyle fontWeight fontStretch fontVariant
+  letterSpacing lineHeight textTransform wordSpacing`.split(/\s+/);
+
+// A copy, since each reading of a computed style brings the whole page's up to date.
+export function textStyleOf(element) {
+  const style = styleOf(element);
+  return Object.fromEntries(TEXT_STYLE.map((name) => [name, style[name]]));
+}

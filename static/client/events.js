@@ -11,10 +11,13 @@ function keepFromPage(event) {
 }
 
 function keydown(session, event) {
+  if (!event.key) return; // the browser is filling in a form
   takenKeys.delete(event.key);
   if (session.inputMethod.takes(event)) return;
+  if (event.key.length === 1 && !mayEdit(event)) return; // a character, which beforeinput tells of
   session.update();
   if (session.isClosed) return;
+  session.view.flush();
   const action = actionOf(event, session);
   if (action) {
     keepFromPage(event);

@@ -76,7 +76,8 @@ export class FocusWatcher {
 
     const session = this.#current;
     if (!session || session.isClosed) return;
-    if (!(type in HANDLERS)) session.updateSoon();
-    else if (event.composedPath().includes(session.element)) HANDLERS[type](session, event, this.#host.isGuarded);
+    if (type === "selectionchange") session.updateSoon();
+    else if (type === "scroll" || type === "resize") session.followField(true);
+    else if (event.composedPath().includes(session.element)) HANDLERS[type]?.(session, event, this.#host.isGuarded);
   };
 }

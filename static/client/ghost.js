@@ -4,21 +4,22 @@ import { contains } from "./geometry.js";
 import { onPress, unsearchable } from "./overlay.js";
 import { withoutLastWord } from "./text.js";
 
-const FONT = `color direction font-size font-style font-weight font-stretch font-variant letter-spacing word-spacing
-  text-transform`.split(/\s+/);
 const GENERIC_FAMILY = /(?:^|, )(system-ui|sans-serif|serif|monospace)(?:,|$)/;
 
 export class Ghost {
   text = ""; // as much of it as can be seen
   bottom = -Infinity; // of its last line
-  #block = make("div", "position: absolute; opacity: .5; text-align: start");
+  #block = make("div", "position: absolute; opacity: .5; text-align: start; white-space: pre-wrap; contain: layout");
   #span = make("span");
+  #label = unsearchable("");
+  #style = null; // that the block has
   #isGuarded;
 
   constructor(layer, isGuarded, onTake) {
     this.#isGuarded = isGuarded;
     this.#span.className = "nextword-ghost";
     this.#block.setAttribute("aria-hidden", "true");
+    this.#span.append(this.#label);
     layer.append(this.#block);
     if (isGuarded) return; // a page can measure what takes clicks
     this.#span.style.cssText = "pointer-events: auto; cursor: pointer";
@@ -26,6 +27,7 @@ export class Ghost {
   }
 
   hide() {
+    if (!this.#span.parentNode) return;
     this.text = "";
     this.bottom = -Infinity;
     this.#block.replaceChildren();
@@ -35,20 +37,19 @@ export class Ghost {
   show(text, { caret, column, visible, style }, freeLines) {
     const lineHeight = parseFloat(style.lineHeight) || caret.bottom - caret.top;
     const top = (caret.top + caret.bottom - lineHeight) / 2;
-    this.#copyFont(style);
+    if (style !== this.#style) this.#copyFont(style);
     Object.assign(this.#block.style, {
       left: `${column.left}px`,
       top: `${top}px`,
       width: `${column.right - column.left}px`,
       textIndent: `${style.direction === "rtl" ? column.right - caret.left : caret.left - column.left}px`,
       lineHeight: `${lineHeight}px`,
-      whiteSpace: "pre-wrap",
     });
-    this.#block.replaceChildren("\u200b", this.#span); // after which the first word may wrap too
+    if (!this.#span.parentNode) this.#block.append("\u200b", this.#span); // after which the first word may wrap too
 
     const room = { ...visible, bottom: Math.min(visible.bottom, top + freeLines * lineHeight) };
     for (this.text = text; this.text; this.text = withoutLastWord(this.text)) {
-      this.#span.replaceChildren(unsearchable(this.text));
+      this.#label.firstChild.data = this.text;
       const lines = [...this.#span.getClientRects()];
       this.bottom = lines.at(-1)?.bottom;
       if (lines.length && lines.every((line) => contains(room, middleOf(line)))) return;
@@ -57,7 +58,8 @@ export class Ghost {
   }
 
   #copyFont(style) {
-    for (const name of FONT) this.#block.style.setProperty(name, style.getPropertyValue(name));
+    this.#style = style;
+    Object.assign(this.#block.style, style);
     // A page sees which characters of its own fonts are used, and so could read the text.
     const generic = style.fontFamily.match(GENERIC_FAMILY)?.[1] ?? "sans-serif";
     this.#block.style.fontFamily = this.#isGuarded ? generic : style.fontFamily;

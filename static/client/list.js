@@ -1,15 +1,17 @@
 // The list of suggestions. An InlineList fills an element of the page; a PopupList floats beside the caret.
 import { make } from "./dom.js";
 import { onPress, unsearchable } from "./overlay.js";
-import { placeList } from "./placement.js";
+import { placeFor } from "./placement.js";
 
 const CLICK_DELAY = 100; // ms from a finger's lifting to its click, at most
-const POPUP = `position: absolute; display: none; box-sizing: border-box; max-width: 96vw; padding: 3px; overflow: hidden;
-  border: 1px solid #8886; border-radius: 8px; box-shadow: 0 2px 10px #0003; background: Canvas; color: CanvasText;
-  font: 15px/1.4 system-ui, sans-serif`;
-const POPUP_OPTION = `flex: 1 1 auto; padding: 4px 10px; border-radius: 5px; overflow: hidden; text-overflow: ellipsis;
+// Pixels, for five usual words. A fixed size needs no measuring, and tells a page nothing of the words.
+const POPUP_WIDTH = 400;
+const POPUP_HEIGHT = 38;
+const POPUP = `position: absolute; left: 0; top: 0; display: none; box-sizing: border-box; height: ${POPUP_HEIGHT}px;
+  padding: 3px; contain: strict; border: 1px solid #8886; border-radius: 8px; box-shadow: 0 2px 10px #0003;
+  background: Canvas; color: CanvasText; font: 15px/30px system-ui, sans-serif; will-change: transform`;
+const POPUP_OPTION = `flex: 1 1 auto; padding: 0 6px; border-radius: 5px; overflow: hidden; text-overflow: ellipsis;
   text-align: center; white-space: pre; cursor: pointer`;
-const GUARDED_WIDTH = "27em"; // for five usual words. It is fixed, since a page can measure what takes clicks.
 
 class List {
   suggestions = [];
@@ -97,8 +99,6 @@ export class InlineList extends List {
     this.#field.setAttribute("aria-activedescendant", options[at].id);
     options[at].scrollIntoView({ block: "nearest", inline: "nearest" });
   }
-
-  place() {}
 }
 
 export class PopupList extends List {
@@ -109,8 +109,7 @@ export class PopupList extends List {
     super(layer.appendChild(make("div", POPUP)), onPick);
     this.#field = field;
     this.element.setAttribute("aria-label", "Nextword");
-    if (isGuarded) this.element.style.width = GUARDED_WIDTH;
-    else this.#status = layer.appendChild(make("div", "position: absolute; clip-path: inset(50%)"));
+    if (!isGuarded) this.#status = layer.appendChild(make("div", "position: absolute; clip-path: inset(50%)"));
     this.#status?.setAttribute("role", "status");
   }
 
@@ -124,17 +123,25 @@ export class PopupList extends List {
 
   // A field cannot refer to an option in a shadow root, so a screen reader is told in words.
   select(at) {
+    this.element.style.display = this.suggestions.length ? "flex" : "none";
+    if (at < 0 && this.active < 0) return;
     super.select(at);
     for (const option of this.element.children) paint(option, false);
-    this.element.style.display = this.suggestions.length ? "flex" : "none";
     const label = at < 0 ? "" : labelOf(this.suggestions[at]);
     if (this.#status) this.#status.textContent = label;
     else if (label) this.element.ariaNotify?.(label);
   }
 
-  place(layout, ghostBottom) {
-    this.element.style.colorScheme = layout.style.colorScheme;
-    placeList(this.element, this.#field, layout, ghostBottom);
+  place(layout, ghostBottom, recent) {
+    const { style } = this.element;
+    style.pointerEvents = "none"; // so that the page is found under it
+    const box = placeFor({ width: POPUP_WIDTH, height: POPUP_HEIGHT }, this.#field, layout, ghostBottom, recent);
+    style.visibility = box ? "" : "hidden";
+    if (!box) return;
+    style.pointerEvents = "auto";
+    style.colorScheme = layout.style.colorScheme;
+    style.width = `${box.right - box.left}px`;
+    style.transform = `translate(${Math.round(box.left)}px, ${Math.round(box.top)}px)`;
   }
 }
 

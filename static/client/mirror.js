@@ -12,6 +12,7 @@ export class Mirror {
   #field;
   #root;
   #box;
+  #range; // one for all keys, since each that is made slows every edit until it is collected
   // Two blocks, so that a key lays out only its own paragraph again.
   #earlier;
   #paragraph;
@@ -19,6 +20,7 @@ export class Mirror {
   constructor(field) {
     const owner = field.ownerDocument; // which has the field's fonts
     this.#field = field;
+    this.#range = owner.createRange();
     this.#root = isolatedRoot(owner.documentElement, "closed");
     this.#box = make("div", "position: fixed; left: 0; top: 0; visibility: hidden; contain: strict", owner);
     this.#root.append(this.#box);
@@ -33,20 +35,19 @@ export class Mirror {
   }
 
   // From the corner of the field's content box, if it were not scrolled.
-  caret(column, { text, before, start }) {
-    this.#copyStyle(column);
+  caret({ text, before, start }) {
     const first = before.lastIndexOf("\n") + 1;
     const lineBreak = text.indexOf("\n", start);
     setText(this.#earlier, text.slice(0, first));
     setText(this.#paragraph, text.slice(first, lineBreak < 0 ? text.length : lineBreak) + ZERO_WIDTH);
 
-    const range = this.#box.ownerDocument.createRange();
-    range.setStart(this.#paragraph, start - first);
+    this.#range.setStart(this.#paragraph, start - first);
+    this.#range.collapse(true);
     const origin = this.#box.getBoundingClientRect();
-    return shifted(range.getBoundingClientRect(), -origin.left, -origin.top);
+    return shifted(this.#range.getBoundingClientRect(), -origin.left, -origin.top);
   }
 
-  #copyStyle(column) {
+  copyStyle(column) {
     const source = styleOf(this.#field);
     const values = Object.fromEntries(LAYOUT.map((name) => [name, source.getPropertyValue(name)]));
     values.width = `${column.right - column.left}px`;
@@ -62,10 +63,13 @@ export class Mirror {
   }
 }
 
+const texts = new WeakMap(); // of the nodes, since reading one copies it
+
 // A browser keeps the layout of the lines before the part that is replaced.
 function setText(node, text) {
-  const old = node.data;
+  const old = texts.get(node) ?? "";
   if (old === text) return;
+  texts.set(node, text);
   let same = 0;
   while (same + STRIDE <= old.length && text.startsWith(old.slice(same, same + STRIDE), same)) same += STRIDE;
   node.replaceData(same, old.length - same, text.slice(same));

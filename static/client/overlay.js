@@ -30,7 +30,9 @@ export class Overlay {
 
 // Inert text cannot be selected, and a page's script cannot search it with window.find.
 export function unsearchable(text) {
-  return Object.assign(make("span"), { textContent: text, inert: true });
+  const span = Object.assign(make("span"), { inert: true });
+  span.append(text);
+  return span;
 }
 
 export function onPress(element, act) {

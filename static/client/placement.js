@@ -8,12 +8,16 @@ const BUTTONS = "a[href], button, summary, [role=button], [onclick], input:is([t
 const FIELDS = "input, select, textarea, iframe, [contenteditable]";
 const [FREE, COVERS_FIELD, COVERS_BUTTON] = [0, 1, 2];
 
-export function placeList(list, field, layout, ghostBottom) {
-  list.style.pointerEvents = "none"; // so that the page is found under it
-  const isCaretSeen = isInside(layout.caret, layout.visible);
-  const best = isCaretSeen ? leastHarmful(candidates(list, layout, ghostBottom), field) : null;
-  list.style.visibility = best ? "" : "hidden";
-  if (best) Object.assign(list.style, { left: `${best.left}px`, top: `${best.top}px`, pointerEvents: "auto" });
+// Null if there is no such place.
+export function placeFor(size, field, layout, ghostBottom, recent) {
+  if (!isInside(layout.caret, layout.visible)) return null;
+  let overField = null;
+  for (const box of candidates(size, recent.get("viewport", viewport), layout, ghostBottom)) {
+    const harm = harmUnder(box, field, recent);
+    if (harm === FREE) return box;
+    if (harm === COVERS_FIELD) overField ??= box;
+  }
+  return overField;
 }
 
 function isInside(caret, box) {
@@ -22,9 +26,9 @@ function isInside(caret, box) {
 }
 
 // The nearest first. The window's edges are the last resort.
-function candidates(list, { caret, visible }, ghostBottom) {
-  const screen = viewport();
-  const { offsetWidth: width, offsetHeight: height } = list;
+function candidates(size, screen, { caret, visible }, ghostBottom) {
+  const { height } = size;
+  const width = Math.min(size.width, screen.right - screen.left - 2 * GAP);
   const left = Math.max(Math.min(caret.left, screen.right - width - GAP), screen.left);
   const tops = [
     Math.max(caret.bottom, ghostBottom) + GAP,
@@ -39,39 +43,32 @@ function candidates(list, { caret, visible }, ghostBottom) {
     .filter((box) => contains(screen, box) && !isInside(caret, box));
 }
 
-function leastHarmful(boxes, field) {
-  const holders = new Set(ancestorsOf(field));
-  let overField = null;
-  for (const box of boxes) {
-    const harm = Math.max(...[...elementsUnder(box)].map((element) => harmOfCovering(element, field, holders)));
-    if (harm <= FREE) return box;
-    if (harm === COVERS_FIELD) overField ??= box;
-  }
-  return overField;
-}
-
 // Asking the browser finds buttons in shadow roots too, and takes no longer on a page with thousands.
-function elementsUnder({ left, top, right, bottom }) {
-  const found = new Set();
-  for (const y of spread(top, bottom)) {
-    for (const x of spread(left, right)) {
-      let element = document.elementFromPoint(x, y);
-      for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element;) element = inner;
-      if (element) found.add(element);
+// The columns lie on a grid, so that the next key asks about the same points.
+function harmUnder({ left, top, right, bottom }, field, recent) {
+  let harm = FREE;
+  for (const y of [top + 1, (top + bottom) / 2, bottom - 1]) {
+    for (let x = Math.ceil(left / STEP) * STEP; x < right && harm < COVERS_BUTTON; x += STEP) {
+      harm = Math.max(harm, recent.get(`${x} ${y}`, () => harmOfCovering(elementAt(x, y), field)));
     }
   }
-  return found;
+  return harm;
 }
 
-function spread(from, to) {
-  const gaps = Math.ceil((to - from) / STEP);
-  return Array.from({ length: gaps + 1 }, (_, at) => from + 1 + (at * (to - from - 2)) / gaps);
+function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (;;) {
+    const inner = element?.shadowRoot?.elementFromPoint(x, y);
+    if (!inner || inner === element) return element;
+    element = inner;
+  }
 }
 
-function harmOfCovering(element, field, holders) {
-  const ancestors = [...ancestorsOf(element)];
-  if (ancestors.includes(field) || holders.has(element)) return FREE;
-  const others = ancestors.filter((each) => !holders.has(each));
+function harmOfCovering(element, field) {
+  if (!element || field.contains(element)) return FREE;
+  const holders = new Set(ancestorsOf(field));
+  if (holders.has(element)) return FREE;
+  const others = [...ancestorsOf(element)].filter((each) => !holders.has(each));
   if (others.some((each) => each.matches(BUTTONS)) || styleOf(element).cursor === "pointer") return COVERS_BUTTON;
   return others.some((each) => each.matches(FIELDS)) ? COVERS_FIELD : FREE;
 }

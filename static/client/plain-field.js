@@ -1,5 +1,5 @@
 // The adapter for <textarea> and <input>. rich-field.js has the same methods.
-import { styleOf } from "./dom.js";
+import { textStyleOf } from "./dom.js";
 import { contentBox, shifted, visibleBox } from "./geometry.js";
 import { Mirror } from "./mirror.js";
 import { draftOf } from "./text.js";
@@ -33,13 +33,20 @@ export class PlainField {
   }
 
   // The caret, the box in which its line wraps, the part of the field that can be seen, and the style of the text.
-  measure() {
+  measure(draft, recent) {
     const { element } = this;
     this.#mirror ??= new Mirror(element);
-    const column = contentBox(element);
-    const inText = this.#mirror.caret(column, this.read());
-    const caret = shifted(inText, column.left - element.scrollLeft, column.top - element.scrollTop);
-    return { caret, column, visible: visibleBox(element), style: styleOf(element) };
+    const frame = recent.get(element, () => this.#measureFrame());
+    const inText = this.#mirror.caret(draft);
+    const caret = shifted(inText, frame.column.left - element.scrollLeft, frame.column.top - element.scrollTop);
+    return { caret, ...frame };
+  }
+
+  #measureFrame() {
+    const column = contentBox(this.element);
+    const frame = { column, visible: visibleBox(this.element), style: textStyleOf(this.element) };
+    this.#mirror.copyStyle(column);
+    return frame;
   }
 
   close() {

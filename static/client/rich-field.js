@@ -1,5 +1,5 @@
 // The adapter for contenteditable, and so for the editors that are built on it. It adds no node and no attribute there.
-import { ancestorsOf, styleOf } from "./dom.js";
+import { ancestorsOf, styleOf, textStyleOf } from "./dom.js";
 import { contentBox, onPage, visibleBox } from "./geometry.js";
 import { isBlock, RichText } from "./rich-text.js";
 import { draftOf } from "./text.js";
@@ -22,15 +22,20 @@ export class RichField {
   // Some editors cancel the browser's edit and make their own, with no input event. So `onChange` follows the DOM.
   constructor(element, onChange = () => {}) {
     this.element = element;
-    this.#observer = new MutationObserver(() => {
-      this.#content = null;
+    this.#observer = new MutationObserver((changes) => {
+      this.#take(changes);
       onChange();
     });
     this.#observer.observe(element, { childList: true, characterData: true, subtree: true });
   }
 
+  #take(changes) {
+    const isCaughtUp = changes.every(({ type, target }) => type === "characterData" && this.#content?.retype(target));
+    if (!isCaughtUp) this.#content = null;
+  }
+
   get #richText() {
-    if (this.#observer.takeRecords().length) this.#content = null;
+    this.#take(this.#observer.takeRecords());
     return (this.#content ??= new RichText(this.element));
   }
 
@@ -87,14 +92,18 @@ export class RichField {
     return this.#selection.getRangeAt(0);
   }
 
-  measure() {
+  measure(draft, recent) {
     const { focusNode, focusOffset } = this.#selection;
     if (!this.element.contains(focusNode)) return null;
     const parent = focusNode.nodeType === Node.TEXT_NODE ? focusNode.parentElement : focusNode;
-    const column = contentBox(blockAround(parent));
-    const place = parent === focusNode ? this.#richText.placeOf(this.read().end) : [focusNode, focusOffset];
-    const caret = (place && caretAt(...place)) ?? caretOnEmptyLine(parent, focusOffset, column);
-    return { caret, column, visible: visibleBox(blockAround(this.element)), style: styleOf(parent) };
+    const frame = recent.get(parent, () => ({
+      column: contentBox(blockAround(parent)),
+      visible: visibleBox(blockAround(this.element)),
+      style: textStyleOf(parent),
+    }));
+    const place = parent === focusNode ? this.#richText.placeOf(draft.end) : [focusNode, focusOffset];
+    const caret = (place && caretAt(...place)) ?? caretOnEmptyLine(parent, focusOffset, contentBox(blockAround(parent)));
+    return { caret, ...frame };
   }
 
   close() {

@@ -31,6 +31,7 @@ export class Session {
   #lastEdit = null; // its inputType, if it was the person's
   #carets = new Map(); // recent texts → where the caret was when a suggestion changed them
   #poll;
+  #frame = null;
 
   constructor(element, host) {
     this.#host = host;
@@ -43,7 +44,7 @@ export class Session {
       onPick: (suggestion) => this.pick(suggestion),
       onTakeGhost: () => this.takeGhost(),
     });
-    this.#poll = setInterval(() => this.redraw(), POLL);
+    this.#poll = setInterval(() => this.followField(false), POLL);
     host.onDraft?.(this.field, this.draft.text, null);
   }
 
@@ -58,13 +59,16 @@ export class Session {
 
   // After an editor has put its DOM and its selection in order, and before the next frame is drawn.
   updateSoon() {
-    setTimeout(() => this.redraw());
-    requestAnimationFrame(() => this.redraw());
+    this.#frame ??= requestAnimationFrame(() => {
+      this.#frame = null;
+      this.update();
+      this.view.flushGhost();
+    });
   }
 
-  redraw() {
+  followField(hasScrolled) {
     this.update();
-    if (!this.isClosed) this.view.place();
+    if (!this.isClosed) this.view.followField(hasScrolled);
   }
 
   // Catches up with the field. The host is asked first, since a page may have turned it into a password's.
@@ -73,9 +77,11 @@ export class Session {
     if (!isOnPage(this.element) || !this.view.isOnPage || !this.#host.wants(this.element)) return this.close();
     if (this.inputMethod.isConverting) return;
     const last = this.draft;
-    this.draft = this.field.read();
-    if (this.draft.text !== last.text) this.#edited();
-    else if (this.draft.start !== last.start || this.draft.end !== last.end) this.#moved();
+    const draft = this.field.read();
+    if (draft.text === last.text && draft.start === last.start && draft.end === last.end) return;
+    this.draft = draft;
+    if (draft.text === last.text) this.#moved();
+    else this.#edited();
   }
 
   #edited() {
@@ -83,7 +89,7 @@ export class Session {
     this.#lastEdit = this.#isTyping ? this.#expected.inputType : null;
     this.#expected.at = -Infinity;
     this.#host.onDraft?.(this.field, this.draft.text, this.#lastEdit);
-    this.view.list.select(-1);
+    if (this.view.list.active >= 0) this.view.list.select(-1);
     if (this.#isTyping) this.#restoreCaret();
     else this.dismiss();
     this.#ask();
@@ -158,12 +164,9 @@ export class Session {
     const offer = draft.isCollapsed ? this.#offer : null;
     const isListed = offer && (view.hasInlineList || draft.before.trim());
     const fitting = isListed ? fittingSuggestions(offer, draft) : [];
-    view.show({
-      phrase: offer && this.#isTyping ? remainingPhrase(offer, draft, field.takesLineBreaks) : "",
-      suggestions: fitting.filter((each) => field.takesLineBreaks || !each.insert.includes("\n")).slice(0, SHOWN),
-      after: draft.after,
-      isReplyDue: this.#answered < this.#asked,
-    });
+    const suggestions = fitting.filter((each) => field.takesLineBreaks || !each.insert.includes("\n")).slice(0, SHOWN);
+    const phrase = offer && this.#isTyping ? remainingPhrase(offer, draft, field.takesLineBreaks) : "";
+    view.show({ draft, phrase, suggestions }, this.#answered < this.#asked);
   }
 
   pick(suggestion) {
@@ -218,6 +221,7 @@ export class Session {
   close() {
     this.isClosed = true;
     clearInterval(this.#poll);
+    cancelAnimationFrame(this.#frame);
     this.view.close();
     this.field.close();
   }

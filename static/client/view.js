@@ -1,17 +1,20 @@
-// What a session shows: ghost text and a list, at the caret of its field.
+// What a session shows: ghost text and a list, at the caret of its field. Nothing is drawn while a key is being handled.
 import { Ghost } from "./ghost.js";
 import { InlineList, PopupList } from "./list.js";
 import { Overlay } from "./overlay.js";
+import { Recent } from "./recent.js";
 
-const BLINK = 60; // ms for which an outdated list stays: a quick reply comes first, and nothing blinks
+const LIST_DELAY = 60; // ms for which an outdated list stays: a quick reply comes first, and nothing blinks
 
 export class View {
   #field;
   #overlay;
-  #phrase = "";
-  #freeLines = 1;
-  #drawn = null; // what was last drawn, and where
-  #emptying;
+  #recent = new Recent();
+  #position = null; // of the field, when it was last looked at
+  #layout = null; // for the draft that is shown
+  #shown = { draft: null, phrase: "", suggestions: [] };
+  #ghostFrame = null;
+  #listTimer = null;
 
   constructor(field, { listElement, isGuarded, onPick, onTakeGhost }) {
     this.#field = field;
@@ -27,28 +30,76 @@ export class View {
     return this.#overlay.isOnPage;
   }
 
-  show({ phrase, suggestions, after, isReplyDue }) {
-    this.#phrase = phrase;
-    this.#freeLines = this.#field.isSingleLine ? 1 : freeLines(after);
-    clearTimeout(this.#emptying);
-    if (suggestions.length || !isReplyDue) this.list.fill(suggestions);
-    else this.#emptying = setTimeout(() => this.list.fill([]), BLINK);
-    this.place();
+  show(shown, isReplyDue) {
+    if (shown.draft !== this.#shown.draft) this.#layout = null;
+    this.#shown = shown;
+    if (!isReplyDue) return this.#draw();
+    this.#listTimer ??= setTimeout(() => this.#draw(), LIST_DELAY);
+    if (shown.phrase) this.#ghostFrame ??= requestAnimationFrame(() => this.#drawGhost());
+    else this.ghost.hide();
   }
 
-  place() {
-    const popup = this.hasInlineList ? [] : this.list.suggestions.map((each) => each.insert);
-    const layout = this.#phrase || popup.length ? this.#field.measure() : null;
-    const drawn = JSON.stringify([this.#phrase, popup, layout?.caret, layout?.visible]);
-    if (drawn === this.#drawn) return;
-    this.#drawn = drawn;
-    if (layout && this.#phrase) this.ghost.show(this.#phrase, layout, this.#freeLines);
+  // Before a key that acts on what is shown.
+  flush() {
+    if (this.#listTimer !== null) this.#draw();
+  }
+
+  flushGhost() {
+    if (this.#ghostFrame !== null) this.#drawGhost();
+  }
+
+  // `isSure` after a scroll, which may also have changed what lies under the list.
+  followField(isSure) {
+    if (!this.#shown.phrase && (this.hasInlineList || !this.#shown.suggestions.length)) {
+      this.#position = null;
+      return this.#forgetLayout();
+    }
+    if (!isSure && !this.#hasMoved()) return;
+    this.#forgetLayout();
+    if (this.#listTimer === null) this.#draw();
+  }
+
+  #hasMoved() {
+    const { element } = this.#field;
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const last = this.#position;
+    this.#position = [left, top, width, height, element.scrollLeft, element.scrollTop].join();
+    return this.#position !== last;
+  }
+
+  #forgetLayout() {
+    this.#recent.clear();
+    this.#layout = null;
+  }
+
+  #measure() {
+    if (this.#layout) return this.#layout;
+    if (this.#hasMoved()) this.#recent.clear();
+    return (this.#layout = this.#field.measure(this.#shown.draft, this.#recent));
+  }
+
+  #draw() {
+    clearTimeout(this.#listTimer);
+    this.#listTimer = null;
+    const { suggestions } = this.#shown;
+    const layout = suggestions.length && !this.hasInlineList ? this.#measure() : null;
+    this.list.fill(suggestions);
+    this.#drawGhost();
+    if (layout) this.list.place(layout, this.ghost.bottom, this.#recent);
+  }
+
+  #drawGhost() {
+    cancelAnimationFrame(this.#ghostFrame);
+    this.#ghostFrame = null;
+    const { phrase, draft } = this.#shown;
+    const layout = phrase && this.#measure();
+    if (layout) this.ghost.show(phrase, layout, this.#field.isSingleLine ? 1 : freeLines(draft.after));
     else this.ghost.hide();
-    if (layout && popup.length) this.list.place(layout, this.ghost.bottom);
   }
 
   close() {
-    clearTimeout(this.#emptying);
+    clearTimeout(this.#listTimer);
+    cancelAnimationFrame(this.#ghostFrame);
     this.list.close();
     this.#overlay.remove();
   }

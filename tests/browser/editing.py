@@ -37,19 +37,19 @@ def becomes(page, text):
         assert text_in(page) == text
 
 
-def check_editor(page, kind, shown):
-    """`shown()` gives the ghost text and the left middle of its box, or None."""
+def check_editor(page, kind, shown, listed):
+    """`shown()` gives the ghost text and the left middle of its box, or None. `listed()` gives the suggestions."""
     enter(page)
     page.keyboard.type(" you for the lo", delay=20)
     until(lambda: (shown() or [""])[0].startswith("vely marmalade"), 20)
-    phrase, left, middle = shown()
+    _, left, middle = until(shown)
     x, y = page.evaluate(_END_OF_TEXT)
     assert abs(left - x) < 2 and abs(middle - y) < 3
     before = page.evaluate("saved()")
     assert "vely" not in before + page.evaluate("field.outerHTML") and "nextword" not in before
 
     page.keyboard.press("Tab")
-    becomes(page, "We thank you for the lo" + phrase)
+    until(lambda: text_in(page).startswith("We thank you for the lovely marmalade"), 20)
     after = page.evaluate("saved()")
     assert re.findall("<.*?>", after) == re.findall("<.*?>", before)
     if "<" in content_for(kind):
@@ -58,8 +58,9 @@ def check_editor(page, kind, shown):
     becomes(page, "We thank you for the lo")
 
     # A pick that mends a slip, its undo, and the space that a mark takes the place of.
-    page.keyboard.type("vley", delay=20)
-    page.wait_for_timeout(400)
+    page.keyboard.type("vley")
+    page.wait_for_timeout(100)  # until the list of an earlier key has gone
+    until(lambda: listed()[:1] == ["lovely"], 20)
     for key in ("ArrowDown", "Enter"):
         page.keyboard.press(key)
     becomes(page, "We thank you for the lovely ")

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.browser.sites import program
 from tests.running import until
@@ -53,21 +53,40 @@ class Extension:
         return self.settings.evaluate("Promise.all([chrome.action.getBadgeText({}), chrome.action.getTitle({})])")
 
 
-def ghost_of(page):
-    """A function that gives the ghost text and the left middle of its box. Only a debugger sees into a closed root."""
-    debugger = page.context.new_cdp_session(page)
+def _marked(debugger, mark):
+    """The nodes that have an attribute of that value. Only a debugger sees into a closed shadow root."""
 
-    def find(node):
-        if "nextword-ghost" in node.get("attributes", ()):
-            return node
-        return next(filter(None, map(find, node.get("children", []) + node.get("shadowRoots", []))), None)
+    def within(node):
+        yield from [node] if mark in node.get("attributes", ()) else []
+        for inner in node.get("children", []) + node.get("shadowRoots", []):
+            yield from within(inner)
+
+    return list(within(debugger.send("DOM.getDocument", {"depth": -1, "pierce": True})["root"]))
+
+
+def _text_of(node):
+    return node["children"][0]["children"][0]["nodeValue"]
+
+
+def listed_in(page):
+    debugger = page.context.new_cdp_session(page)
+    options = _marked(debugger, "option")
+    debugger.detach()
+    return list(map(_text_of, options))
+
+
+def ghost_of(page):
+    """A function that gives the ghost text and the left middle of its box."""
 
     def shown():
-        ghost = find(debugger.send("DOM.getDocument", {"depth": -1, "pierce": True})["root"])
-        quads = ghost and debugger.send("DOM.getContentQuads", {"backendNodeId": ghost["backendNodeId"]})["quads"]
-        if not quads:
+        debugger = page.context.new_cdp_session(page)
+        try:
+            for ghost in _marked(debugger, "nextword-ghost"):
+                for left, top, *_, bottom in debugger.send("DOM.getContentQuads", {"nodeId": ghost["nodeId"]})["quads"]:
+                    return _text_of(ghost), left, (top + bottom) / 2
+        except Error:  # it has just gone
             return None
-        left, top, *_, bottom = quads[0]
-        return ghost["children"][0]["children"][0]["nodeValue"], left, (top + bottom) / 2
+        finally:
+            debugger.detach()
 
     return shown

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.editing import TEXT, becomes, check_editor, check_input_method, content_for
-from tests.browser.extension import Extension, ghost_of
+from tests.browser.extension import Extension, ghost_of, listed_in
 from tests.browser.sites import EDITORS, enter, serving, write_editor
 from tests.running import Client, until
 
@@ -108,7 +108,7 @@ def complete_in(tab, selector):
 def test_in_each_editor(tab, kind, site, folder):
     tab.goto(site + write_editor(folder, kind, content_for(kind)))
     shown = ghost_of(tab)
-    check_editor(tab, kind, shown)
+    check_editor(tab, kind, shown, lambda: listed_in(tab))
     check_input_method(tab, shown)
 
 

@@ -45,7 +45,7 @@ def test_in_each_editor_ghost_text_is_at_the_caret_and_tab_is_one_undo_step(
         return ghost(page).evaluate_all(_SHOWN)
 
     page.goto(other_site + write_editor(tmp_path, kind, content_for(kind), personal.url, key))
-    check_editor(page, kind, shown)
+    check_editor(page, kind, shown, options(page).all_text_contents)
     if engine == "chromium":
         check_input_method(page, shown)
 
