@@ -325,6 +325,7 @@ class BaseFacts(Result):
     fitted_on: int = 0  # tokens
     own_vocabulary_size: int = 0
     merges: bool = False  # whether both are n-gram models, which one ARPA file can hold
+    arpa_gap: float | None = None  # by which share that file's perplexity is higher, on held-out text
 
 
 class Facts(Result):

@@ -120,7 +120,7 @@ function chooseNewModel() {
   model.value = id;
   model.dispatchEvent(new Event("change"));
 }
-form.addEventListener("htmx:load", ({ target }) => target.id === "starting" && chooseNewModel());
+document.addEventListener("htmx:load", ({ target }) => target.id === "starting" && chooseNewModel());
 
 document.getElementById("generate").addEventListener("click", async (event) => {
   event.preventDefault();

@@ -17,7 +17,7 @@ def test_every_message_is_translated_with_its_placeholders_and_compiled():
 
 
 def test_no_template_has_words_that_are_not_marked():
-    allowed = {"Next", "word", "Nextword", "English", "API", "OpenAPI"}
+    allowed = {"Next", "word", "Nextword", "English", "API", "OpenAPI", "Chrome", "Chromium", "Edge", "Firefox"}
     for path in Path(ROOT, "templates").rglob("*.html"):
         bare = re.sub(r"\{\{ formula.*?\) \}\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", "", path.read_text(), flags=re.S)
         shown = re.sub(r"<[^>]*>", " ", bare) + " ".join(

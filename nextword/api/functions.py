@@ -13,24 +13,30 @@ from nextword.api.language_model import LanguageModel
 from nextword.interface.messages import Problem
 from nextword.interface.options import Value, options_of, parse
 from nextword.models import storage
+from nextword.models.progress import Monitor
 from nextword.scoring.options import never_list
 from nextword.text.options import Cutting, ReadingLimits, ReadingOptions
 
 if TYPE_CHECKING:
     from nextword.corpus.corpus import Corpus
-    from nextword.models.progress import Monitor
     from nextword.text.reading import File, Source, Text
 
 
-def read(sources: Source | Iterable[Source], *, limits: ReadingLimits | None = None, **options: Value) -> Text:
+def read(
+    sources: Source | Iterable[Source],
+    *,
+    limits: ReadingLimits | None = None,
+    monitor: Monitor | None = None,
+    **options: Value,
+) -> Text:
     """Read texts, files and folders without training, to see the prose and how each file was taken.
 
-    The options are `tokens`, `keep_case`, `drop_punctuation`, `encoding`, `column`, `reply_to_column` and `lines`.
-    `train` and `score` accept the result.
+    The options are `tokens`, `keep_case`, `drop_punctuation`, `encoding`, `column`, `reply_to_column`, `ask_sender` and
+    `lines`. `monitor` is told of the progress through a mailbox. `train` and `score` accept the result.
     """
     from nextword.text import reading
 
-    return reading.read(sources, parse(ReadingOptions, options), limits)
+    return reading.read(sources, parse(ReadingOptions, options), limits, (monitor or Monitor()).report)
 
 
 def train(

@@ -22,7 +22,7 @@ from nextword.scoring.options import (
 )
 from nextword.sharing.wishes import SEVERAL, Account, Wishes, cannot_be_screened
 from nextword.text.messages import LONGEST_REPLY_TO
-from nextword.text.options import TOKENS, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
+from nextword.text.options import TOKENS, AskSender, Cutting, FileOptions, ReadingLimits, ReadingOptions, RowOptions
 
 __all__ = [
     "ARCHITECTURES",
@@ -30,6 +30,7 @@ __all__ = [
     "BUDGETS",
     "CONTEXTS",
     "CompleteQuery",
+    "AskSender",
     "Confidence",
     "Context",
     "Cutting",

@@ -47,7 +47,7 @@ def proctor_text(language: str) -> tuple[str, list[str]]:
 
 def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure]:
     stories, prompts = proctor_text(language)
-    sizes: dict[str, Any] = {"embedding": 32, "hidden": 64, "learning_rate": 0.02, "epochs": 2}
+    sizes: dict[str, Any] = {"embedding": 32, "hidden": 64, "learning_rate": 0.02, "epochs": 3}
     repeated = "\n".join([stories] * _COPIES)
     network = functions.train(
         repeated, lines="keep", kind="nnlm", architecture="tuned", seed=seed, monitor=monitor, **sizes

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.options import storable
@@ -19,6 +19,7 @@ class Member(NamedTuple):
     name: str  # after the archive's
     size: int
     content: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
 
 
 def in_folder(folder: Path) -> list[Path]:
@@ -26,13 +27,19 @@ def in_folder(folder: Path) -> list[Path]:
 
 
 def in_tar(name: str, archive: tarfile.TarFile) -> list[Member]:
-    def content(member: tarfile.TarInfo) -> bytes:
+    def opened(member: tarfile.TarInfo) -> IO[bytes]:
         stream = archive.extractfile(member)
         assert stream
-        return stream.read()
+        return stream
+
+    def content(member: tarfile.TarInfo) -> bytes:
+        return opened(member).read()
 
     files = (each for each in archive if each.isfile() and not _hidden(PurePosixPath(each.name)))
-    members = [Member(storable(f"{name}/{each.name}"), each.size, partial(content, each)) for each in files]
+    members = [
+        Member(storable(f"{name}/{each.name}"), each.size, partial(content, each), partial(opened, each))
+        for each in files
+    ]
     return sorted(members, key=lambda member: member.name)
 
 
@@ -52,7 +59,10 @@ def in_zip(name: str, archive: zipfile.ZipFile) -> list[Member]:
     if any(each.flag_bits & _ENCRYPTED for each in files):
         raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=excerpt(name, 200))
     named = zip(files, (f"{name}/{own}" for own in _names_of(files)), strict=True)
-    members = [Member(shown, each.file_size, partial(content, each, shown)) for each, shown in named]
+    members = [
+        Member(shown, each.file_size, partial(content, each, shown), partial(archive.open, each))
+        for each, shown in named
+    ]
     return sorted(members, key=lambda member: member.name)
 
 

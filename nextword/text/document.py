@@ -2,16 +2,19 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, filterfalse, islice, repeat
 from typing import IO
 
 import chardet
 
-from nextword.interface.messages import Message, Problem, message
+from nextword.interface.messages import Message, Problem, excerpt, message
 from nextword.text.messages import LONGEST_REPLY_TO, Stretch
 from nextword.text.options import ReadingOptions
+from nextword.text.senders import Sender
 from nextword.text.wrapping import unwrap
 
 UNDECODED = "\udfff"  # stands for bytes that the encoding lacks; no encoding gives half of a surrogate pair
@@ -20,6 +23,17 @@ codecs.register_error(MARKING, lambda error: (UNDECODED, error.end))  # type: ig
 _TELLING, _TELLING_LINES, _PIECES = 20_000_000, 400, 4
 _SURE_ENOUGH, _USUAL = 0.08, "Windows-1252"  # misread short files score 0.05 or less, but so does English with one é
 _FEW, _MOST_BAD = 3, 0.25  # bad bytes, and their share of all that is not ASCII: more mean that the encoding is wrong
+_COLOUR = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"  # a terminal's
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def without_colours(text: str) -> str:
+    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
 
 
 @dataclass
@@ -36,6 +50,23 @@ class Document:
     left_out: list[Message] = field(default_factory=list)
     joined_lines: int = 0
     messages: list[Stretch] = field(default_factory=list)  # if the file is made of them
+    unmatched: Problem | None = None  # of a table that lacks the column that was asked for
+    # Of mail and chats:
+    wants: Callable[[Sender], bool] = lambda _sender: True
+    advance: Callable[[int], None] = lambda _offset: None  # told how many bytes have been read
+    senders: Counter[Sender] = field(default_factory=Counter)
+    unread: list[str] = field(default_factory=list)  # the names of messages
+    attachments: set[str] = field(default_factory=set)  # the names of files
+
+    @contextmanager
+    def one_message(self, name: Callable[[], str]) -> Iterator[None]:
+        """One that cannot be read is noted, and costs no other. Parsers fail with exceptions of every type."""
+        try:
+            yield
+        except (MemoryError, ImportError):
+            raise
+        except Exception:
+            self.unread.append(excerpt(name()))
 
     def joined(self, texts: Iterable[str], threads: Iterable[str] = (), replies: Iterable[str] = ()) -> str:
         """The prose of several messages, such as mails or the cells of a column."""
@@ -51,11 +82,14 @@ class Document:
         return text
 
     def find_encoding(self) -> str:
-        self.encoding = self.options.encoding or self._detected()
+        """A byte order mark comes before the option, as in a browser: the option may be meant for another file."""
+        marked = (name for mark, name in _MARKS.items() if self.data.startswith(mark))
+        self.encoding = next(marked, self.options.encoding) if self.options.encoding else self._detected()
         return self.encoding
 
     def _detected(self) -> str:
-        guess = chardet.detect(self.data, prefer_superset=True, max_bytes=len(self.data))
+        data = re.sub(_COLOUR.encode(), b"", self.data) if b"\x1b[" in self.data else self.data
+        guess = chardet.detect(data, prefer_superset=True, max_bytes=len(data))
         if self.data.isascii() and guess["encoding"] == _USUAL:  # chardet names the superset
             return "ascii"
         if guess["encoding"] is None:
@@ -90,9 +124,5 @@ class Document:
                 message("bytes that are not %(encoding)s: %(count)s", encoding=self.encoding, count=bad)
             )
             text = text.replace(UNDECODED, "")
+        text = without_colours(text)
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def alternatives(asked: str | None) -> list[str]:
-    """The columns or senders that an option names, with commas between. Each file takes what it has of them."""
-    return [name.strip().casefold() for name in (asked, *re.split("[,，、]", asked))] if asked else []

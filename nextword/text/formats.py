@@ -1,23 +1,30 @@
 """The table of file formats. A reader turns a document into prose, one paragraph a line."""
 
+import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nextword.interface.messages import message
-from nextword.text.document import Document
+from nextword.text.chats import stamps
+from nextword.text.document import Document, without_colours
 from nextword.text.gutenberg import strip_gutenberg
-from nextword.text.refusals import refuse_unread, unread
+from nextword.text.listing import runs_in
+from nextword.text.refusals import refuse_chat, refuse_unread, unread
+from nextword.text.senders import Letter
 
-Reader = Callable[[Document], str]
+Reader = Callable[[Document], str | Iterator[Letter]]
 
 
 class Format(NamedTuple):
     name: str
     suffixes: str
     read: Reader
+    app: str = ""  # of mail or a chat, whose reader gives letters and not prose
+    start: str = ""  # a pattern for the first bytes of a chat
+    is_json: bool = False
 
 
 def without_gutenberg(document: Document, text: str) -> str:
@@ -32,27 +39,75 @@ def read_plain(document: Document) -> str:
     return document.unwrap(text if document.options.tokens == "space" else without_gutenberg(document, text))
 
 
-def _from(module: str, function: str) -> Reader:
+def _from(module: str, function: str) -> Callable[[Document], Any]:
     """A reader whose module, and so its library, is loaded only for a file that needs it."""
     return lambda document: getattr(import_module(f"nextword.text.{module}"), function)(document)
 
 
 PLAIN = Format("text", ".txt", read_plain)
 PDF = Format("PDF", ".pdf", _from("pdf", "read_pdf"))
-CSV = Format("CSV", ".csv .tsv", _from("tables", "read_csv"))
-EXCEL = Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables", "read_excel"))
-JSON = Format("JSON", ".json .jsonl .ndjson", _from("tables", "read_json"))
-MBOX = Format("mbox", ".mbox .mbx", _from("correspondence", "read_mbox"))
-EML = Format("eml", ".eml", _from("correspondence", "read_eml"))
-WHATSAPP = Format("WhatsApp", "", _from("correspondence", "read_whatsapp"))
-TELEGRAM = Format("Telegram", "", _from("correspondence", "read_telegram"))
+CSV = Format("CSV", ".csv .tsv", _from("tables.cells", "read_csv"))
+EXCEL = Format("Excel", ".xlsx .xlsm .xls .ods", _from("tables.cells", "read_excel"))
+JSON = Format("JSON", ".json .jsonl .ndjson", _from("tables.cells", "read_json"))
+MBOX = Format("mbox", ".mbox .mbx", _from("mail.reader", "read_mbox"), "mail")
+EML = Format("eml", ".eml", _from("mail.reader", "read_eml"), "mail")
 HTML = Format("HTML", ".html .htm .xhtml", _from("markup", "read_html"))
 WORD = Format("Word", ".docx .docm .dotx", _from("office", "read_word"))
 SLIDES = Format("PowerPoint", ".pptx .ppsx", _from("office", "read_slides"))
 OPEN_DOCUMENT = Format("OpenDocument", ".odt .odp .ott", _from("office", "read_open_document"))
-RTF = Format("RTF", ".rtf", _from("office", "read_rtf"))
+RTF = Format("RTF", ".rtf", _from("rtf", "read_rtf"))
 EPUB = Format("EPUB", ".epub", _from("markup", "read_epub"))
 VTT = Format("WebVTT", ".vtt", _from("subtitles", "read_vtt"))
+
+
+def _text_chat(app: str, module: str, function: str, start: str) -> Format:
+    return Format(app, "", _from(f"chats.{module}", function), app, f"(?m){start}")
+
+
+def _json_chat(app: str, function: str, opening: str, *signs: str) -> Format:
+    """`opening` is its first bracket. An object with another on the next line is JSON Lines."""
+    start = rf"(?s)\s*\{opening}(?!.*\}}\s*\n\{{)" + "".join(f"(?=.*{sign})" for sign in signs)
+    return Format(app, "", _from("chats.structured", function), app, start, is_json=True)
+
+
+_LINES_ABOVE = r"(?:.*\n){0,12}?"  # a chat's first message
+CHATS = [
+    _text_chat("Discord", "plain", "read_discord", r"={20,}\nGuild: "),
+    _text_chat("QQ", "plain", "read_qq", rf"{_LINES_ABOVE}={{20,}}\n.+\n={{20,}}\n\n{stamps.QQ_START}"),
+    _text_chat("LINE", "plain", "read_line", rf"{_LINES_ABOVE}{stamps.LINE_DAY}\n{stamps.LINE_START}"),
+    _text_chat(
+        "WhatsApp",
+        "whatsapp",
+        "read",
+        rf"\s*(?:(?:.*\n){{0,3}}{stamps.WHATSAPP_STAMP}.*\n+)?{stamps.WHATSAPP_STAMP}{stamps.WHATSAPP_SENDER}",
+    ),
+    _json_chat(
+        "Telegram",
+        "read_telegram",
+        "{",
+        '"(?:messages|chats)":',
+        r'"type":\s*"(?:message|service)"',
+        '"(?:from|actor)":',
+    ),
+    _json_chat("Telegram", "read_telegram", "{", r'"about":\s*".{0,200}Telegram'),
+    _json_chat(
+        "Messenger, Instagram",
+        "read_meta",
+        "{",
+        # A large group's list of participants fills the head.
+        r'(?:"sender_name":.*"timestamp_ms":|"threadName":'
+        r'|"participants":\s*\[\s*\{\s*"name":\s*"[^"]*"\s*\}[^\]]*\Z)',
+    ),
+    _json_chat(
+        "Slack",
+        "read_slack",
+        "[",
+        r'(?:"ts":\s*"\d{9,10}\.\d{6}"|"client_msg_id":)',
+        r'(?:"type":\s*"message"|"user":)',
+    ),
+    _json_chat("Discord", "read_discord", "{", r'"guild":\s*\{', r'"channel":\s*\{', '"messages":'),
+    _json_chat("Discord", "read_discord", "[", '"ID":', '"Timestamp":', '"Contents":'),
+]
 FORMATS = [
     PLAIN,
     Format("Markdown", ".md .markdown", _from("markup", "read_markdown")),
@@ -65,8 +120,7 @@ FORMATS = [
     EPUB,
     MBOX,
     EML,
-    WHATSAPP,
-    TELEGRAM,
+    *{chat.name: chat for chat in CHATS}.values(),
     Format("SRT", ".srt", _from("subtitles", "read_srt")),
     VTT,
     Format("ASS", ".ass .ssa", _from("subtitles", "read_ass")),
@@ -78,23 +132,18 @@ FORMATS = [
 ]
 HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
 _JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
-CHAT_TIME = (  # as WhatsApp starts a message
-    r"\u200e?\[?\d{1,4}[./-]\d{1,2}[./-]\d{1,4},?\s(?:[上下]午|晚上|凌晨|中午|清晨)?\s?\d{1,2}[:.]\d\d(?:[:.]\d\d)?"
-    r"(?:\s?[APap]\.?\s?[Mm]\.?)?(?:\]|\s[-–])[^\S\n]"
-)
-SENDER = r"([^:\n]{1,60}):[^\S\n]"
-_TELEGRAM = r"""(?=.*"(?:messages|chats)":)(?=.*"type":\s*"(?:message|service)")(?=.*"(?:from|actor)":)"""
+_MBOX_START = r"From \S+ .*\d\d:\d\d.*\n[\w-]+:"
 # What a file is by its start, whatever it is called.
 _CERTAIN = [
     (r"%PDF-", PDF),
     (r"\{\\rtf", RTF),
-    (rf"""(?s)\s*\{{(?!.*\}}\s*\n\{{)(?:{_TELEGRAM}|.*"about":\s*".{{0,200}}Telegram)""", TELEGRAM),  # not JSON Lines
+    *((chat.start, chat) for chat in CHATS if chat.is_json),
 ]
 # What a file is by its start, if its name says nothing.
 _LIKELY = [
-    (r"From \S+ .*\d\d:\d\d.*\n[\w-]+: ", MBOX),
+    (_MBOX_START, MBOX),
     (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:(?=.*\S).*\n)+?Message-ID: )", EML),
-    (rf"{CHAT_TIME}{SENDER}|(?:.*\n){{0,3}}{CHAT_TIME}.*\n{CHAT_TIME}{SENDER}", WHATSAPP),
+    *((chat.start, chat) for chat in CHATS if not chat.is_json),
     (r"WEBVTT\b", VTT),
     (r"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)\b", HTML),
 ]
@@ -109,10 +158,11 @@ def format_of(name: str) -> Format:
 
 def format_for(document: Document, name: str, id_column: str | None = None) -> Format:
     """By its name. Standard input, pasted text and a `.txt` file may be anything, so there the content decides."""
-    # NULs are dropped, so that UTF-16's ASCII reads as ASCII.
-    head = document.data[:HEAD_BYTES].replace(b"\0", b"").decode("utf-8-sig", "ignore")
+    head = _head_of(document.data)
     if certain := next((known for start, known in _CERTAIN if re.match(start, head)), None):
         return certain
+    if not (document.options.column or id_column or document.options.tokens == "space"):
+        refuse_chat(document.name, head)
     if (named := format_of(name)) is not PLAIN:
         return named
     if _JSON_START.match(head) and not name.lower().endswith(".ipynb"):
@@ -121,11 +171,32 @@ def format_for(document: Document, name: str, id_column: str | None = None) -> F
     if likely and document.options.tokens != "space":
         return likely
     refuse_unread(document.name, name, document.data[:HEAD_BYTES], document.options.tokens)
-    if column := document.options.column or id_column:
-        header = {cell.strip(' "\r').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0])}
-        if not PurePosixPath(name).suffix or header & set(column.casefold().split(",")):
-            return CSV
-    return PLAIN
+    return CSV if _is_table_with(document.options.column or id_column, name, head) else PLAIN
+
+
+def is_mailbox(name: str, head: bytes) -> bool:
+    """Thunderbird's and Apple's have no suffix."""
+    return format_of(name) is MBOX or (not PurePosixPath(name).suffix and bool(re.match(_MBOX_START, _head_of(head))))
+
+
+def _head_of(data: bytes) -> str:
+    """Enough to know a format by. NULs are dropped, so that the ASCII of any encoding reads as ASCII."""
+    head = data[:HEAD_BYTES]
+    is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = head.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\0", "")
+    return re.sub(r"(?<! ) *+(?:\r\n?|\n)", "\n", without_colours(text))
+
+
+def _is_table_with(column: str | None, name: str, head: str) -> bool:
+    """Its header has the column; or it has no suffix to go by, and is laid out as a table."""
+    if not column:
+        return False
+    from nextword.text.tables.layout import separator_of
+
+    header = {cell.strip(' "').casefold() for cell in re.split("[,;|\t]", head.partition("\n")[0])}
+    if header & {each.casefold() for each in runs_in(column)}:
+        return True
+    return not PurePosixPath(name).suffix and "\n" in head.strip() and separator_of(head)[0] != "\0"
 
 
 def package_format(name: str, members: list[str], kind: bytes) -> Format | None:

@@ -7,7 +7,7 @@ from typing import IO
 
 from nextword.interface.messages import Problem
 from nextword.text.compression import opener_for
-from nextword.text.document import MARKING, Document
+from nextword.text.document import MARKING, Document, without_colours
 
 BLOCK = 1 << 21  # bytes
 _LONGEST_LINE = 50_000_000  # characters
@@ -50,7 +50,7 @@ def blocks(document: Document, rest: io.BufferedIOBase) -> Iterator[str]:
             text = decoder.decode(data, not data) if decoder else data.decode()
         whole, found, unfinished = (unfinished + newlines.decode(text, not data)).rpartition("\n")
         if found:
-            yield whole + found
+            yield without_colours(whole + found)
         if len(unfinished) > _LONGEST_LINE:
             raise Problem(
                 "too_large",
@@ -62,7 +62,7 @@ def blocks(document: Document, rest: io.BufferedIOBase) -> Iterator[str]:
             break
         data = rest.read1(BLOCK)
     if unfinished:
-        yield unfinished + "\n"
+        yield without_colours(unfinished) + "\n"
 
 
 def _encoding(document: Document, data: bytes) -> str:

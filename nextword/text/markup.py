@@ -63,18 +63,28 @@ def read_epub(document: Document) -> str:
         return "\n".join(html_prose(document, _SELF_CLOSED.sub(r"<\1\2></\1>", chapter)) for chapter in chapters)
 
 
-def html_prose(document: Document, html: str, also_left_out: str = "") -> str:
+def html_prose(document: Document, html: str, also_left_out: str = "", quotes: str = "") -> str:
+    """Each line within an element that `quotes` selects starts with ">", as in a mail."""
     tree = LexborHTMLParser(html)
     for node in reversed(tree.css(f"{_NOT_PROSE}, {also_left_out}".rstrip(", "))):
         node.decompose(recursive=False)
     for node in reversed(tree.css("pre")):
         node.insert_before(_END + document.unwrap(node.text()).replace("\n", _END) + _END)
         node.decompose(recursive=False)
+    for node in reversed(tree.css("td, th")):
+        if not node.css_first("td, th") and not any(map(str.isalpha, node.text())):  # a number is no sentence
+            node.decompose(recursive=False)
     for node in tree.css(_BLOCKS):
         node.insert_before(_END)
         node.insert_after(_END)
-    blocks = (_main(tree) if tree.body else "").split(_END)
-    return "\n".join(filter(None, map(_one_line, blocks)))
+    for node in reversed(tree.css(quotes) if quotes else []):
+        node.insert_before(_END + "".join(f"> {line}{_END}" for line in _lines(node.text())))
+        node.decompose(recursive=False)
+    return "\n".join(_lines(_main(tree) if tree.body else ""))
+
+
+def _lines(text: str) -> list[str]:
+    return list(filter(None, map(_one_line, text.split(_END))))
 
 
 def _main(tree: LexborHTMLParser) -> str:

@@ -13,9 +13,11 @@ _TOKENS_HELP = _("Words or characters of raw text, or text that has one sentence
 _LINES_HELP = _("Whether a line runs on into the next. A blank line always ends a sentence.")
 _COLUMN_HELP = _("For a table or JSON, the column of prose; for mail or a chat, the sender. Several take commas.")
 _REPLY_HELP = _("For a table or JSON: what each text answers. Mail and chats need none.")
+_ASK_HELP = _("For mail and chats of several people: list them, and read nothing until one is named.")
 _CUTTING_HELP = _("For an ARPA file from another toolkit, which does not say: by default, spaces.")
 
 Lines = Annotated[str, about(_("Lines"), _LINES_HELP, choices=LINES)]
+AskSender = Annotated[bool, about(_("Ask which sender is me"), _ASK_HELP)]
 KeepCase = Annotated[bool, about(_("Keep case"), _("Count “The” and “the” as different words."))]
 
 
@@ -25,7 +27,7 @@ class FileOptions(Options, frozen=True):
     encoding: (
         Annotated[str, about(_("Encoding"), _("Detected unless given, such as utf-8 or gbk."), longest=40)] | None
     ) = None
-    column: Annotated[str, about(_("Column"), _COLUMN_HELP, longest=200)] | None = None
+    column: Annotated[str, about(_("Column"), _COLUMN_HELP, longest=2_000)] | None = None
     lines: Lines = "auto"
 
     def check(self) -> None:
@@ -44,6 +46,7 @@ class ReadingOptions(FileOptions, frozen=True):
         bool, about(_("Drop punctuation"), _("For speech. Sentences still end where their stops were."))
     ] = False
     reply_to_column: Annotated[str, about(_("Column that is answered"), _REPLY_HELP, longest=200)] | None = None
+    ask_sender: AskSender = False
 
 
 class RowOptions(FileOptions, frozen=True):

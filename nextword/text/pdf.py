@@ -10,6 +10,8 @@ from nextword.interface.messages import Problem, message
 from nextword.text import usage
 from nextword.text.document import Document
 from nextword.text.scripts import HAN
+from nextword.text.sentences import ends_in_stop
+from nextword.text.wrapping import line_joint
 
 _MARGIN = 2  # lines at the top and at the bottom of a page that may be a running head
 _NUMBER = re.compile(r"\d+")
@@ -17,6 +19,7 @@ _PAGE_NUMBER = re.compile(r"[-–—\s]*(?:(?:page )?#(?: ?(?:/|of) ?#)?|[ivxl]{
 _LEADER = re.compile(r"(?:[.·…] ?){5,}\s*(?:\d+|[ivxl]+)?$")
 _HAN_END = re.compile(rf"[{HAN}，、；]$")
 _SHORTEST_FULL = 14  # characters: a shorter line is a heading, or a line of verse
+_FULL = 0.8  # of the width: a line that the next word did not fit on
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _SOFT_HYPHEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
 _BROKEN_WORD = re.compile(rf"\b([^\W\d_]{{1,40}}+)(?:{_SOFT_HYPHEN}\n?|-\n)([^\W\d_]+)")
@@ -32,6 +35,7 @@ def read_pdf(document: Document) -> str:
             ) from None
         raise
     with pdf:
+        is_filled = len(pdf) > 0 and _reaches_right_margin(pdf[0])
         pages = [_lines(page) for page in pdf]
     if not any(pages):
         raise Problem("scanned", "%(name)s has no text, only pictures: it is probably a scan.", name=document.name)
@@ -44,7 +48,32 @@ def read_pdf(document: Document) -> str:
     if dropped := sum(map(len, pages)) - len(lines):
         document.left_out.append(message("running heads and page numbers: %(count)s", count=dropped))
     text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), "\n".join(lines))
-    return document.unwrap(_mend_hyphens(_join_unspaced(document, text)))
+    text = _mend_hyphens(_join_unspaced(document, text))
+    prose = document.unwrap(text)
+    may_join = document.options.lines == "auto" and document.options.tokens != "space"
+    return _join_full(document, text) if is_filled and may_join and not document.joined_lines else prose
+
+
+def _reaches_right_margin(page: pypdfium2.PdfPage) -> bool:
+    """That margin is taken to be as wide as the left one."""
+    text = page.get_textpage()
+    boxes = [text.get_rect(at) for at in range(text.count_rects())]
+    if not boxes:
+        return False
+    left, right = min(box[0] for box in boxes), max(box[2] for box in boxes)
+    return right - left >= _FULL * (page.get_width() - 2 * left)
+
+
+def _join_full(document: Document, text: str) -> str:
+    """For a text that has too few wrapped lines to show that it is wrapped, where the page's margin does."""
+    lines = text.split("\n")
+    full, pieces = _FULL * max(map(len, lines)), []
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        ends_sentence = ends_in_stop(following) and len(following) < full
+        runs_on = len(line) >= full and not ends_in_stop(line) and (following[:1].islower() or ends_sentence)
+        document.joined_lines += runs_on
+        pieces += [line, line_joint(line, following) if runs_on else "\n"]
+    return "".join(pieces[:-1])
 
 
 def _is_contents(page: list[str]) -> bool:

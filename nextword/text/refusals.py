@@ -45,7 +45,27 @@ _UNREAD = [
     _Unread("MHTML", ".mht .mhtml", None, _("Save the page as HTML.")),
     _Unread("MicroDVD, SAMI, LRC", ".sub .smi .sami .lrc", None, _("Convert it to SRT.")),
     _Unread("Kindle", ".mobi .azw .azw3", None, _("Convert it to EPUB.")),
+    _Unread("vCard, iCalendar", ".vcf .ics", rb"BEGIN:VC(?:ARD|ALENDAR)", _("It holds no prose.")),
 ]
+_AS_JSON = _("Export the chat again, as JSON.")
+_AS_TABLE = _("Put your own messages in a table or a text file.")
+# Exports of chats that would be read as prose, with their senders and times: a pattern for the start, and the advice.
+_UNREAD_CHATS = {
+    "Telegram HTML": (r"(?s)\s*<!DOCTYPE html>.*<title>Exported Data</title>.*page_wrap", _AS_JSON),
+    "Discord HTML": (
+        r"(?s)\s*<!DOCTYPE html>.*(?:DiscordChatExporter|chatlog__|font-family: ?\"?(?:gg sans|Whitney))",
+        _AS_JSON,
+    ),
+    "Messenger, Instagram HTML": (r"(?s)\s*<html.*<base href=\"(?:\.\./)+\".*\._[\w-]{4}\b", _AS_JSON),
+    "QQ MHTML": (r"(?s)From: ?<Save by Tencent MsgMgr>", _("Export the chat again, as text.")),
+    "LINE for computers": (
+        r"\d{4}\.\d\d\.\d\d \D{2,12}\n\d\d:\d\d \S.*\n",
+        _("Export the chat from the phone’s app."),
+    ),
+    "KakaoTalk": (r"(?:.*카카오톡 대화|.*KakaoTalk Chats|Talk_[\d. :-]+\.txt).*\n.*:.*\d{4}", _AS_TABLE),
+    "Google Chat": (r'(?s)\s*\{\s*"messages":.*"creator":.*"created_date":', _AS_TABLE),
+    "Skype, Teams": (r'(?s)\s*\{\s*"userId":.*"exportDate":.*"conversations":', _AS_TABLE),
+}
 
 
 def unread(shown: str, kind: str, advice: str = _CONVERT) -> Problem:
@@ -67,6 +87,12 @@ def refuse_unread(shown: str, name: str, head: bytes, tokens: str = "word") -> N
     )
     if found := next(named, None) or next(begun, None):
         raise unread(shown, found.name, found.advice)
+
+
+def refuse_chat(shown: str, head: str) -> None:
+    for kind, (start, advice) in _UNREAD_CHATS.items():
+        if re.match(start, head):
+            raise unread(shown, kind, advice)
 
 
 @contextmanager

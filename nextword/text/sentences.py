@@ -19,7 +19,7 @@ BEFORE_NUMBERS = frozenset("no nos fig figs eq ch sec art p ext tel mar apr jun 
 OPENERS = frozenset("A And But He How However I If In It She That The There These They This We What When You".split())
 PERSONAL_TITLES = frozenset("mr mrs ms dr prof".split())
 """A name follows them."""
-_STOPS = tuple(".!?…。！？｡।॥؟۔")
+_STOPS = tuple(".!?…。．！？｡।॥؟۔")
 _CLOSERS = ")]'\"’”»」』）】》"
 
 # Most boundaries need no thought: a full stop between a small word that is no abbreviation and a capital.
@@ -33,7 +33,7 @@ _PLAIN_STOP = re.compile(
 )
 # A match starts only at the first of a run of marks and takes them all, so a long run is read once.
 _CANDIDATE = re.compile(
-    r"([.!?…。！？｡।॥؟۔](?<![.!?…。！？]{2})[.!?…。！？]*+)"
+    r"([.!?…。．！？｡।॥؟۔](?<![.!?…。．！？]{2})[.!?…。．！？]*+)"
     r"""([)\]'’”»」』）】》]*+(?:"(?!\w))?+\)?+)([^\S\n]*+)(?=[^\n])"""
 )
 _LAST_WORD = re.compile(r"[A-Za-z0-9.'’]*")
@@ -45,6 +45,8 @@ _VERSION = re.compile(r"[A-Za-z][\d.]*\d$|[A-Za-z]{3}$")
 _GERMAN_ARTICLE = re.compile(r"(?i:\b(?:der|des|dem|den|das|vom|zum|zur|beim|seit|bis)) \d{1,3}$")
 _ALSO_ENGLISH = re.compile(r"(?i:(?<!\bi )\b(?:am|im|die)) \d{1,3}$")  # I am 12. Then …
 _GERMAN_MONTHS = frozenset("Januar Jänner Februar März Mai Juni Juli Oktober Dezember".split())
+_QUOTING_PARTICLES = ("と", "って", "の", "を", "など", "라고", "하고")  # the sentence goes on after the quotation
+_BEFORE_POINT = re.compile(r"[\dA-Za-zＡ-Ｚａ-ｚ]{2}\Z|(?:\A|\n)\d{1,2}.\Z")
 _EMOTICON = re.compile(r"[:;]-?[()DP](?!\w)")
 
 
@@ -58,6 +60,10 @@ def _ends_sentence(match: re.Match[str]) -> bool:
     marks, closers, space = match.groups()
     text, start, end = match.string, match.start(), match.end()
     following = text[end]
+    if closers and text.startswith(_QUOTING_PARTICLES, end):
+        return False
+    if marks == "．" and not closers:  # it is also the point of a number, of a list's number, and of Ｕ．Ｓ．Ａ
+        return not _BEFORE_POINT.search(text[max(start - 4, 0) : start] + following)
     if marks.strip(".!?…"):
         return following not in "，、；,。"
     if not space:

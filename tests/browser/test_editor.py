@@ -334,3 +334,25 @@ def test_the_playground_returns_to_the_model_that_was_chosen(page):
     page.get_by_role("link", name="Lessons").click()
     page.get_by_role("link", name="Playground").click()
     expect(page.locator("#model")).to_have_value("hsk-trigram")
+
+
+def test_a_chat_asks_which_is_you_and_learns_only_that_person(page, editor):
+    lines = ["Per: Is Philibert at the weir?", "Ada: No, Philomela is.", "Per: Oh."]
+    drop(page, "chat.txt", "".join(f"5/3/24, 15:10 - {line}\n" for line in lines))
+    expect(page.get_by_label("Per messages: 2")).to_be_visible()
+    page.get_by_label("Ada messages: 1").check()
+    page.get_by_role("button", name="This is me").click()
+    expect(page.locator("#model option:checked")).to_contain_text("chat")
+    editor.press_sequentially("Phil")
+    expect(options(page).first).to_have_text("Philomela")
+    assert "Philibert" not in options(page).all_inner_texts()
+
+
+def test_a_list_follows_a_job_to_its_end(page, personal):
+    client = personal.client()
+    model = client.train("textbook", kind="nnlm", seconds=1, name="Slowly")
+    page.goto("/models")
+    row = page.get_by_role("listitem").filter(has_text="Slowly")
+    expect(row.locator(".badge")).to_have_count(1)
+    client.ready(model)
+    expect(row.locator(".badge")).to_have_count(0)

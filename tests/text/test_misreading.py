@@ -112,7 +112,12 @@ CASES = {
     "page.html": ("<div>Main menu</div><main><p>The article.</p></main><div>Privacy</div>", "The article."),
     "ios.txt": ("[14.03.24, 09:02:11] Ann: one\ntwo\n[14.03.24, 09:03:00] Bo: \u200eimage omitted\n", "one\ntwo"),
     "html.eml": (documents.mail('<p>Mine.</p><div class="gmail_quote">Theirs.</div>', subtype="html"), "Mine."),
-    "outlook.eml": (documents.mail("好的。\n\n发件人: Bo\n发送时间: 周一\n别人的话。", charset="gb2312"), "好的。"),
+    "outlook.eml": (
+        documents.mail(
+            "好的。\n\n发件人: Bo <bo@example.org>\n发送时间: 2024年3月4日 9:00\n主题: 好\n别人的话。", charset="gb2312"
+        ),
+        "好的。",
+    ),
     "amp.csv": (TICKETS, "\n".join(f"Salt & pepper number {at} were missing" for at in range(9))),
     "cell.csv": (
         'id,text\n1,"It is <b>very</b>&nbsp;good here"\n2,x < y and so on\n',

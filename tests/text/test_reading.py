@@ -15,6 +15,7 @@ from nextword.text.tokenizer import Tokenizer
 from tests import documents
 from tests.running import NEXTWORD
 from tests.samples import A, chinese, english
+from tests.text.test_chats import EXPORTS
 
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)) * 8
 
@@ -42,7 +43,7 @@ def test_every_format_has_a_writer_here():
     assert {
         read(File(name, write(["One here."] * 3)), ReadingOptions()).files[0].format
         for name, write in documents.WRITERS.items()
-    } == {each.name for each in FORMATS}
+    } | {name.removesuffix(".json") for name in EXPORTS} == {each.name for each in FORMATS}
 
 
 @pytest.mark.parametrize("name", [name for name in documents.WRITERS if name != "a.pdf"])
@@ -199,7 +200,7 @@ def test_a_table_without_a_header_keeps_its_first_row(table, first):
 
 
 def test_a_row_with_more_cells_than_the_header_is_named():
-    with pytest.raises(Problem, match="more cells than its header in the row “1, Hello, my printer"):
+    with pytest.raises(Problem, match="record 1, “Hello”. It has more cells than the header"):
         sentences("id,body\n1,Hello, my printer broke\n2,second ticket here\n3,third ticket here", "a.csv")
 
 

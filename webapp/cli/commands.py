@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ from webapp.runtime.tuning import multiply_on_all_cores
 
 if TYPE_CHECKING:
     from nextword.api.reading import Source, Text
+
+_LARGE = 50_000_000  # bytes of a file whose reading shows its progress
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -44,6 +46,13 @@ def _told(text: "Text") -> "Text":
     for line in plain.reading(text):
         click.echo(line, err=True)
     return text
+
+
+def _read(paths: Sequence[str], options: dict[str, Any]) -> "Text":
+    is_large = any(os.path.isfile(path) and os.path.getsize(path) > _LARGE for path in paths)
+    with _progress(is_large) as monitor:
+        text = nextword.read(_sources(paths), monitor=monitor, **options)
+    return _told(text)
 
 
 def _model(given: dict[str, Any]) -> LanguageModel:
@@ -105,7 +114,7 @@ def fetch() -> None:
 @taking(ReadingOptions)
 def tokenize(files: tuple[str, ...], **given: Any) -> None:
     """Print one sentence a line, with spaces between its tokens."""
-    sys.stdout.write(_told(nextword.read(_sources(files), **given)).tokenised())
+    sys.stdout.write(_read(files, given).tokenised())
 
 
 @cli.command()
@@ -135,14 +144,11 @@ def train(
     if options.is_timed:
         multiply_on_all_cores()
 
-    def read(paths: Iterable[str]) -> "Text":
-        return _told(nextword.read(_sources(paths), **reading))
-
     with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
         corpus, how_read = None, parse(ReadingOptions, reading)
         if files:  # the text is freed, unless a base needs it
-            corpus = corpus_of(read(files), how_read, options.effective_order, with_text=options.has_base)
-        tuned_on, tested_on = (read([name]) if name else None for name in (valid, test))
+            corpus = corpus_of(_read(files, reading), how_read, options.effective_order, with_text=options.has_base)
+        tuned_on, tested_on = (_read([name], reading) if name else None for name in (valid, test))
         model = nextword.train(
             corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **reading, **training
         )

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 
 from nextword.api.corpora import statistics
-from nextword.api.options import ReadingOptions, TextQuery
+from nextword.api.options import AskSender, ReadingOptions, TextQuery
 from nextword.interface.messages import Problem, excerpt
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from webapp.services import deletion, items, learned, models, opened, submission
+from webapp.services import deletion, items, jobs, learned, models, opened, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload
@@ -47,6 +47,7 @@ class Addition(Options, frozen=True):
         bool,
         about(_("Train its models again"), _("Each keeps its link and widget, and serves until the new is ready.")),
     ] = False
+    ask_sender: AskSender = False
 
 
 def still_being_read(corpus: Item) -> Problem:
@@ -67,15 +68,39 @@ def add_text(
     size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
     unchanged, again = schema.items.c.attempt == corpus.attempt, None
     try:
-        upload = items.NextUpload(edition=edition, bytes=size)
-        again = submission.resubmit(home, caller, corpus, corpus.options, unchanged, next_upload=upload)
+        upload = items.NextUpload(edition=edition, bytes=size, train=asked.train)
+        options = _with_question(corpus.options, asked.ask_sender)
+        again = submission.resubmit(home, caller, corpus, options, unchanged, next_upload=upload)
     finally:
         home.blobs.delete([] if again else [blob])
     if not again:
         raise busy
+    jobs.drop_next_upload(home, corpus)  # files that were still waiting for an answer
     if asked.train:
-        models.train_all_again(home, caller, corpus)
+        models.train_on_addition(home, caller, corpus, edition)
     return again
+
+
+def _with_question(options: Mapping[str, Any], asks: bool) -> dict[str, Any]:
+    return parse(ReadingOptions, {**options, "ask_sender": asks}).chosen()
+
+
+def choose_senders(home: Installation, caller: Caller, corpus: Item, senders: list[str] | None) -> list[Item]:
+    """The answer to "Which of these is you?"; None for everyone. Returns the models that had been waiting for it."""
+    if not corpus.asks_for_sender:
+        raise items.changed_meanwhile()
+    if senders == []:
+        raise Problem("bad_option", "Tick at least one sender, or read everyone’s messages.")
+    earlier = [corpus.options["column"]] if "column" in corpus.options else []
+    names = earlier + [f'"{name}"' if "," in name and "<" not in name else name for name in senders] if senders else []
+    options = _with_question({**corpus.options, "column": ", ".join(names)}, False)
+    unchanged = schema.items.c.attempt == corpus.attempt
+    if not submission.resubmit(home, caller, corpus, options, unchanged, next_upload=corpus.next_upload):
+        raise items.changed_meanwhile()
+    if corpus.next_upload and corpus.next_upload.get("train"):
+        models.train_on_addition(home, caller, corpus, corpus.next_upload["edition"])
+    made = items.visible(home, caller.workspace, "model", corpus.id)
+    return [models.train_again(home, caller, model) for model in made if not corpus.has_result]
 
 
 def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
@@ -84,6 +109,7 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
     made = schema.items.alias()
     has_no_models = ~sa.exists().where(made.c.parent == corpus.id, made.c.kind == "model")
     if again := submission.resubmit(home, caller, corpus, options, has_no_models):
+        jobs.drop_next_upload(home, corpus)
         return again
     items.find(home, caller.workspace, "corpus", corpus.id)  # it may have been deleted instead
     files = (file._replace(edition=0, number=None) for file in opened.upload(home, corpus))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import sqlalchemy as sa
 
@@ -15,11 +15,13 @@ from webapp.store.schema import items
 
 SHARE, WIDGET, TYPING = "s_", "w_", "t_"  # how the kinds of key start; an id never does
 UNFINISHED = ("queued", "running")
+WHICH_SENDER = "which_sender"  # the code of a reading that waits for an answer
 
 
 class NextUpload(TypedDict):
     edition: int
-    bytes: int
+    bytes: int  # 0 in a model that waits to be trained on that edition
+    train: NotRequired[bool]  # whether the corpus's models are to be trained on it
 
 
 def upload_blob(identity: str, edition: int = 0) -> str:
@@ -112,6 +114,10 @@ class Item:
     @property
     def unfinished(self) -> bool:
         return self.state in UNFINISHED
+
+    @property
+    def asks_for_sender(self) -> bool:
+        return self.kind == "corpus" and bool(self.error and self.error["code"] == WHICH_SENDER)
 
     @property
     def base_model(self) -> str | None:

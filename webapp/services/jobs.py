@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from nextword.api.options import BASES
 from nextword.interface.messages import Problem
-from webapp.services import deletion, quotas
+from webapp.services import deletion, learned, quotas
 from webapp.services.installation import BUILTIN, Installation
-from webapp.services.items import UNFINISHED, Item, select
+from webapp.services.items import UNFINISHED, WHICH_SENDER, Item, select
 from webapp.store.schema import items, workspaces
 
 STALE_SECONDS = 7  # without a heartbeat, after which a job's worker is taken to be dead
@@ -91,6 +91,8 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
 
     `parent` is as it was when the job took it.
     """
+    if job.kind == "report" and parent:
+        summary = {**(summary or {}), "made_from": version_of(home, parent)}
     done = _held(job).values(state="ready", summary=summary, result_bytes=size, result_attempt=job.attempt)
     done = done.values(options=job.job_options, next_options=None, next_upload=None, progress=None)
     outdated = []
@@ -114,6 +116,11 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
     return True
 
 
+def version_of(home: Installation, item: Item) -> list[int | None]:
+    """It changes when a corpus or a model is made again, or learns a text."""
+    return [item.result_attempt, learned.revision_for(home, item) if item.kind == "model" else item.revision]
+
+
 def outdated_by_reading(home: Installation, corpus: Item) -> list[Item]:
     """The reports that describe its present reading. One that is still queued will describe the next."""
     return select(home, items.c.parent == corpus.id, items.c.kind == "report", items.c.state != "queued")
@@ -132,8 +139,26 @@ def drop_next_upload(home: Installation, job: Item) -> None:
             home.blobs.delete([job.job_upload])
 
 
+def end(home: Installation, job: Item, change: sa.Update) -> bool:
+    """Without a result. Models that were queued only for a corpus's new text stay as they are, with their copies."""
+    waiting = sa.select(items.c.id).where(
+        items.c.parent == job.id, items.c.kind == "model", items.c.state == "queued", items.c.next_upload.is_not(None)
+    )
+    with home.exclusively() as connection:
+        if not connection.execute(change).rowcount:
+            return False
+        if job.kind == "corpus" and (models := connection.scalars(waiting).all()):
+            copies = items.c.parent.in_(models) & (items.c.task == "screen") & items.c.next_upload.is_not(None)
+            spared = items.update().where(items.c.id.in_(models) | copies, items.c.state == "queued")
+            connection.execute(spared.values(**ended_as("cancelled")))
+    return True
+
+
 def fail(home: Installation, job: Item, problem: Problem) -> None:
-    if home.write(_held(job).values(error=problem.stored(), **ended_as("failed"))):
+    columns, is_question = ended_as("failed"), problem.code == WHICH_SENDER and job.kind == "corpus"
+    if is_question:  # the files are read again with the answer
+        del columns["next_upload"]
+    if end(home, job, _held(job).values(error=problem.stored(), **columns)) and not is_question:
         drop_next_upload(home, job)
     fail_orphans(home)
 

@@ -19,7 +19,7 @@ from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
 from webapp.services import attachments, deletion, items, naming, opened, screening, submission, work
 from webapp.services.installation import Installation
-from webapp.services.items import Item, Role
+from webapp.services.items import Item, NextUpload, Role
 from webapp.services.uploads import Upload
 from webapp.services.workspaces import Caller
 from webapp.store import schema
@@ -76,20 +76,21 @@ def never_of(home: Installation, model: Item) -> list[str]:
     return model.never or []
 
 
-def train_again(home: Installation, caller: Caller, model: Item) -> Item:
+def train_again(home: Installation, caller: Caller, model: Item, waits_for: NextUpload | None = None) -> Item:
     """On its corpus as that is now, with the same options. It keeps its id and keys, and serves meanwhile."""
     if not model.parent:
         raise Problem("not_available", "This model has no corpus to be trained on.")
-    if not (again := submission.resubmit(home, caller, model, model.options)):
+    if not (again := submission.resubmit(home, caller, model, model.options, next_upload=waits_for)):
         raise items.missing("model")
-    screening.renew(home, model)
+    screening.renew(home, model, waits_for)
     return again
 
 
-def train_all_again(home: Installation, caller: Caller, corpus: Item) -> None:
+def train_on_addition(home: Installation, caller: Caller, corpus: Item, edition: int) -> None:
+    """Each waits until the new text is read. If that is refused, one that was ready stays as it is."""
     for model in items.visible(home, caller.workspace, "model", corpus.id):
-        if model.has_result:
-            train_again(home, caller, model)
+        if model.has_result or model.unfinished:
+            train_again(home, caller, model, None if model.unfinished else NextUpload(edition=edition, bytes=0))
 
 
 def for_autocomplete(

@@ -23,6 +23,10 @@ class EvaluationReport(Evaluation, kw_only=True):
     skipped: list[Message]
 
 
+class RowsSummary(Result):
+    columns: list[str]  # that were scored
+
+
 class ModelSummary(Facts, kw_only=True):
     notes: list[Message]
     held_out: HeldOut | None

@@ -8,7 +8,7 @@ from nextword.api.options import Confidence, Context, RowOptions
 from nextword.interface.messages import Problem
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import Options, about, parse
-from webapp.services import corpora, deletion, items, screening, submission
+from webapp.services import corpora, deletion, items, jobs, screening, submission
 from webapp.services.installation import Installation
 from webapp.services.items import Item
 from webapp.services.uploads import Upload
@@ -58,6 +58,16 @@ def measure(
     settings = {**options.chosen(), "model": model.ref}
     name, served = items.tidy_name(files[0].name), screening.served(home, model)
     return submission.submit(home, caller, options.task, name, settings, parent=served, files=files)
+
+
+def is_outdated(home: Installation, report: Item) -> bool:
+    """Whether the corpus or model that it describes has changed since."""
+    parent = items.by_id(home, report.parent) if report.parent and report.has_result else None
+    if not parent:
+        return False
+    if made_from := (report.summary or {}).get("made_from"):
+        return made_from != jobs.version_of(home, parent)
+    return report.edition != parent.edition  # all that an older report tells
 
 
 def sweep(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:

@@ -12,7 +12,7 @@ from nextword.api.options import Wishes, cannot_be_screened
 from nextword.interface.messages import Problem
 from webapp.services import items, submission
 from webapp.services.installation import Installation
-from webapp.services.items import Item, Role
+from webapp.services.items import Item, NextUpload, Role
 from webapp.services.records import SCREENING_RULE, Screening
 from webapp.services.workspaces import Caller
 from webapp.store import schema
@@ -110,11 +110,12 @@ def _remake(home: Installation, model: Item, copy: Item, wishes: Wishes) -> bool
     return submission.resubmit(home, owner, copy, options, *_unchanged(copy), keep=still_safe) is not None
 
 
-def renew(home: Installation, model: Item) -> None:
+def renew(home: Installation, model: Item, waits_for: NextUpload | None = None) -> None:
     """Of a model that is being trained again. Its copy, if it has one, waits for it and serves meanwhile."""
     owner = Caller(model.workspace, None)
     while copy := copy_of(home, model):
-        if submission.resubmit(home, owner, copy, _job_options(home, model, wishes_of(copy)), *_unchanged(copy)):
+        options, only_for = _job_options(home, model, wishes_of(copy)), None if copy.unfinished else waits_for
+        if submission.resubmit(home, owner, copy, options, *_unchanged(copy), next_upload=only_for):
             return
 
 

@@ -86,7 +86,7 @@ def resubmit(
     """
     again = items.update().where(items.c.id == item.id, *conditions)
     again = again.values(next_options=options, **restarted())
-    again = again.values(**columns) if columns else again
+    again = again.values({"next_upload": None, **columns})
     if not (keep and item.has_result):
         again = again.values(options=options)
     if not keep:
@@ -105,7 +105,7 @@ def restarted() -> dict[str, object]:
 def started_over(options: Mapping[str, object]) -> dict[str, object]:
     """The same, where its result must not be used any more."""
     lost = {"summary": None, "result_attempt": None, "result_bytes": 0}
-    return {**restarted(), **lost, "options": options, "next_options": None}
+    return {**restarted(), **lost, "options": options, "next_options": None, "next_upload": None}
 
 
 def start_over(home: Installation, item: Item, options: Mapping[str, object]) -> None:
@@ -133,7 +133,7 @@ def cancel(home: Installation, item: Item) -> None:
     unfinished = items.update().where(items.c.id == item.id, items.c.state.in_(UNFINISHED))
     cause = Problem("cancelled", "This was cancelled.").stored() if item.has_result else None
     with home.even_if_full():
-        if home.write(unfinished.values(error=cause, **jobs.ended_as("cancelled"))):
+        if jobs.end(home, item, unfinished.values(error=cause, **jobs.ended_as("cancelled"))):
             jobs.drop_next_upload(home, item)
         jobs.fail_orphans(home)
 

@@ -221,6 +221,7 @@ def _take_out(
         doomed.append(items.result_blob(removal.text.id, 0))
     else:
         anew.append(corpus)
+        doomed += [corpus.job_upload] if corpus.next_upload and corpus.job_upload else []  # a copy that has the file
     for item in anew:
         change(item, {**submission.started_over(item.job_options), **changes.get(item.id, {})})
         doomed += [item.result, item.notes, *([item.upload] if item.id in changes else [])]

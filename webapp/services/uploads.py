@@ -17,6 +17,7 @@ class Upload(NamedTuple):
     stream: IO[bytes]
     edition: int = 0  # of the corpus, with which it came
     number: int | None = None  # with its edition, it tells the file from the others for good
+    size: int = 0  # once it is stored
 
 
 class Member(NamedTuple):
@@ -29,7 +30,7 @@ class Member(NamedTuple):
 
 def pack(path: Path, uploads: Iterable[Upload]) -> None:
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for place, (name, source, edition, number) in enumerate(uploads):
+        for place, (name, source, edition, number, _size) in enumerate(uploads):
             number = place if number is None else number
             folder = f"{number}-{edition}" if edition else number
             with archive.open(f"{folder}/{excerpt(name[-200:], 200)}", "w", force_zip64=True) as member:
@@ -59,7 +60,7 @@ def unpack(path: Path) -> Iterator[Upload]:
         for member in archive.infolist():
             name, edition, number = _named(member)
             with archive.open(member) as stream:
-                yield Upload(name, stream, edition, number)
+                yield Upload(name, stream, edition, number, member.file_size)
 
 
 def members(path: Path, opened: Container[str], size: int) -> Iterator[Member]:

@@ -9,7 +9,7 @@ from nextword.api.corpora import SplitSizes
 from nextword.interface.options import Value
 from nextword.interface.tables import Result
 from nextword.results import FileRead
-from webapp.services import jobs, models, opened, records, screening, sharing
+from webapp.services import jobs, models, opened, records, reports, screening, sharing
 from webapp.services.items import Item, Role
 from webapp.web.context import home
 from webapp.web.language import name_of, say
@@ -39,7 +39,7 @@ class Stage(Result):
 
 
 class Job(Result):
-    """A report; and what corpora and models have too."""
+    """What corpora, models and reports have in common."""
 
     id: str
     name: str
@@ -50,6 +50,11 @@ class Job(Result):
     place: int | None = None
     progress: Stage | None = None
     error: Cause | None = None
+
+
+class Report(Job):
+    outdated: bool | None = None  # its corpus or model has changed since
+    columns: list[str] | None = None  # of a table whose rows were scored
 
 
 class ScreeningState(Result):
@@ -104,7 +109,7 @@ def brief(item: Item) -> Any:
     if item.kind == "model" and item.role > Role.GUEST:
         told |= {"corpus": item.parent, "share_key": item.share_key, "widget_key": item.widget_key}
         told |= {"typing_key": item.typing_key, "downloadable": item.downloadable, "exact": item.exact_link}
-    answer = msgspec.convert(told, {"corpus": Corpus, "model": Model}.get(item.kind, Job))
+    answer = msgspec.convert(told, {"corpus": Corpus, "model": Model}.get(item.kind, Report))
     answer.progress = Stage(say(item.progress["stage"]), item.progress["fraction"]) if item.progress else None
     answer.error = _cause(item)
     return answer
@@ -113,6 +118,8 @@ def brief(item: Item) -> Any:
 def whole(item: Item) -> Any:
     answer = brief(item)
     answer.place = jobs.place(home(), item)
+    if item.kind == "report":
+        answer.outdated = reports.is_outdated(home(), item)
     if item.kind == "model" and item.role == Role.OWNER:
         answer.never = models.never_of(home(), item)
     if item.kind == "corpus" and item.has_result:

@@ -150,7 +150,7 @@ def search(corpus: Item) -> Any:
     "POST",
     "/api/corpora/<corpus>/sweeps",
     _("Try many n-gram models on a corpus."),
-    answers.Job,
+    answers.Report,
     202,
     reports.SweepOptions,
 )
@@ -339,7 +339,7 @@ def export(model: Item, suffix: str) -> Any:
     "POST",
     "/api/models/<model>/reports",
     _("Score or evaluate files, in the worker."),
-    answers.Job,
+    answers.Report,
     202,
     reports.MeasureOptions,
     ("file", "text"),
@@ -349,7 +349,7 @@ def measure(model: Item) -> Any:
     return _accepted(reports.measure(home(), caller(), model, uploaded(), request.form.get("text", ""), _form("text")))
 
 
-@operation("GET", "/api/reports/<report>", _("A report’s state."), answers.Job)
+@operation("GET", "/api/reports/<report>", _("A report’s state."), answers.Report)
 def show_report(report: Item) -> Any:
     return answers.whole(report)
 

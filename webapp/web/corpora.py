@@ -65,6 +65,7 @@ def show(corpus: Item, found: Matches | None = None) -> str:
         groups=models.comparable_groups(made),
         unmade=[model for model in made if not model.has_result],
         sweeps=sweeps,
+        sweep_names=reports.SWEEPS,
         addition=corpora.Addition,
         at_stake=[] if corpus.builtin else corpora.lost_by_reading_again(home(), corpus),
         reading=ReadingOptions,
@@ -95,6 +96,16 @@ def remove_text(corpus: Item, text: str) -> Any:
         return render_template("remove_text.html", corpus=corpus, text=found, holding=holding)
     texts.remove(home(), corpus, text)
     return go(url_for(".show", corpus=corpus.id, _anchor="texts"))
+
+
+@blueprint.post("/<corpus>/senders")
+@rules(cost=10, again=show)
+def choose_senders(corpus: Item) -> Any:
+    named = [name.strip() for name in request.form.getlist("sender") if name.strip()]
+    waiting = corpora.choose_senders(home(), caller(), corpus, None if "everyone" in request.form else named)
+    if waiting and request.form.get("then") == "type":
+        return go(url_for("playground.index", starting=waiting[0].id))
+    return go(url_for(".show", corpus=corpus.id))
 
 
 @blueprint.post("/<corpus>/read")

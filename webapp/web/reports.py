@@ -74,6 +74,11 @@ def show(report: Item) -> str:
     return render_template("reports/score.html", sheet=sheet, rows=rows, paging=paging, **shown)
 
 
+@blueprint.app_template_global()
+def is_outdated(item: Item) -> bool:
+    return item.kind == "report" and reports.is_outdated(home(), item)
+
+
 class Paging(NamedTuple):
     by: str
     way: str  # up or down

@@ -52,9 +52,10 @@ class Job:
             for upload in unpack(self.folder / source):
                 self.monitor.report(message("Reading the files"))
                 if self.edition is None or upload.edition <= self.edition:
-                    yield File(upload.name, upload.stream, in_folder="/" in upload.name)
+                    yield File(upload.name, upload.stream, in_folder="/" in upload.name, size=upload.size)
 
-        return nextword.read(chain(files(), more), limits=ReadingLimits(self.limits.unpacked_mb * 10**6), **options)
+        limits = ReadingLimits(self.limits.unpacked_mb * 10**6)
+        return nextword.read(chain(files(), more), limits=limits, monitor=self.monitor, **options)
 
     def copy(self, upload: Upload) -> Path:
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as copy:
@@ -182,10 +183,10 @@ def score(job: Job) -> None:
     model.scoresheet(text, job.options.get("context")).save(job.folder / "result")
 
 
-def score_rows(job: Job) -> None:
+def score_rows(job: Job) -> records.RowsSummary:
     """The rows of several files are numbered on."""
     model, how = job.model(), parse(RowOptions, job.options, strict=False)
-    context = job.options.get("context", "sentence")
+    context, summary = job.options.get("context", "sentence"), records.RowsSummary([])
 
     def scored() -> Iterator[tuple[list[Row], list[str]]]:
         done = tokens = 0
@@ -195,9 +196,12 @@ def score_rows(job: Job) -> None:
                 rows = rows_of(model.predictor, batch, done, context, how.lines)
                 done, tokens = done + len(rows), tokens + sum(max(row.token_count, 1) for row in rows)
                 job.check_tokens(tokens)
+                if batch.column and batch.column not in summary.columns:
+                    summary.columns.append(batch.column)
                 yield rows, batch.texts
 
     Rowsheet.of(scored()).save(job.folder / "result")
+    return summary
 
 
 def evaluate(job: Job) -> None:

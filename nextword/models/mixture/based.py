@@ -1,6 +1,7 @@
 """A person's own model on top of a base."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,9 +18,20 @@ from nextword.system.container import require
 OWN, BASE = "own", "base"  # the first two parts
 
 
+_MERGED = """\
+# Two models in one table. Each n-gram that is listed has the mixture's own probability. For all others a table has one
+# back-off weight, where the mixture asks both models anew. So this file's perplexity {gap}.
+"""
+
+
+def _in_words(gap: float | None) -> str:
+    return "differs from the model's" if gap is None else f"differs from the model's, by {gap:+.1%} on held-out text"
+
+
 class Fit(NamedTuple):
     share: float  # the base's mean weight
     tokens: int  # on which that was found; 0 if it was given, or is the default
+    arpa_gap: float | None = None  # by which share its ARPA form's perplexity is higher, on held-out text
 
 
 class _Description(msgspec.Struct):
@@ -54,7 +66,14 @@ class Based(Mixture):
         tables = [model for model, _ in self.parts if isinstance(model, NgramModel)]
         return tables if len(tables) == len(self.parts) else []
 
+    @property
+    def merges(self) -> bool:
+        return bool(self._tables())
+
     def arpa_text(self) -> Iterable[bytes]:
+        return chain([_MERGED.format(gap=_in_words(self.fit.arpa_gap)).encode()], self.as_one_table().arpa_text())
+
+    def as_one_table(self) -> NgramModel:
         from nextword.models.ngram.merging import merged
 
         def weigh(signals: list[np.ndarray]) -> np.ndarray:
@@ -63,7 +82,7 @@ class Based(Mixture):
 
         if not (tables := self._tables()):
             raise no_arpa()
-        return NgramModel(merged(tables, self.vocabulary, weigh)).arpa_text()
+        return NgramModel(merged(tables, self.vocabulary, weigh))
 
     def underlying(self) -> Model | None:
         return None if self.part(BASE).kind == "words" else self.part(BASE)
@@ -76,7 +95,16 @@ class Based(Mixture):
             own = self.part(OWN)
             own.describe(facts)
             facts.kind, own_size = own.kind, own.vocabulary.size
-        facts.base = BaseFacts(kind, beneath.language, beneath.weights, *self.fit, own_size, bool(self._tables()))
+        facts.base = BaseFacts(
+            kind,
+            beneath.language,
+            beneath.weights,
+            self.fit.share,
+            self.fit.tokens,
+            own_size,
+            self.merges,
+            self.fit.arpa_gap,
+        )
 
     def keeping(self, kept: np.ndarray) -> "Based":
         return Based(super().keeping(kept), self.fit)

@@ -89,7 +89,7 @@ class Written(Based):
         if facts.base and self.additions.weights:
             facts.base.weights = self.additions.weights
             facts.base.kind = "model" if self.underlying() else "pretrained"
-            facts.base.share, facts.base.fitted_on = self.additions.transformer_fit or self.fit
+            facts.base.share, facts.base.fitted_on = (self.additions.transformer_fit or self.fit)[:2]
 
     def keeping(self, kept: np.ndarray) -> "Written":
         counted = super().keeping(kept)

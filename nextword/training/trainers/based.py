@@ -21,6 +21,7 @@ from nextword.models.mixture.model import Member, Mixture, joined
 from nextword.models.ngram.model import NgramModel
 from nextword.models.options import TrainingOptions
 from nextword.models.progress import Monitor
+from nextword.scoring.figures import perplexity_of
 from nextword.training.trainers.base import Trainer
 from nextword.training.trainers.bases import Base
 from nextword.training.trainers.ngram import train_table
@@ -184,7 +185,22 @@ class BasedTrainer(Trainer):
     def final(self) -> Based:
         _ = self._fitted
         own, self.run = self.own.final(), self.own.run
-        return self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)
+        model = self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)
+        if model.merges:
+            model.fit = model.fit._replace(arpa_gap=self._arpa_gap())
+        return model
+
+    def _arpa_gap(self) -> float | None:
+        """One table is exact only for the n-grams that it lists, so this needs a model that has not seen the text."""
+        eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
+        if not len(parts.test):
+            return None
+        rest = replace(self.corpus, stream=sample(parts.train, eos, _COUNTED))
+        own = self.kind(rest, unsplit(rest), self.options, Monitor()).final()
+        mixture = self._mixture(own, self.base.model, rest.stream, self.vocabulary)
+        test = self.ids[sample(parts.test, eos, _TEST)]
+        exact, merged = (perplexity_of(each, test).perplexity for each in (mixture, mixture.as_one_table()))
+        return merged / exact - 1 if exact and merged else None
 
 
 def _seen(corpus: Corpus, stream: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Mail: from a mailbox to what each sender wrote."""

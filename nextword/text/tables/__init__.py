@@ -1,0 +1,1 @@
+"""Tables and JSON. Corpora and rows both read them through `cells.texts_in`."""
