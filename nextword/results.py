@@ -48,7 +48,7 @@ class Suggestion(Valued):
     word: str
     replace: int
     insert: str
-    match: str  # exact, typo, or typed: earlier in the text
+    match: str  # exact, typo, pinyin, or typed: earlier in the text
     space: bool
 
 
@@ -59,6 +59,39 @@ class Completion(Result):
     confidence: float | None = None  # how likely the phrase is to be right
     spaced_marks: str = ""  # closing marks that its language writes with a space before them, as French does “?”
     degraded: bool = False  # the transformer was away or busy, so only the other parts spoke
+
+
+class Spelling(Result):
+    """One word that may have been meant."""
+
+    word: str
+    slip: float  # the chance of typing what was typed, if this was meant
+    probability: float  # the model's, for this word and those that follow
+    product: float
+
+
+class Change(Result):
+    start: int  # code points in the text that was sent
+    end: int
+    typed: str
+    word: str
+    candidates: list[Spelling]  # best first; what was typed is among them
+    following: str  # the words after it that `probability` covers
+
+
+class Correction(Result):
+    text: str
+    changes: list[Change]
+
+
+class Candidate(Result):
+    text: str
+    probability: float  # among those that were found
+
+
+class Conversion(Result):
+    text: str
+    candidates: list[Candidate]  # best first
 
 
 class Zero(Result):
@@ -174,6 +207,7 @@ class Bigrams(Result):
     counts: list[list[int]]
     probabilities: list[list[float]]
     reconstituted: list[list[float]]  # probability × C
+    unknown: list[str] | None = None  # the words that the model lacks, which have the figures of `<unk>`
 
 
 class Equation(Result):

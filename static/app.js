@@ -104,9 +104,18 @@ const nextword = (() => {
   // A form that runs by itself keeps its input in the history, so that Back shows the result of what the fields hold.
   const restoring = document.querySelector("form[data-restores]");
   restoring?.addEventListener("htmx:beforeRequest", () => history.replaceState([...new FormData(restoring)], ""));
+  // So does a change of language, which loads the page anew.
+  const CARRIED = "nextword-carried";
+  on("submit", "header form", quietly(() => restoring && sessionStorage.setItem(CARRIED, JSON.stringify([...new FormData(restoring)]))));
+  const carried = quietly(() => {
+    const stored = sessionStorage.getItem(CARRIED);
+    sessionStorage.removeItem(CARRIED);
+    return JSON.parse(stored);
+  });
   addEventListener("pageshow", ({ persisted }) => restoring && !persisted && setTimeout(() => {
-    for (const field of Array.isArray(history.state) ? restoring.elements : []) {
-      const values = history.state.filter(([name]) => name === field.name).map(([, value]) => value);
+    const state = carried() || history.state;
+    for (const field of Array.isArray(state) ? restoring.elements : []) {
+      const values = state.filter(([name]) => name === field.name).map(([, value]) => value);
       if (field.type === "checkbox") field.checked = values.includes(field.value);
       else if (values.length && field.type !== "hidden") field.value = values[0];
     }

@@ -175,6 +175,19 @@ class LanguageModel:
         """The arithmetic behind the probability of `token` after `text`, or of the token at `position` within it."""
         return self.predictor.explain(options.ExplainQuery(text, token, position, context, lines, k))
 
+    def correct(self, text: str = "") -> results.Correction:
+        """`text` with its spelling mended, and the `changes`, each with its candidates and their arithmetic."""
+        from nextword.tasks.spelling import correct
+
+        return correct(self.predictor, options.TextQuery(text).text)
+
+    def pinyin(self, text: str = "", k: int = 5) -> results.Conversion:
+        """`text` with its pinyin in characters, and the `k` best `candidates`. It needs neither tones nor spaces."""
+        from nextword.tasks.pinyin import convert
+
+        query = options.PinyinQuery(text, k)
+        return convert(self.predictor, query.text, query.k)
+
     def neighbours(self, text: str = "", k: int = 10) -> results.Neighbours:
         """The words whose vectors are nearest to that of the word `text`. Only a network has vectors."""
         from nextword.models.vectors import Vectors

@@ -1,5 +1,6 @@
 """The way in: the list and the ghost text for a draft."""
 
+from nextword.completion.characters import characters_for
 from nextword.completion.completer import Completer
 from nextword.completion.ghost import ghost_text
 from nextword.completion.suggestions import suggestions_for
@@ -14,6 +15,8 @@ from nextword.text.never import Never
 def complete(predictor: Predictor, query: CompleteQuery, never: Never) -> Completion:
     """Typing goes on while a transformer is away or busy, and the answer says so."""
     completer = Completer(predictor, query.text, query.reply_to, never)
+    if characters := characters_for(completer, query.k):
+        return Completion(characters, "", predictor.tokenizer.mode)
     try:
         if predictor.answers_in_time():
             return _completion(completer, query)

@@ -70,6 +70,13 @@ class Vocabulary:
     def is_alphabet(self) -> bool:
         return self.tokenizer.mode == "char" and len(self) < 500
 
+    @cached_property
+    def is_chinese(self) -> bool:
+        """Most of its words are in Han characters, and hardly any in kana."""
+        han = bisect_left(self.words, "\uf900") - bisect_left(self.words, "\u3400")
+        kana = bisect_left(self.words, "\u3100") - bisect_left(self.words, "\u3041")
+        return han > self.offered.sum() / 2 and kana < han / 20
+
     @property
     def markers(self) -> list[int]:
         return [self.bos, self.eos, self.unk]

@@ -3,30 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from nextword.api import functions
 from nextword.api.language_model import LanguageModel
 from nextword.corpus.corpus import Corpus
 from nextword.corpus.split import head, sample, split
 from nextword.interface.messages import Message, message
+from nextword.lessons.experiment import as_text
 from nextword.lessons.figures import Figure, chart, remark, table
 from nextword.models.progress import Monitor
 from nextword.models.transformer import finding, source
-from nextword.text.spacing import join
 
 _LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much
 SECONDS = 4  # for each network
-
-
-def _as_text(corpus: Corpus, stream: np.ndarray) -> str:
-    vocabulary = corpus.vocabulary
-    sentences = np.split(stream, np.flatnonzero(stream == vocabulary.eos)[:-1] + 1)
-    written = (
-        [vocabulary.shown(token, ids[:at]) for at, token in enumerate(ids[:-1])]
-        for ids in map(np.ndarray.tolist, sentences)
-    )
-    return "\n".join(join(vocabulary.tokenizer, tokens) for tokens in written)
 
 
 def _contestants(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> Iterator[tuple[Message, LanguageModel]]:
@@ -49,8 +37,8 @@ def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figu
         return [
             remark(message("This corpus is too small or too repetitive to hold text out. Type a text to measure on."))
         ]
-    tested, rows = text if text.strip() else _as_text(corpus, sample(parts.test, eos, _TESTED)), []
-    for name, model in _contestants(corpus, _as_text(corpus, parts.train), seed, monitor):
+    tested, rows = text if text.strip() else as_text(corpus, sample(parts.test, eos, _TESTED)), []
+    for name, model in _contestants(corpus, as_text(corpus, parts.train), seed, monitor):
         monitor.report(message("Scoring the text"))
         sheet = model.scoresheet(tested, "document", "keep")
         figures, unknown = sheet.about.figures, f"{1 - sheet.known.mean():.1%}"

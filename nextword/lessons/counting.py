@@ -6,7 +6,7 @@ import numpy as np
 
 from nextword.completion.generating import drawn
 from nextword.interface.messages import message
-from nextword.lessons.experiment import COPIED, Experiment
+from nextword.lessons.experiment import COPIED, Experiment, sentences_of
 from nextword.lessons.figures import Figure, chart, passages, remark, table
 from nextword.models.base import Passage
 from nextword.models.ranking import top
@@ -45,6 +45,7 @@ def distribution(run: Experiment) -> list[Figure]:
             [message("Token"), message("Context"), message("Probability"), message("Product so far")],
             [(word, run.context(at, 2), p, product) for at, (word, p, product) in enumerate(steps)],
         ),
+        run.smoothed(probabilities),
     ]
 
 
@@ -58,22 +59,30 @@ def counting(run: Experiment) -> list[Figure]:
     followers = [
         (run.vocabulary.words[w], round(shares[w] * counts.total[1, at]), float(shares[w])) for w in top(shares, 10)
     ]
+    listed = table(
+        message("What followed “%(text)s”", text=run.context(at, 1)), [message("Token"), "c", "c / C"], followers
+    )
     return [
-        table(
-            message("What followed “%(text)s”", text=run.context(at, 1)),
-            [message("Token"), "c", "c / C"],
-            followers,
-        ),
+        *(run.unseen_context() or [listed]),
         table(
             message("Estimates for “%(word)s”, with more and more context", word=run.words[at]),
             [message("Order"), message("Context"), "c", "C", "c / C"],
             rows,
+        ),
+        remark(
+            message(
+                "At order 1 the estimate rests on %(first)s cases, and at order %(order)s on %(last)s.",
+                first=rows[0][3],
+                order=rows[-1][0],
+                last=rows[-1][3],
+            )
         ),
     ]
 
 
 def generation(run: Experiment) -> list[Figure]:
     texts, shares, silent = [], [], []
+    whole = {tuple(each[:-1].tolist()) for each in sentences_of(run.bench.parts.train, run.vocabulary.eos)}
     for order in range(1, ORDERS + 1):
         predictor, random = Predictor(run.bench.model(order, "mle")), np.random.default_rng(run.seed)
         query = GenerateQuery(run.prompt, max_tokens=40)
@@ -81,7 +90,7 @@ def generation(run: Experiment) -> list[Figure]:
         if not samples:
             silent.append(order)
             continue
-        marks = [_copied(run, [path.state.history.tokens[-1] for path in paths]) for paths in samples]
+        marks = [_copied(run, paths[-1].state.history.tokens, whole)[-len(paths) :] for paths in samples]
         shares.append((order, float(np.concatenate(marks).mean())))
         for paths, copied in list(zip(samples, marks, strict=True))[:_SHOWN]:
             spans = [(run.prompt, False)]
@@ -94,15 +103,22 @@ def generation(run: Experiment) -> list[Figure]:
     )
     title = message("How much of %(count)s generated sentences is copied", count=_SENTENCES)
     return [
-        passages(message("Marked stretches of %(count)s tokens or more stand in the corpus", count=COPIED), texts),
+        passages(
+            message("Marked: a whole sentence of the corpus, or %(count)s of its tokens in a row", count=COPIED), texts
+        ),
         chart("bar", title, message("Order"), message("Share of tokens"), [("", shares)]),
         *([remark(nothing)] if silent else []),
     ]
 
 
-def _copied(run: Experiment, tokens: list[int]) -> np.ndarray:
-    counts = run.bench.counts_for(np.array([run.vocabulary.unk, *tokens, run.vocabulary.eos], np.int32))
+def _copied(run: Experiment, history: tuple[int, ...], whole: set[tuple[int, ...]]) -> np.ndarray:
+    """For each token of the last sentence, which includes the reader's opening."""
+    eos = run.vocabulary.eos
+    tokens = sentences_of(np.array([*history, eos], np.int32), eos)[-1]
+    if tuple(tokens[:-1].tolist()) in whole:
+        return np.ones(len(tokens) - 1, bool)
+    counts = run.bench.counts_for(np.append(np.int32(run.vocabulary.unk), tokens))
     ends = np.flatnonzero(counts.count[COPIED - 1, 1:-1])
-    copied = np.zeros(len(tokens), bool)
+    copied = np.zeros(len(tokens) - 1, bool)
     copied[np.maximum(ends[:, None] - np.arange(COPIED), 0)] = True
     return copied

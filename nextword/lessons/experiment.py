@@ -5,16 +5,38 @@ from dataclasses import replace
 import numpy as np
 
 from nextword.corpus.corpus import Corpus
-from nextword.corpus.split import head
-from nextword.interface.messages import message
+from nextword.corpus.split import head, sample, split
+from nextword.interface.messages import Message, message
 from nextword.lessons.figures import Figure, remark
 from nextword.models.base import Passage
 from nextword.text.scripts import is_word
+from nextword.text.spacing import join
+from nextword.text.tokenizer import UNK
 from nextword.training.sweep import Workbench
 
 LARGEST = 1_000_000  # tokens of a corpus that a lesson uses
 COPIED = 6  # a run of this many tokens that the corpus also has counts as copied
 _LONGEST = 60  # tokens of the reader's sentence
+_SHORT = range(7, 12)  # tokens of an example
+_SEARCHED, _COMPARED = 20_000, 100  # tokens in which one is sought, and the sentences whose counts are looked at
+
+
+def _last_word(words: list[str]) -> int:
+    """It, rather than a full stop, is the one to predict."""
+    return max((at for at, word in enumerate(words[:-1]) if is_word(word)), default=0)
+
+
+def sentences_of(stream: np.ndarray, eos: int) -> list[np.ndarray]:
+    return np.split(stream, np.flatnonzero(stream == eos)[:-1] + 1)
+
+
+def as_text(corpus: Corpus, stream: np.ndarray) -> str:
+    vocabulary = corpus.vocabulary
+    written = (
+        [vocabulary.shown(token, ids[:at]) for at, token in enumerate(ids[:-1])]
+        for ids in map(np.ndarray.tolist, sentences_of(stream, vocabulary.eos))
+    )
+    return "\n".join(join(vocabulary.tokenizer, tokens) for tokens in written)
 
 
 class Experiment:
@@ -26,35 +48,86 @@ class Experiment:
         used = replace(corpus, stream=head(corpus.stream, vocabulary.eos, LARGEST))
         self.bench = Workbench(used, COPIED, whole=not holding_out)
         self.test, self.holding_out = self.bench.parts.test, holding_out
+        self.seen = self.bench.orders[0].count > 0
+        self.notes: list[Figure] = []
         typed = vocabulary.tokenizer.tokenize(text)
         if len(typed.ids):
             length = min(int((typed.ids == 0).argmax()), _LONGEST)
-            self.sentence = np.append(vocabulary.encode(typed)[:length], np.int32(vocabulary.eos))
+            written = np.append(vocabulary.encode(typed)[:length], np.int32(vocabulary.eos))
             self.words = [vocabulary.tokenizer.normalise(typed.types[at]) for at in [*typed.ids[:length], 0]]
+            if len(typed.ids) > length + 1:
+                self._note(message("Only your first sentence is used here, up to %(limit)s tokens.", limit=_LONGEST))
         else:
-            self.sentence = self._example()
-            self.words = [vocabulary.words[token] for token in self.sentence]
-        # The last word, rather than a full stop, is the one to predict.
-        self.last = max((at for at, word in enumerate(self.words[:-1]) if is_word(word)), default=0)
+            written = self._example(split(used, forget=False).test if len(self.test) else self.bench.parts.train)
+            self.words = [vocabulary.words[token] for token in written]
+        self.sentence = self._as_counted(written)
+        self.last = _last_word(self.words)
+        unseen = [word for word, token in zip(self.words, self.sentence, strict=True) if token == vocabulary.unk]
+        if unseen:
+            self._note(
+                message("Words with a * are unseen: the counts lack them, so each is taken as %(marker)s.", marker=UNK)
+            )
+            self.words = [word + "*" * (word in unseen) for word in self.words]
 
-    def _example(self) -> np.ndarray:
-        """A sentence of common words has counts worth looking at. A held-out one should have both kinds of zero."""
-        vocabulary, model = self.vocabulary, self.bench.model(2)
-        stream = head(self.test if len(self.test) else self.bench.parts.train, vocabulary.eos, 20_000)
-        sentences = np.split(stream, np.flatnonzero(stream == vocabulary.eos)[:-1] + 1)
-        plain = [each for each in sentences if 7 <= len(each) <= 12 and vocabulary.offered[each[:-2]].all()][:100]
+    def _note(self, text: Message) -> None:
+        self.notes.append(remark(text))
 
-        def worth(sentence: np.ndarray) -> tuple[bool, float]:
-            has_both = bool(len(self.test)) and any(not C for _, C in self.trigram_counts(sentence))
-            return has_both, model.probabilities(Passage(sentence)).min()
+    def _as_counted(self, sentence: np.ndarray) -> np.ndarray:
+        return np.where(self.seen[sentence], sentence, np.int32(self.vocabulary.unk))
 
-        return max(plain, key=worth, default=head(sentences[0], vocabulary.eos, 30))
+    def _last_word(self, sentence: np.ndarray) -> int:
+        return _last_word([self.vocabulary.words[token] for token in sentence])
+
+    def _example(self, stream: np.ndarray) -> np.ndarray:
+        """A whole sentence whose counts show the point: short, of seen words, with a choice of last words."""
+        eos, model = self.vocabulary.eos, self.bench.model(2)
+        sentences = sentences_of(sample(stream, eos, _SEARCHED), eos)
+
+        def plainness(sentence: np.ndarray) -> tuple[int, float]:
+            off_length = max(_SHORT.start - len(sentence), len(sentence) - _SHORT.stop, 0)
+            return off_length + 2 * int((~self.seen[sentence]).sum()), -self.vocabulary.offered[sentence].mean()
+
+        def worth(written: np.ndarray) -> tuple[bool, bool, int, float]:
+            sentence, at = self._as_counted(written), self._last_word(written)
+            counts = self.bench.counts_for(sentence)
+            has_both_zeros = bool(len(self.test)) and any(not C for _, C in self.trigram_counts(sentence))
+            choices = sum(counts.count[length, at] < counts.total[length, at] for length in (1, 2) if length <= at + 1)
+            return bool(counts.total[1, at]), has_both_zeros, choices, model.probabilities(Passage(sentence)).min()
+
+        ranked = sorted(sentences, key=plainness)
+        return head(max(ranked[: max(len(ranked) // 4, 4)][:_COMPARED], key=worth), eos, 2 * _LONGEST)
 
     def trigram_counts(self, sentence: np.ndarray) -> list[tuple[int, int]]:
         """c and C of each token."""
         counts, places = self.bench.counts_for(sentence), np.arange(len(sentence))
         longest = np.minimum(places + 1, 2), places
         return [(int(c), int(C)) for c, C in zip(counts.count[longest], counts.total[longest], strict=True)]
+
+    def unseen_context(self) -> list[Figure]:
+        """A note, if the token before the last word has no counts."""
+        if self.bench.counts_for(self.sentence).total[1, self.last]:
+            return []
+        told = message(
+            "The counts never have “%(text)s”, so nothing was seen to follow it, and counting alone gives no estimate.",
+            text=self.context(self.last, 1),
+        )
+        return [remark(told)]
+
+    def smoothed(self, probabilities: np.ndarray) -> Figure:
+        """Says how the trigram model differs from plain counting, at the first token."""
+        c, C = self.trigram_counts(self.sentence)[0]
+        return remark(
+            message(
+                "This model is smoothed, by modified Kneser-Ney, as lesson 4 explains. It "
+                "gives “%(word)s” %(smoothed)s "
+                "at the start, where counting alone gives %(c)s / %(total)s = %(counted)s.",
+                word=self.words[0],
+                smoothed=f"{probabilities[0]:.4g}",
+                c=c,
+                total=C,
+                counted=f"{c / C:.4g}",
+            )
+        )
 
     def context(self, at: int, length: int) -> str:
         return " ".join(["<s>", *self.words[:at]][-length:]) if length else "—"

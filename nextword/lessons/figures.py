@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
 from nextword.interface.messages import Message
+from nextword.results import Working
 
 Label = Message | str
 
@@ -46,7 +47,13 @@ class Passages(TypedDict):
     passages: list[Passage]
 
 
-Figure = Table | Chart | Remark | Passages
+class Arithmetic(TypedDict):
+    type: Literal["arithmetic"]
+    title: Message
+    workings: list[tuple[Message, Working]]
+
+
+Figure = Table | Chart | Remark | Passages | Arithmetic
 
 
 def table(title: Message, head: Sequence[Label], rows: Iterable[Sequence[Any]]) -> Table:
@@ -88,3 +95,7 @@ def passages(title: Message, items: Iterable[tuple[Message, list[tuple[str, bool
         "title": title,
         "passages": [{"label": label, "spans": spans} for label, spans in items],
     }
+
+
+def arithmetic(title: Message, workings: list[tuple[Message, Working]]) -> Arithmetic:
+    return {"type": "arithmetic", "title": title, "workings": workings}

@@ -7,7 +7,7 @@ import numpy as np
 from nextword.corpus.split import sample
 from nextword.interface.messages import message
 from nextword.lessons.experiment import Experiment
-from nextword.lessons.figures import Figure, chart, remark, table
+from nextword.lessons.figures import Figure, arithmetic, chart, remark, table
 from nextword.models.base import Passage
 from nextword.models.ngram.smoothers import SMOOTHERS
 from nextword.results import Fitted
@@ -16,6 +16,7 @@ from nextword.scoring.ranking import ranking_figures
 from nextword.training.sweep import ORDERS
 
 _TAUGHT = "mle add-one add-delta jelinek-mercer katz good-turing kneser-ney modified-kneser-ney".split()
+_ROUNDING = 1e-5  # of a stored probability
 _TYPED = 1_500  # held-out tokens
 
 
@@ -75,29 +76,51 @@ def _zeros_by_order(run: Experiment) -> list[Figure]:
 
 
 def smoothing(run: Experiment) -> list[Figure]:
-    history, word = run.sentence[: run.last].tolist(), run.sentence[run.last]
-    seen, rows = run.bench.model(2, "mle").distribution(history) > 0, []
+    history, word = run.sentence[: run.last].tolist(), int(run.sentence[run.last])
+    counted = run.bench.model(2, "mle").distribution(history)
+    rows, bars, workings, gaining = [], [], [], []
     for name in _TAUGHT:
-        model = run.bench.model(2, name)
+        model, label = run.bench.model(2, name), message(SMOOTHERS[name].label)
         scores = model.distribution(history)
-        shares = float(scores[seen].sum()), float(scores[~seen].sum()), float(scores[word])
+        has_estimate = bool(scores.any())
         held_out = [perplexity_of(model, run.test).perplexity_known or "∞"] if len(run.test) else []
-        rows.append((message(SMOOTHERS[name].label), *shares, *held_out, _fitted(model.table.fitted[1])))
+        bars.append((label, float(scores[counted > 0].sum()), float(scores[counted == 0].sum())))
+        rows.append(
+            (
+                label,
+                float(scores[word]) if has_estimate else None,
+                *held_out,
+                bars[-1][2],
+                _fitted(model.table.fitted[1]),
+            )
+        )
+        workings.append((label, model.explain(model.recall(history), word)))
+        gaining += [label] if scores[word] > counted[word] * (1 + _ROUNDING) > 0 else []
     kept, given = message("Tokens seen there"), message("All other tokens")
     measured = [message("Perplexity of known words")] if len(run.test) else []
+    gains = message(
+        "“%(word)s” was seen there, and yet gains by: %(names)s. Smoothing moves probability among the seen tokens "
+        "too, and not only to the unseen.",
+        word=run.words[run.last],
+        names=gaining,
+    )
     return [
+        *run.unseen_context(),
         chart(
             "bar",
             message("Where the probability goes after “%(text)s”", text=run.context(run.last, 1)),
             message("Smoothing"),
             message("Probability"),
-            [(kept, [row[:2] for row in rows]), (given, [(row[0], row[2]) for row in rows])],
+            [(kept, [bar[:2] for bar in bars]), (given, [(bar[0], bar[2]) for bar in bars])],
         ),
         table(
             message("Bigram models of the same counts"),
-            [message("Smoothing"), kept, given, f"P({run.words[run.last]})", *measured, message("Parameters")],
+            [message("Smoothing"), f"P({run.words[run.last]})", *measured, given, message("Parameters")],
             rows,
         ),
+        *([remark(gains)] if gaining else []),
+        *([] if len(run.test) else [remark(message("With no held-out text, δ and λ keep their defaults."))]),
+        arithmetic(message("The arithmetic of each, with every term"), workings),
     ]
 
 
@@ -119,26 +142,36 @@ def perplexity(run: Experiment) -> list[Figure]:
                 share=_unknown_share(run, run.sentence),
             )
         ),
+        run.smoothed(probabilities),
         *(_against_keys(run) if len(run.test) else []),
     ]
 
 
 def _against_keys(run: Experiment) -> list[Figure]:
+    """A list saves hardly a key of Chinese, whose words are a character or two. There it is judged by what it lists."""
     typed, series = sample(run.test, run.vocabulary.eos, _TYPED), []
+    by_list = run.vocabulary.is_chinese or run.vocabulary.tokenizer.mode == "char"
     for name in ("add-one", "witten-bell", "modified-kneser-ney"):
-        models = {f"n={order}": run.bench.model(order, name) for order in (1, 2, 3)}
-        points = [
-            (
-                perplexity_of(model, typed).perplexity_known,
-                ranking_figures(model, Passage(typed)).keystroke_savings,
-                label,
-            )
-            for label, model in models.items()
-        ]
+        points = []
+        for order in (1, 2, 3):
+            model = run.bench.model(order, name)
+            ranking = ranking_figures(model, Passage(typed))
+            worth = ranking.top5 if by_list else ranking.keystroke_savings
+            points.append((perplexity_of(model, typed).perplexity_known, worth, f"n={order}"))
         series.append((message(SMOOTHERS[name].label), points))
-    title, share = message("Does a lower perplexity save more keys?"), _unknown_share(run, typed)
+    measure = message("Top-5 accuracy") if by_list else message("Keystroke savings")
+    every = sorted((point for _, points in series for point in points), key=lambda point: point[0] or math.inf)
+    found = message(
+        "%(measure)s: %(lowest)s at the lowest perplexity, and %(highest)s at the highest. The best is %(best)s.",
+        measure=measure,
+        lowest=f"{every[0][1]:.1%}",
+        highest=f"{every[-1][1]:.1%}",
+        best=f"{max(point[1] or 0 for point in every):.1%}",
+    )
+    title, share = message("Does a lower perplexity give better suggestions?"), _unknown_share(run, typed)
     return [
-        chart("scatter", title, message("Perplexity of known words"), message("Keystroke savings"), series, log="x"),
+        chart("scatter", title, message("Perplexity of known words"), measure, series, log="x"),
+        remark(found),
         remark(message("Unknown words are %(share)s of the held-out text that was typed, for all nine.", share=share)),
     ]
 
@@ -151,6 +184,6 @@ def _unknown_share(run: Experiment, stream: np.ndarray) -> str:
 
 def _fitted(fitted: Fitted) -> str:
     if isinstance(lambdas := fitted.get("lambdas"), list):
-        return f"λ = {min(lambdas):.2f} … {max(lambdas):.2f}"
+        return "λ = " + " … ".join(dict.fromkeys(f"{each:.2f}" for each in (min(lambdas), max(lambdas))))
     symbols = {"delta": "δ", "D": "D", "c0": "c₀"}
     return ", ".join(f"{symbol} = {fitted[name]:.3g}" for name, symbol in symbols.items() if name in fitted)

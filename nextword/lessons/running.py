@@ -4,6 +4,7 @@ from nextword.corpus.corpus import Corpus
 from nextword.interface.messages import message
 from nextword.lessons import counting, held_out, networks
 from nextword.lessons.contest import contest
+from nextword.lessons.errors import errors
 from nextword.lessons.experiment import Experiment
 from nextword.lessons.figures import Figure
 from nextword.models.progress import Monitor
@@ -13,6 +14,7 @@ _ON_THE_WHOLE = {
     "counting": counting.counting,
     "generation": counting.generation,
 }
+_WITH_OWN_MODELS = {"contest": contest, "errors": errors}
 _HOLDING_OUT = {"sparsity": held_out.sparsity, "smoothing": held_out.smoothing, "perplexity": held_out.perplexity}
 
 
@@ -21,8 +23,12 @@ def figures_of(
 ) -> list[Figure]:
     if corpus is None:
         return {"window": networks.window, "vectors": networks.vectors}[lesson](text, language, seed, monitor)
-    if lesson == "contest":
-        return contest(corpus, text, seed, monitor)
+    if lesson in _WITH_OWN_MODELS:
+        return _WITH_OWN_MODELS[lesson](corpus, text, seed, monitor)
     monitor.report(message("Counting n-grams"))
     run = Experiment(corpus, text, seed, holding_out=lesson in _HOLDING_OUT)
-    return (_ON_THE_WHOLE | _HOLDING_OUT)[lesson](run) + run.what_was_counted()
+    return (
+        (_ON_THE_WHOLE | _HOLDING_OUT)[lesson](run)
+        + ([] if lesson == "generation" else run.notes)
+        + run.what_was_counted()
+    )

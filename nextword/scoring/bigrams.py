@@ -21,7 +21,8 @@ def bigrams(predictor: Predictor, text: str) -> Bigrams:
         for word in ids
     ]
     reconstituted = [[total * each for each in row] for total, row in zip(totals, probabilities, strict=True)]
-    return Bigrams(words, totals, [row[ids].tolist() for row in counts], probabilities, reconstituted)
+    unknown = [word for word, token in zip(words, ids, strict=True) if token == vocabulary.unk and word != UNK]
+    return Bigrams(words, totals, [row[ids].tolist() for row in counts], probabilities, reconstituted, unknown or None)
 
 
 def _words_of(predictor: Predictor, text: str) -> list[str]:

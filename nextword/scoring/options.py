@@ -44,6 +44,10 @@ class CompleteQuery(TextQuery, frozen=True):
     reply_to: ReplyTo = ""
 
 
+class PinyinQuery(TextQuery, frozen=True):
+    k: Annotated[int, about(_("Results"), _("How many candidates."), 1, 50)] = 5
+
+
 class LearnQuery(Options, frozen=True):
     text: Annotated[str, about(_("Text"), _("A message that you wrote."), longest=LONGEST_LEARNED, verbatim=True)] = ""
     reply_to: ReplyTo = ""

@@ -32,6 +32,14 @@ def records(source: os.PathLike[str] | IO[bytes], options: RowOptions, name: str
         yield from map(_without_faulty, _by_format(lines.unpacked(source), options, name))
 
 
+def lines_of(stream: IO[bytes], name: str) -> Iterator[str]:
+    """As they come, whatever they hold."""
+    unpacked = lines.unpacked(stream)
+    document = Document(name, unpacked.read1(lines.BLOCK), ReadingOptions())
+    for block in lines.blocks(document, unpacked):
+        yield from block.replace(UNDECODED, "\ufffd").split("\n")[:-1]
+
+
 def _by_format(stream: io.BufferedIOBase, options: RowOptions, name: str) -> Iterator[Records]:
     how = ReadingOptions(encoding=options.encoding, column=options.column, lines="keep")
     document = Document(excerpt(name, 200), stream.read1(lines.BLOCK), how)

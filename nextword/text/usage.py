@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -46,6 +47,11 @@ def to_offer(language: str) -> dict[str, float]:
         return frequencies(language)
     listed = enumerate(_commonest(language, _OFFERED_CHINESE).items())
     return {word: frequency for rank, (word, frequency) in listed if rank < _BORROWED or word > "\u3400"}
+
+
+def rarer_chinese() -> dict[str, float]:
+    """What is too rare to offer unasked."""
+    return dict(islice(_commonest("zh", sys.maxsize).items(), _OFFERED_CHINESE, None))
 
 
 def _commonest(language: str, count: int) -> dict[str, float]:

@@ -137,7 +137,7 @@ def test_rows_come_lazily_and_are_numbered():
     assert [row.row for row in itertools.islice(rows, 500)] == list(range(1, 501))
 
 
-@pytest.mark.parametrize("page", ["python.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["python.md", "recipes.md", "tasks.md"])
 def test_the_manuals_python_examples_give_what_they_show(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))

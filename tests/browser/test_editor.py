@@ -356,3 +356,26 @@ def test_a_list_follows_a_job_to_its_end(page, personal):
     expect(row.locator(".badge")).to_have_count(1)
     client.ready(model)
     expect(row.locator(".badge")).to_have_count(0)
+
+
+def test_a_doubtful_word_is_underlined_and_a_click_shows_its_arithmetic(page):
+    page.goto("/?model=english-general")
+    editor = page.locator("#text")
+    editor.fill("😀 We recieved it. ")
+    mark = page.locator("#underlines mark")
+    expect(mark).to_have_text("recieved")
+    box = mark.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    slip, probability, product = map(float, page.locator("#candidates tbody tr").first.locator(".n").all_inner_texts())
+    assert abs(slip * probability / product - 1) < 0.02
+    page.locator("#candidates").get_by_role("button", name="received").click()
+    expect(editor).to_have_value("😀 We received it. ")
+    expect(mark).to_have_count(0)
+
+
+def test_typed_pinyin_offers_characters(page):
+    page.goto("/?model=chinese-general")
+    editor = page.locator("#text")
+    editor.press_sequentially("woxiangqubeij")
+    options(page).get_by_text("我想去北京", exact=True).click()
+    expect(editor).to_have_value("我想去北京")

@@ -190,6 +190,7 @@ EXPECTED = {
     "window": re.compile(r"4-gram\s*books.*Tuned network\s*exams.*Tuned network\s*books", re.S),
     "vectors": "P(dog)",
     "contest": re.compile("Trigram.*NNLM.*LSTM.*Fewest bits", re.S),
+    "errors": "Wrong words in 100",
 }
 
 

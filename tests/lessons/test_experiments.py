@@ -2,17 +2,20 @@
 
 import math
 import os
+from functools import cache
+from itertools import combinations
 
 import pytest
 from pytest import approx
 
 from nextword.interface.messages import render
-from nextword.lessons import contest
+from nextword.lessons import contest, errors
 from nextword.lessons.running import figures_of
 from nextword.models.progress import Monitor
 from nextword.training.statistics import search
 from tests import tiny
 from tests.samples import A, chinese, corpus, english
+from webapp.services.builtins import CORPORA
 from webapp.web.lessons import LESSONS
 
 
@@ -26,19 +29,31 @@ def rows(figures, number=0):
     return [figure for figure in figures if figure["type"] == "table"][number]["rows"]
 
 
+SAM = "I am Sam\nSam I am\nI am Sam\nI do not like green eggs and Sam"
+
+
+@cache
+def any_corpus(name):
+    texts = {"four lines": SAM, "2,000 words": english(11_000)}
+    return corpus(texts.get(name) or "\n".join(CORPORA[name].lines()), "word")
+
+
 @pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if lesson.on_corpus and name != "contest"])
-@pytest.mark.parametrize("source", [english(20_000), chinese()[:8000]], ids=["en", "zh"])
-def test_a_lesson_finds_a_sentence_of_its_own_and_gives_finite_figures(name, source):
-    figures = run(name, "", source)
+@pytest.mark.parametrize("source", ["four lines", "2,000 words", *sorted(CORPORA.keys() - {"chinese"})])
+def test_a_lesson_finds_a_sentence_of_its_own_and_gives_finite_figures(name, source, monkeypatch):
+    monkeypatch.setattr(errors, "TESTED", 100)
+    figures = figures_of(name, any_corpus(source), "", "en", 0, Monitor())
     numbers = [cell for figure in figures for row in figure.get("rows", ()) for cell in row]
     numbers += [point[1] for figure in figures for series in figure.get("series", ()) for point in series["points"]]
     numbers = [number for number in numbers if isinstance(number, int | float)]
     assert len(numbers) >= 5 and all(math.isfinite(number) and number >= 0 for number in numbers)
+    assert all(figure["rows"] for figure in figures if figure["type"] == "table")
+    assert "<unk>" not in [row[0] for figure in figures for row in figure.get("rows", ())]
 
 
 def test_the_chain_rule_multiplies_out():
     steps = rows(run("distribution"))
-    assert [step[0] for step in steps] == ["i", "like", "tea", "</s>"]
+    assert [step[0] for step in steps] == ["i", "like", "tea*", "</s>"]
     assert steps[-1][3] == approx(math.prod(step[2] for step in steps)) == approx(6.9196**-4, rel=1e-4)
 
 
@@ -51,8 +66,43 @@ def test_sparsity_tells_the_two_zeros_apart():
 
 
 def test_smoothing_moves_probability_and_loses_none():
-    unsmoothed, *smoothed = rows(run("smoothing"))
-    assert unsmoothed[1:3] == [1, 0] and all(row[2] > 0 and row[1] + row[2] == approx(1) for row in smoothed)
+    kept, given = ([share for _, share in each["points"]] for each in charts(run("smoothing"))[0]["series"])
+    assert (kept[0], given[0]) == (1, 0) and all(given[1:])
+    assert [a + b for a, b in zip(kept, given, strict=True)] == approx([1] * len(kept))
+
+
+@pytest.mark.parametrize("source", [SAM, english(30_000), chinese()[:8000]], ids=["sam", "en", "zh"])
+def test_a_seen_word_that_gains_by_smoothing_is_said_to(source):
+    figures = run("smoothing", "", source)
+    unsmoothed, *smoothed = rows(figures)
+    gaining = [render(row[0]) for row in smoothed if 0 < unsmoothed[1] < row[1] / 1.0001]
+    assert ("and yet gains" in remarks(figures)) == bool(gaining)
+    assert all(name in remarks(figures) for name in gaining)
+
+
+def test_defaults_are_not_called_fitted_and_a_smoothed_model_says_so():
+    assert "keep their defaults" in remarks(run("smoothing", "I am Sam", SAM))
+    assert "keep their defaults" not in remarks(run("smoothing", "", english(30_000)))
+    assert all("3 / 4 = 0.75" in remarks(run(name, "I am Sam", SAM)) for name in ("distribution", "perplexity"))
+
+
+def test_what_is_cut_or_unseen_gets_a_note():
+    assert "Only your first sentence" in remarks(run("distribution", "I am Sam. Sam I am.", SAM))
+    assert [row[0] for row in rows(run("distribution", "I am Zed", SAM))] == ["i", "am", "zed*", "</s>"]
+    assert all("never have “zed*”" in remarks(run(name, "Zed am", SAM)) for name in ("counting", "smoothing"))
+
+
+def test_a_whole_sentence_of_the_corpus_is_copied_however_short():
+    assert dict(charts(run("generation", "", SAM))[0]["series"][0]["points"])[5] == 1
+
+
+@pytest.mark.parametrize(("source", "unit"), [(english(150_000), "words"), (chinese(), "characters")], ids=["en", "zh"])
+def test_the_tenth_lesson_counts_the_pairs_of_its_own_table(source, unit, monkeypatch):
+    monkeypatch.setattr(errors, "TESTED", 300)
+    figures = run("errors", "", source)
+    fewer = sum(lower[2] < higher[2] for lower, higher in combinations(rows(figures), 2))
+    assert f"fewer errors in {fewer}," in remarks(figures) and unit in render(charts(figures)[0]["y"])
+    assert "that they have seen" not in remarks(figures)
 
 
 def test_perplexity_is_two_to_the_mean_surprise():

@@ -12,7 +12,18 @@ from webapp.web.app import create_app
 SECRET = "quokkazz"
 QUERIES = {
     f"api.{name}"
-    for name in ("predict", "complete", "score", "evaluate", "generate", "explain", "neighbours", "bigrams")
+    for name in (
+        "predict",
+        "complete",
+        "score",
+        "evaluate",
+        "generate",
+        "explain",
+        "neighbours",
+        "bigrams",
+        "correct",
+        "pinyin",
+    )
 }
 FOR_GUESTS = QUERIES | {
     "api.show_model",

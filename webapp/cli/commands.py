@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from nextword.api import options as queries
 from nextword.api.options import BASES, Cutting, FileOptions, Monitor, ReadingOptions, RowOptions, TrainingOptions
 from nextword.interface.options import parse
 from nextword.interface.tables import Result
+from nextword.results import Conversion, Correction
 from webapp.cli import plain
 from webapp.cli.framework import Command, Commands, picked, taking
 from webapp.runtime.tuning import multiply_on_all_cores
@@ -244,6 +246,33 @@ def generate(**given: Any) -> None:
 def explain(**given: Any) -> None:
     """Show where the probability of TOKEN after TEXT comes from."""
     _show(_model(given).explain(**picked(queries.ExplainQuery, given)), given, plain.explanation)
+
+
+def _each_line(given: dict[str, Any], task: Callable[[str], Correction | Conversion]) -> None:
+    """Of TEXT, or else of each line of standard input as it comes."""
+    from nextword.api.streaming import lines_of
+
+    for text in lines_of(sys.stdin.buffer, "standard input") if given["text"] is None else [given["text"]]:
+        _show(task(text), given, lambda result: [result.text])
+        sys.stdout.flush()
+
+
+@cli.command()
+@querying
+@click.argument("text", required=False)
+def correct(**given: Any) -> None:
+    """Mend the spelling of TEXT, or of each line of standard input."""
+    _each_line(given, _model(given).correct)
+
+
+@cli.command()
+@querying
+@click.argument("text", required=False)
+@taking(queries.PinyinQuery)
+def pinyin(**given: Any) -> None:
+    """Turn the pinyin of TEXT, or of each line of standard input, into characters."""
+    options = parse(queries.PinyinQuery, picked(queries.PinyinQuery, given))
+    _each_line(given, partial(_model(given).pinyin, k=options.k))
 
 
 @cli.command()

@@ -145,6 +145,8 @@ QUERIES = {
     ),
     "generate": Query(queries.GenerateQuery, results.Generation, _("Continue a text to the end of a sentence."), 10),
     "explain": Query(queries.ExplainQuery, results.Explanation, _("Show where one probability comes from."), 3),
+    "correct": Query(queries.TextQuery, results.Correction, _("Mend the spelling of a text."), 5, True),
+    "pinyin": Query(queries.PinyinQuery, results.Conversion, _("Turn pinyin into Chinese characters."), 2),
     "bigrams": Query(
         queries.TextQuery, results.Bigrams, _("Give a bigram model’s counts and probabilities for some words."), 5
     ),

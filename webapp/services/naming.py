@@ -38,6 +38,10 @@ def _words(options: TrainingOptions) -> list[Message]:
         words = [message(KINDS[options.kind].label)]
     if options.delta:
         words.append(message("δ = %(delta)s", delta=f"{options.delta:g}"))
+    if lambdas := chosen.get("flat_lambdas") or chosen.get("lambdas"):
+        words.append(message("λ = %(lambdas)s", lambdas=str(lambdas).replace(",", ", ")[:40]))
+    if options.discount:
+        words.append(message("D = %(discount)s", discount=f"{options.discount:g}"))
     if options.has_base:
         base = message(BASES[options.base]) if options.base in BASES else message("Another model")
         words.append(message("+ %(base)s", base=base))

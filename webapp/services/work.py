@@ -13,6 +13,8 @@ _A_TOKEN, _A_RESULT, _A_WORD_RANKED, _A_KEY = 2e-6, 1.5e-5, 1e-9, 1e-4  # second
 _A_BYTE, _A_WORD_UNPACKED = 2e-10, 3e-7  # seconds
 _SLOW = 2e-3  # seconds for a token: a transformer's
 _A_SUBWORD = 1.2e-3  # seconds, in the transformer's process
+_A_WORD_MENDED, _A_LETTER_CONVERTED = 3e-3, 6e-4  # seconds, in the search
+_PATHS = 5  # that it scores for each word
 _MOST_TYPED = 12_000  # keys, by `evaluate`
 
 
@@ -55,6 +57,10 @@ def to_answer(model: LanguageModel, name: str, query: Mapping[str, Any]) -> floa
         return to_score(model, query["text"])
     if name == "evaluate":
         return 3 * _tokens(model, query["text"]) * a_distribution + min(len(query["text"]), _MOST_TYPED) * _A_KEY
+    if name == "correct":
+        return _tokens(model, query["text"]) * (_PATHS * _a_token(model) + _A_WORD_MENDED)
+    if name == "pinyin":
+        return len(query["text"]) * _A_LETTER_CONVERTED * max(query["k"] / 5, 1)
     if name == "generate":
         return min(query["max_tokens"], 100) * a_distribution  # a sentence seldom has more
     return a_distribution + min(query.get("k", 1) or words, words) * _A_RESULT

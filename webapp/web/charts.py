@@ -16,6 +16,7 @@ from webapp.web.language import say
 
 # Paul Tol's colours, which colour-blind readers can tell apart. app.css has the same for the page.
 _COLOURS = "#4477aa #ee7733 #228833 #aa3377 #33bbee #ccbb44 #cc3311 #009988 #888888 #aa77dd #ee99aa".split()
+_LINE = 14  # the height of a label at its largest, on a phone
 
 
 def _short(value: float) -> str:
@@ -100,10 +101,14 @@ def _place_labels(root: Any) -> Any:
     taken: list[tuple[float, float, float]] = []
     for text in [text for text in root.iter("text") if text.get("class") == "label"]:
         x, y = float(text.get("x")) - 16, float(text.get("y")) - 21
-        width = 3 * (len(text.text) + len(text.text.encode())) + 2
-        places = [(left, y + down) for down in (0, -10, 10, -20, 20) for left in (x + 5, x - width - 3)]
+        width = 4 * (len(text.text) + len(text.text.encode())) + 2
+        places = [
+            (left, y + down) for down in (0, -_LINE, _LINE, -2 * _LINE, 2 * _LINE) for left in (x + 5, x - width - 3)
+        ]
         free = (
-            p for p in places if not any(abs(p[1] - top) < 10 and -width < p[0] - at < wide for at, top, wide in taken)
+            p
+            for p in places
+            if not any(abs(p[1] - top) < _LINE and -width < p[0] - at < wide for at, top, wide in taken)
         )
         left, line = next(free, places[0])
         taken.append((left, line, width))
@@ -124,7 +129,7 @@ def _unstyled(root: Any) -> Any:
 
 
 def inline_svg(figure: Chart) -> Markup:
-    style = Style(label_font_size=13, major_label_font_size=13, title_font_size=14)
+    style = Style(label_font_size=15, major_label_font_size=15, title_font_size=16)
     drawn = _chart(figure, css=[], show_legend=False, style=style)
     drawn.add_xml_filter(_unstyled)
     return Markup(drawn.render(is_unicode=True).partition("?>")[2])

@@ -63,14 +63,22 @@ def math(latex: str) -> Markup:
 
 def expression(source: str | float) -> Markup:
     """One of `explain`'s expressions, or a number."""
-    return math(
-        _latex(
-            ast.parse(
-                source if isinstance(source, str) else f"{source:.7g}" if isinstance(source, float) else str(source),
-                mode="eval",
-            ).body
-        )
-    )
+    text = f"{source:.7g}" if isinstance(source, float) else str(source)
+    return math(_latex(ast.parse(text, mode="eval").body))
+
+
+def in_terms(source: str) -> list[Markup]:
+    """The same, in pieces between which a line may break."""
+    return list(map(math, _terms(ast.parse(source, mode="eval").body)))
+
+
+def _terms(node: ast.expr) -> list[str]:
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return [*_terms(left), "{} + " + _latex(right)]
+        case ast.BinOp(left, ast.Div(), right) if len(terms := _terms(left)) > 2:  # too wide for a fraction
+            return [f"({terms[0]}", *terms[1:-1], f"{terms[-1]}) / {_latex(right, True)}"]
+    return [_latex(node)]
 
 
 def _latex(node: ast.expr, tight: bool = False) -> str:

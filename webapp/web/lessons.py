@@ -2,11 +2,13 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
 from flask import Blueprint, abort, render_template, url_for
 from htmx_flask import request
 
 from nextword.interface.messages import translatable as _
 from nextword.interface.options import parse
+from nextword.results import Working
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
 from webapp.web.context import fields, find, go, home, rules, usable
@@ -49,7 +51,17 @@ LESSONS = {
         _("The n-gram, the NNLM, the LSTM and the transformer, on one text."),
         _("A text to measure on, or empty for held-out text"),
     ),
+    "errors": Lesson(
+        _("Putting a model to work"),
+        _("Spelling correction and pinyin input: does a lower perplexity make fewer errors?"),
+        _("A text to measure on, or empty for held-out text"),
+    ),
 }
+
+
+@blueprint.app_template_global()
+def as_working(stored: object) -> Working:
+    return msgspec.convert(stored, Working)
 
 
 @blueprint.get("")

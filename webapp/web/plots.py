@@ -88,41 +88,42 @@ def of_bigrams(tables: Bigrams) -> list[Table]:
 
 
 def best_first(points: list[Point]) -> list[Point]:
-    return sorted(points, key=lambda point: point.perplexity_known or math.inf)
+    return sorted(points, key=lambda point: point.perplexity or math.inf)
 
 
 def of_sweep(over: str, points: list[Point]) -> list[Figure]:
     """The charts, then the table."""
-    perplexity, order = message("Perplexity of known words"), message("Order")
+    perplexity, order = message("Perplexity"), message("Order")
     head: list[Any] = [
-        message("Smoothing"),
-        order,
-        *(["δ"] if over == "delta" else []),
+        message("Model"),
         perplexity,
-        message("Perplexity"),
+        message("Perplexity of known words"),
         message("N-grams"),
         message("Size"),
     ]
     rows = [
-        [_smoother(point), *(point.options[name] for name in ("order", "delta") if name in point.options)]
-        + [getattr(point, name) for name in ("perplexity_known", "perplexity", "ngrams")]
-        + [Size(point.bytes)]
+        [name_of_point(point), point.perplexity, point.perplexity_known, point.ngrams, Size(point.bytes)]
         for point in best_first(points)
     ]
     listed = table(message("Every model of the sweep, best first"), head, rows)
     if over == "delta":
         by_order = groupby(points, lambda point: message("Order %(order)s", order=point.options["order"]))
-        lines = [(name, [(p.options["delta"], p.perplexity_known) for p in group]) for name, group in by_order]
+        lines = [(name, [(p.options["delta"], p.perplexity) for p in group]) for name, group in by_order]
         return [chart("line", message("Perplexity against δ"), "δ", perplexity, lines, log="xy"), listed]
-    lines = [
-        (name, [(p.options["order"], p.perplexity_known) for p in group]) for name, group in groupby(points, _smoother)
-    ]
+    lines = [(name, [(p.options["order"], p.perplexity) for p in group]) for name, group in groupby(points, _smoother)]
     sizes = sorted({(point.options["order"], point.bytes) for point in points})
     return [
         chart("line", message("Perplexity against order"), order, perplexity, lines, log="y"),
         chart("line", message("Size against order"), order, message("Bytes"), [("", sizes)]),
         listed,
     ]
+
+
+def name_of_point(point: Point) -> Message:
+    order = point.options["order"]
+    if "delta" in point.options:
+        return message("δ = %(delta)s, order %(order)s", delta=f"{point.options['delta']:g}", order=order)
+    return message("%(smoothing)s, order %(order)s", smoothing=_smoother(point), order=order)
 
 
 def _smoother(point: Point) -> Message:

@@ -12,6 +12,7 @@ from nextword.results import BaseFacts, Facts, Working
 from nextword.system.container import require
 
 _WHOLE = 0.25  # a word's share of all that start with it, from which it is most likely meant whole
+_RAREST = 1e-8  # the frequency of a word that is in no list
 _SURE_END = 0.97
 _LONGEST_TAG = len("fil-Latn")  # a language and its script
 
@@ -49,6 +50,15 @@ class Words(Model):
             return 0.0
         share = float(self.frequencies[start] / (self._cumulative[end] - self._cumulative[start] + 1e-12))
         return _SURE_END * min(share / _WHOLE, 1)
+
+    def share_among(self, word: str, beginning: str) -> float:
+        """Its share of all the words that start with `beginning`; 1 if that is all of it."""
+        if word == beginning:
+            return 1.0
+        [token] = self.vocabulary.lookup([word])
+        start, end = self.vocabulary.starting_with(self.vocabulary.tokenizer.normalise(beginning))
+        frequency = _RAREST if token == self.vocabulary.unk else float(self.frequencies[token])
+        return frequency / max(float(self._cumulative[end] - self._cumulative[start]), frequency, _RAREST)
 
     @cached_property
     def _cumulative(self) -> np.ndarray:

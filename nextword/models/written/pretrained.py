@@ -158,6 +158,15 @@ class Pretrained(TextModel):
     def prepare(self, contexts: Sequence[str]) -> None:
         self._after(self._encode([window(context, TO_TYPE) for context in contexts]))
 
+    def estimates(self, contexts: Sequence[str], tokens: Sequence[str]) -> np.ndarray:
+        """[contexts, tokens]: a rough probability of each token, from its first subword, with no further pass."""
+        subwords = self._subwords
+        firsts = subwords.places[[ids[0] if ids else 0 for ids in subwords.encode(tokens)]]
+        begun = [subwords.texts[place].decode(errors="ignore").strip() for place in firsts.tolist()]
+        shares = [self.words.share_among(token.strip(), start) for token, start in zip(tokens, begun, strict=True)]
+        rows = self._after(self._encode([window(context, TO_SCORE) for context in contexts]))
+        return np.array([row[firsts] for row in rows], np.float64) * shares
+
     # Finished text
 
     def score(self, places: Sequence[Place]) -> Scores:

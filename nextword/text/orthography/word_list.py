@@ -28,7 +28,7 @@ def word_list(language: str) -> dict[str, float]:
         return _in_traditional(words)
     if language == "zh" or language not in LANGUAGES:
         return _without_run_on_numbers(words, {})
-    dictionary = _dictionary(language)
+    dictionary = dictionary_of(language)
     words = _without_run_on_numbers(words, dictionary)
     words = _spelled(words, language, dictionary)
     if language == "en":
@@ -36,6 +36,13 @@ def word_list(language: str) -> dict[str, float]:
     is_offensive = offensive.detector(language)  # the lists of other languages have headwords only
     words = {word: share for word, share in words.items() if not is_offensive(dictionary.get(word, "").casefold())}
     return with_elisions(words, dictionary) if language == "fr" else words
+
+
+def all_chinese(language: str) -> dict[str, float]:
+    """`word_list`, and the rarer words, which someone who types their sounds may still mean."""
+    is_offensive = offensive.detector("zh")
+    rarer = {word: share for word, share in usage.rarer_chinese().items() if word > "\u3400" and not is_offensive(word)}
+    return (_in_traditional(rarer) if language == "zh-Hant" else rarer) | word_list(language)
 
 
 def _with_full_stops(words: dict[str, float]) -> dict[str, float]:
@@ -93,7 +100,7 @@ def _in_traditional(words: dict[str, float]) -> dict[str, float]:
     return converted
 
 
-def _dictionary(language: str) -> Mapping[str, str]:
+def dictionary_of(language: str) -> Mapping[str, str]:
     """From each inflected form to its headword. The factory is not kept, as German's takes over 100 MB."""
     from simplemma.strategies import DefaultDictionaryFactory
 

@@ -1,0 +1,42 @@
+"""Slips in Chinese. It is typed by sound, so the usual slip is a character that sounds the same: 天汽 for 天气."""
+
+from collections.abc import Iterator
+
+from nextword.scoring.predictor import Predictor
+from nextword.tasks.lexicon import index_of
+from nextword.tasks.readings import LONGEST_WORD, usual_reading
+from nextword.text.scripts import is_han
+
+MOST_WORDS = 4  # that a misspelt word falls apart into
+_SAME_SOUND = 2e-4  # the chance of one particular character in the place of another
+_NEAR_SOUND = 4e-5
+_ALONE = 0.01  # a word of one character has no other to show which was meant
+_CANDIDATES = 5
+# Sounds that many speakers do not tell apart.
+_MERGED = [("zh", "z"), ("ch", "c"), ("sh", "s"), ("ing", "in"), ("eng", "en"), ("ang", "an")]
+
+
+def _near(syllable: str) -> set[str]:
+    return {
+        syllable.replace(long, short) if long in syllable else syllable.replace(short, long) for long, short in _MERGED
+    }
+
+
+def of(predictor: Predictor, words: list[str]) -> Iterator[tuple[int, str, float]]:
+    """Words that differ in one character from the first few of `words`: of how many, the word, and its chance."""
+    index, unk = index_of(predictor.vocabulary), predictor.vocabulary.unk
+    commonness = predictor.reader.distribution((unk,))
+    for count in range(1, len(words) + 1):
+        typed = "".join(words[:count])
+        if len(typed) > LONGEST_WORD or not all(map(is_han, typed)):
+            return
+        found = []
+        reading = usual_reading(typed)
+        for at, own in enumerate(reading):
+            for syllable in _near(own) | {own}:
+                chance = (_SAME_SOUND if syllable == own else _NEAR_SOUND) * (_ALONE if len(typed) == 1 else 1)
+                meant = (*reading[:at], syllable, *reading[at + 1 :])
+                for word, token, read in index.words(meant, predictor.vocabulary) or ():
+                    if token != unk and word[at] != typed[at] and word[:at] + typed[at] + word[at + 1 :] == typed:
+                        found.append((commonness[token] * chance * read, word, chance * read))
+        yield from ((count, word, chance) for _, word, chance in sorted(found, reverse=True)[:_CANDIDATES])

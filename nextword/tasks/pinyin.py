@@ -1,0 +1,215 @@
+"""Pinyin into characters: the likeliest text that is pronounced so."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from math import prod
+
+import numpy as np
+
+from nextword.decoding.lattice import Edge, Lattice, Reading, readings
+from nextword.models.base import Model
+from nextword.models.reader import History
+from nextword.models.written.model import Written
+from nextword.results import Candidate, Conversion
+from nextword.scoring.predictor import Predictor
+from nextword.system.attached import Attached
+from nextword.tasks import weighing
+from nextword.tasks.cohesion import Cohesion
+from nextword.tasks.lexicon import index_of
+from nextword.tasks.readings import Syllables, syllables
+from nextword.text import usage
+from nextword.text.scripts import HAN
+
+_WIDTH = 5  # paths to each place
+_WINDOW = 24  # syllables
+_HOMOPHONES = 12  # of each stretch that the model weighs in context: its commonest
+_UNFINISHED = 0.05  # the chance that the last syllable is not typed to its end
+_UNFINISHED_IF_WHOLE = 1e-4  # the same, where what is typed of it is a syllable too
+_INSERTION = 0.4  # a penalty for each word: frequencies alone overrate a row of short, common words
+_LONGEST_SYLLABLE = len("zhuang")
+_MOSTLY = 2  # times as many letters as the words beside it that are no pinyin
+_ENGLISH = 1e-3  # the odds, before they are read, that such letters are English
+_CONTEXT = 200  # characters before a run of pinyin
+_FOLLOWING = re.compile(f"[{HAN}]{{1,4}}")
+
+# Letters with the spaces between them. An address, a file's name and the like are taken whole, and so stay.
+_LETTERS = re.compile(
+    r"[\w.+-]{1,99}[@/_][!-~]+|[A-Za-z\d-]{1,99}(?:\.[a-z]{2,})+|([A-Za-zü]+(?:[ '’][A-Za-zü]+)*)", re.ASCII
+)
+_PIECE = re.compile("[^ ]+")
+
+
+@cache
+def _finishing() -> dict[str, list[str]]:
+    """The syllables that some letters are the beginning of."""
+    found = defaultdict(list)
+    for syllable in sorted(syllables()):
+        for length in range(1, len(syllable)):
+            found[syllable[:length]].append(syllable)
+    return dict(found)
+
+
+class _Run:
+    """Letters that may be pinyin. A space or an apostrophe in them ends a syllable."""
+
+    def __init__(self, typed: str, is_last: bool) -> None:
+        self.letters = re.sub("(?<=[lnjqxy])ve|(?<=[jqxy])v", lambda v: v[0].replace("v", "u"), typed.replace("ü", "v"))
+        self.is_last = is_last
+        self._syllables: dict[int, list[tuple[str, int, float]]] = {}
+
+    def syllables_at(self, place: int) -> list[tuple[str, int, float]]:
+        """Each with the place after it, and its chance."""
+        if place not in self._syllables:
+            letters, found = self.letters, []
+            for end in range(place + 1, min(place + _LONGEST_SYLLABLE, len(letters)) + 1):
+                if letters[place:end] in syllables():
+                    found.append((letters[place:end], end + (letters[end : end + 1] in (" ", "'", "’")), 1.0))
+            if self.is_last and len(letters) - place < _LONGEST_SYLLABLE:
+                rest = letters[place:]
+                chance = _UNFINISHED_IF_WHOLE if rest in syllables() or self._is_whole else _UNFINISHED
+                found += [(syllable, len(letters), chance) for syllable in _finishing().get(rest, ())]
+            self._syllables[place] = found
+        return self._syllables[place]
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return bool(_Run(self.letters, False).stops)
+
+    @cached_property
+    def stops(self) -> list[int]:
+        """The ends of the syllables, in one way to cut it; empty if there is none."""
+        before = {0: 0}
+        for place in range(len(self.letters)):
+            if place in before:
+                for _, end, _ in self.syllables_at(place):
+                    before.setdefault(end, place)
+        if len(self.letters) not in before:
+            return []
+        stops = [len(self.letters)]
+        while stops[-1]:
+            stops.append(before[stops[-1]])
+        return stops[::-1]
+
+
+def runs_in(text: str) -> Iterator[tuple[int, int]]:
+    """The spans of pinyin. Among other words in small letters, a few that could be are not: "see a man"."""
+    for match in _LETTERS.finditer(text):
+        pieces = list(_PIECE.finditer(text, *match.span(1))) if match[1] else []
+        pinyin = {piece for piece in pieces if _Run(piece[0], piece.end() == len(text)).stops}
+        foreign = sum(len(piece[0]) for piece in pieces if piece not in pinyin and piece[0].islower())
+        if sum(len(piece[0]) for piece in pinyin) <= _MOSTLY * foreign:
+            continue
+        for is_pinyin, group in groupby(pieces, pinyin.__contains__):
+            if is_pinyin:
+                run = list(group)
+                yield run[0].start(), run[-1].end()
+
+
+_own = Attached[Cohesion]()
+
+
+def _own_cohesion(model: Model) -> list[Cohesion]:
+    """Of the person's text, if the model keeps it. It finds a name again, however that was cut into words."""
+    if not isinstance(model, Written):
+        return []
+    texts = model.additions.text, model.additions.learned
+    return [_own.of(model, lambda: Cohesion(writing.text for text in texts for writing in text.writings()))]
+
+
+class _Converter:
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor = predictor.stand_in  # a transformer takes too long for a key
+        self.index = index_of(predictor.vocabulary)
+        self.by_tokens = weighing.by_tokens(predictor, self.index.frequency)
+        self.cohesions = [self.index.cohesion, *_own_cohesion(predictor.model)]
+        is_bare = isinstance(predictor.model, Written) and not predictor.model.has_own
+        self.insertion = _INSERTION if is_bare else 1.0
+        self.commonness = predictor.reader.distribution((predictor.vocabulary.unk,))
+
+    def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
+        firsts = [edge.text[:1] for edge in edges]
+        factors = {
+            last: [prod(cohesion.of(last, first) for cohesion in self.cohesions) for first in firsts]
+            for last in {history.text[-1:] for history in histories}
+        }
+        probabilities = self.by_tokens(histories, edges, priors)
+        return probabilities * [factors[history.text[-1:]] for history in histories]
+
+    def _commonness(self, edge: Edge) -> float:
+        [token] = edge.tokens
+        is_known = token != self.predictor.vocabulary.unk
+        return edge.chance * (self.commonness[token] if is_known else self.index.frequency(edge.text) / 10)
+
+    def _edges(self, run: _Run, place: int) -> list[Edge]:
+        by_end: dict[int, list[Edge]] = defaultdict(list)
+        open_: list[tuple[Syllables, int, float]] = [((), place, 1.0)]
+        while open_:
+            begun, at, typed = open_.pop()
+            for syllable, end, chance in run.syllables_at(at):
+                reading = (*begun, syllable)
+                entries = self.index.words(reading, self.predictor.vocabulary)
+                if entries is None:
+                    continue
+                open_.append((reading, end, typed * chance))
+                for word, token, read in entries:
+                    by_end[end].append(Edge(end, word, (token,), self.insertion * typed * chance * read))
+        return [edge for edges in by_end.values() for edge in sorted(edges, key=self._commonness)[-_HOMOPHONES:]]
+
+    def ranked(self, before: str, run: _Run, following: str, k: int) -> Iterator[list[Reading]]:
+        """The characters that follow are weighed too, as one last edge that writes nothing."""
+        size, reader = len(run.letters), self.predictor.reader
+        after = tuple(self.predictor.vocabulary.lookup(self.predictor.tokenizer.split_line(following))[:1])
+        after = () if self.predictor.vocabulary.unk in after else after
+
+        def edges(place: int) -> list[Edge]:
+            return self._edges(run, place) if place < size else [Edge(size + 1, "", after)]
+
+        history = History(reader.history(before[-_CONTEXT:]).tokens, before[-1:])
+        lattice = Lattice(edges, run.stops + [size + 1] * bool(after))
+        return readings(lattice, self.weigh, history, max(_WIDTH, k), _WINDOW)
+
+
+def _is_english(letters: str, best: Reading) -> bool:
+    """Some phrases can be cut into syllables, as "a nice day" can. One word alone is taken for pinyin."""
+    words = letters.lower().split()
+    return len(words) > 1 and _ENGLISH * prod(usage.frequencies("en").get(word, 0) for word in words) > best.probability
+
+
+def convert(predictor: Predictor, text: str, k: int) -> Conversion:
+    """The candidates differ in the last run of pinyin."""
+    pieces, done, recent = list[str](), 0, ""
+    ranked = [Reading((), 1.0)]
+    for start, end in runs_in(text):
+        kept = _written(ranked[0]) + text[done:start]
+        pieces.append(kept)
+        recent = (recent + kept)[-_CONTEXT:]
+        following = _FOLLOWING.match(text, end)
+        run = _Run(text[start:end], end == len(text))
+        *settled, ranked = _Converter(predictor).ranked(recent, run, following[0] if following else "", k)
+        if not settled and _is_english(text[start:end], ranked[0]):
+            ranked = [Reading((Edge(0, text[start:end], ()),), 1.0)]
+        pieces.append("".join(_written(each) for [each] in settled))
+        recent, done = recent + pieces[-1], end
+    candidates = _candidates("".join(pieces), ranked, text[done:], k)
+    return Conversion(candidates[0].text, candidates)
+
+
+def candidates_for(predictor: Predictor, before: str, typed: str, k: int) -> list[Candidate]:
+    """For the letters at the end of a draft. None if they are no pinyin."""
+    run = _Run(typed, is_last=True)
+    if not run.stops:
+        return []
+    *settled, ranked = _Converter(predictor).ranked(before, run, "", k)
+    return _candidates("".join(_written(each) for [each] in settled), ranked, "", k)
+
+
+def _candidates(head: str, ranked: list[Reading], tail: str, k: int) -> list[Candidate]:
+    total = sum(each.probability for each in ranked)
+    return [Candidate(head + _written(each) + tail, each.probability / total) for each in ranked[:k]]
+
+
+def _written(reading: Reading) -> str:
+    return "".join(edge.text for edge in reading.edges)

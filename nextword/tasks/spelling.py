@@ -1,0 +1,168 @@
+"""Mending spelling: the text that makes the chance of the slips, times the model's probability, the highest."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nextword.decoding.lattice import Edge, Lattice, after, readings
+from nextword.models.reader import History
+from nextword.results import Change, Correction, Spelling
+from nextword.scoring.general import GeneralPredictor
+from nextword.scoring.predictor import Predictor
+from nextword.scoring.pretrained import PretrainedPredictor
+from nextword.tasks import homophones, weighing
+from nextword.tasks.speller import fold, is_spelled, speller_of
+from nextword.text.scripts import is_han, is_word
+from nextword.text.spans import token_spans
+from nextword.text.tokenizer import SPACE, Tokenizer
+
+_WIDTH = 4  # paths
+_WINDOW = 12  # words
+_READ_ON = 2  # words after a doubtful one that its figure covers
+_SHOWN = 4  # candidates, besides what was typed
+_CONTEXT = 60  # tokens of earlier sentences
+_INSIDE_A_NAME = re.compile(r"[\w][-./@_\\][\w]|[#@]\w")  # as in an address, a file's name or a compound
+
+
+class _Word(NamedTuple):
+    """A token of the text as it was typed."""
+
+    start: int
+    end: int
+    gap: str
+    text: str
+
+
+class _Corrector:
+    def __init__(self, predictor: Predictor, text: str) -> None:
+        self.predictor, self.text = predictor, text
+        self.speller = speller_of(predictor)
+        self.learned = predictor.assembly.learned_words if isinstance(predictor, GeneralPredictor) else set()
+        self.by_tokens = weighing.by_tokens(predictor.stand_in, self.speller.frequency)
+
+    def sentences(self) -> Iterator[list[_Word]]:
+        """A paragraph at a time is cut into words, whatever the model counts."""
+        tokenizer = Tokenizer()
+        for paragraph in re.finditer(r"[^\n]+", self.text):
+            tokens, offset = tokenizer.tokenize(paragraph[0]), paragraph.start()
+            sentence, done = list[_Word](), offset
+            for token, (start, end) in zip(
+                tokens.ids, (token_spans(tokenizer, paragraph[0], tokens) + offset).tolist(), strict=True
+            ):
+                if token:
+                    sentence.append(_Word(start, end, " " * (start > done > offset), self.text[start:end]))
+                    done = end
+                elif sentence:
+                    yield sentence
+                    sentence = []
+
+    def edge(self, end: int, gap: str, text: str, chance: float = 1.0) -> Edge:
+        tokenizer = self.predictor.tokenizer
+        cleaned = tokenizer.clean(text)
+        tokens = ([SPACE] if gap and tokenizer.mode == "char" else []) + tokenizer.split_line(cleaned)
+        return Edge(end, gap + cleaned, tuple(self.predictor.vocabulary.lookup(tokens)), chance)
+
+    def _may_be_a_slip(self, word: _Word) -> bool:
+        typed = fold(word.text)
+        is_own = self.speller.is_own_term(typed) or (typed in self.learned and not self.speller.is_word(typed))
+        has_inner_capital = word.text[1:] != word.text[1:].lower()  # an abbreviation, or a product
+        around = self.text[max(word.start - 2, 0) : word.start + 1], self.text[word.end - 1 : word.end + 2]
+        return is_spelled(typed) and not (is_own or has_inner_capital or any(map(_INSIDE_A_NAME.search, around)))
+
+    def _edges(self, words: list[_Word], at: int) -> list[Edge]:
+        """What was typed comes first."""
+        word = words[at]
+        edges = [self.edge(at + 1, word.gap, word.text)]
+        if is_han(word.text[0]):
+            found = homophones.of(self.predictor, [each.text for each in words[at : at + homophones.MOST_WORDS]])
+            return edges + [self.edge(at + count, word.gap, text, chance) for count, text, chance in found]
+        if not self._may_be_a_slip(word):
+            return edges
+        is_capital = word.text[0].isupper()
+        is_name = is_capital and at > 0 and is_word(words[at - 1].text) and word.text != "I"
+        for form, slip in self.speller.candidates((fold(word.text), is_name)):
+            form = form[0].upper() + form[1:] if is_capital else form
+            edges.append(self.edge(at + 1, word.gap, form.replace("'", self._apostrophe), slip))
+        return edges
+
+    @cached_property
+    def _apostrophe(self) -> str:
+        return "’" if self.text.count("’") > self.text.count("'") else "'"
+
+    def changes(self) -> Iterator[Change]:
+        history, eos = History((), ""), self.predictor.vocabulary.eos
+        for words in self.sentences():
+            if history.text:
+                words[0] = words[0]._replace(gap=" ")
+            edges = [self._edges(words, at) for at in range(len(words))]
+            is_chinese = sum(is_han(word.text[0]) for word in words) > len(words) / 2
+            reads_text = isinstance(self.predictor, PretrainedPredictor) and not is_chinese
+            weigh = weighing.by_transformer(self.predictor) if reads_text else self.by_tokens  # type: ignore[arg-type]
+            found = readings(Lattice(edges.__getitem__, range(len(words) + 1)), weigh, history, _WIDTH, _WINDOW)
+            best, at = [edge for ranked in found for edge in ranked[0].edges], 0
+            for place, edge in enumerate(best):
+                typed = [each[0] for each in edges[at : edge.end]]
+                if [edge] != typed:
+                    rivals = [each for each in edges[at][1:] if each.end == edge.end]
+                    change = self._change(
+                        words[at : edge.end], typed, rivals, edge, history, best[place + 1 :][:_READ_ON], weigh
+                    )
+                    yield from filter(None, [change])
+                history, at = _recent(after(history, edge)), edge.end
+            history = history._replace(tokens=(*history.tokens, eos))
+
+    def _change(
+        self,
+        words: list[_Word],
+        typed: list[Edge],
+        rivals: list[Edge],
+        found: Edge,
+        history: History,
+        following: list[Edge],
+        weigh: weighing.Weigh,
+    ) -> Change | None:
+        """With the arithmetic of each candidate, which has the last word."""
+        others = [edge for edge in rivals if edge != found][: _SHOWN - 1]
+        texts = [typed, [found], *([edge] for edge in others)]
+        models = _probabilities(weigh, history, [each + following for each in texts])
+        options = [
+            Spelling("".join(edge.text for edge in edges).strip(), edges[0].chance, model, edges[0].chance * model)
+            for edges, model in zip(texts, models, strict=True)
+        ]
+        ranked = sorted(options, key=lambda option: -option.product)
+        if ranked[0] is options[0]:
+            return None
+        start, end = words[0].start, words[-1].end
+        return Change(
+            start, end, self.text[start:end], ranked[0].word, ranked, "".join(edge.text for edge in following)
+        )
+
+
+def _recent(history: History) -> History:
+    """Cut seldom, since a transformer reads a text again when its start changes."""
+    if len(history.tokens) <= 2 * _CONTEXT:
+        return history
+    return History(history.tokens[-_CONTEXT:], history.text[-5 * _CONTEXT :].partition(" ")[2])
+
+
+def _probabilities(weigh: weighing.Weigh, history: History, texts: list[list[Edge]]) -> list[float]:
+    found = []
+    for edges in texts:
+        probability, before = 1.0, history
+        for edge in edges:
+            probability *= float(weigh([before], [edge], np.ones(1))[0, 0])
+            before = after(before, edge)
+        found.append(probability)
+    return found
+
+
+def correct(predictor: Predictor, text: str) -> Correction:
+    changes = list(_Corrector(predictor, text).changes())
+    pieces, done = [], 0
+    for change in changes:
+        pieces += [text[done : change.start], change.word]
+        done = change.end
+    return Correction("".join([*pieces, text[done:]]), changes)

@@ -1,0 +1,109 @@
+"""A model's probability of each of some words after each of some histories."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from nextword.decoding.lattice import Edge, Weigh
+from nextword.models.base import Passage
+from nextword.models.reader import History
+from nextword.models.spelling import spelling_bits
+from nextword.models.written.contract import Place
+from nextword.scoring.predictor import Predictor
+from nextword.scoring.pretrained import PretrainedPredictor
+from nextword.system.attached import Attached
+from nextword.system.scope import ScopedCache
+
+_LARGE = 20_000  # words: with more, scoring the few that are wanted is quicker than a whole distribution
+_CONTEXT = 4  # tokens that are read then
+_SCORED = 10  # pairs that a transformer scores at one place: a pass takes little longer for so many than for one
+_HOPELESS = 1e-5  # a pair's estimate, against the best one's
+_REMEMBERED = 20_000  # probabilities: those of a few sentences
+
+_memories = Attached[ScopedCache[dict[tuple[int, ...], float]]]()
+
+
+def by_tokens(predictor: Predictor, frequency: Callable[[str], float]) -> Weigh:
+    """`frequency` is a word's in the language. Without it a small model takes each word that it lacks for a slip."""
+    return partial(_by_tokens, predictor, frequency)
+
+
+def _by_tokens(
+    predictor: Predictor,
+    frequency: Callable[[str], float],
+    histories: Sequence[History],
+    edges: Sequence[Edge],
+    _: np.ndarray,
+) -> np.ndarray:
+    vocabulary = predictor.vocabulary
+    is_large = len(vocabulary) > _LARGE
+    table = (_in_one_passage if is_large else _from_distributions)(predictor, histories, edges)
+    for column, edge in enumerate(edges):
+        if vocabulary.unk in edge.tokens:
+            word = edge.text.strip()
+            spelled = table[:, column] * 2.0 ** -min(spelling_bits(word), 900)
+            table[:, column] = np.maximum(spelled, frequency(word))
+    return table
+
+
+def _from_distributions(predictor: Predictor, histories: Sequence[History], edges: Sequence[Edge]) -> np.ndarray:
+    table = np.ones((len(histories), len(edges)))
+    for row, history in zip(table, histories, strict=True):
+        for column, edge in enumerate(edges):
+            for at, token in enumerate(edge.tokens):
+                row[column] *= predictor.reader.distribution(history.tokens + edge.tokens[:at])[token]
+    return table
+
+
+def _in_one_passage(predictor: Predictor, histories: Sequence[History], edges: Sequence[Edge]) -> np.ndarray:
+    """Each pair is a short sentence of its own. The last key has asked for most of them."""
+    eos, memory = predictor.vocabulary.eos, _memories.of(predictor.model, lambda: ScopedCache(_REMEMBERED))
+    contexts = [_in_sentence(history.tokens[-_CONTEXT:], eos) for history in histories]
+    known = {context: dict(memory.get(context) or {(): 1.0}) for context in contexts}
+    wanted = dict.fromkeys(edge.tokens for edge in edges)
+    new = [(context, tokens) for context, row in known.items() for tokens in wanted if tokens not in row]
+    stream, bounds = list[int](), []
+    for context, tokens in new:
+        stream += context
+        bounds += [len(stream), len(stream) + len(tokens)]
+        stream += (*tokens, eos)
+    if new:
+        probabilities = predictor.model.probabilities(Passage(np.array(stream, np.int32))).astype(np.float64)
+        products = np.multiply.reduceat(probabilities, bounds)[::2]
+        for (context, tokens), product in zip(new, products.tolist(), strict=True):
+            known[context][tokens] = product
+        for context, row in known.items():
+            memory.put(context, row, len(row))
+    return np.array([[known[context][edge.tokens] for edge in edges] for context in contexts])
+
+
+def _in_sentence(tokens: tuple[int, ...], eos: int) -> tuple[int, ...]:
+    return tokens[len(tokens) - tokens[::-1].index(eos) :] if eos in tokens else tokens
+
+
+def by_transformer(predictor: PretrainedPredictor) -> Weigh:
+    return partial(_by_transformer, predictor)
+
+
+def _by_transformer(
+    predictor: PretrainedPredictor, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray
+) -> np.ndarray:
+    """Each exact figure takes a pass, so only the pairs with the best estimates get one. The first edge always does."""
+    estimates = predictor.assembly.transformer.estimates(
+        [each.text for each in histories], [each.text for each in edges]
+    )
+    promise = estimates * priors[:, None] * [edge.chance for edge in edges]
+    best = np.argsort(-promise, axis=None, kind="stable")[: max(_SCORED, len(histories) if len(edges) == 1 else 0)]
+    pairs = {divmod(at, len(edges)) for at in best.tolist() if promise.flat[at] >= _HOPELESS * promise.max()} | {(0, 0)}
+    rows, columns = zip(*sorted(pairs), strict=True)
+    places = [_place(predictor, histories[row], edges[column]) for row, column in zip(rows, columns, strict=True)]
+    table = np.zeros(estimates.shape)
+    table[rows, columns] = np.exp2(predictor.assembly.whole.score(places).logs)
+    return table
+
+
+def _place(predictor: Predictor, history: History, edge: Edge) -> Place:
+    vocabulary = predictor.vocabulary
+    token = edge.tokens[0] if len(edge.tokens) == 1 else vocabulary.unk
+    return Place(history.text, edge.text, history.tokens, token, history.tokens[-1:] == (vocabulary.eos,))
