@@ -18,7 +18,7 @@ WORDS = 5_000
 KEYS = 30
 WARM_UP = 20  # keys
 PAUSE = 0.08  # seconds between keys: a fast typist, and time for each reply to be drawn
-ROUNDS = 1
+ROUNDS = 3
 
 
 def _document(kind: str, words: list[str], per_paragraph: int) -> str:

@@ -1,5 +1,6 @@
 """Reading and tokenising: against gold boundaries, across formats, and beside nltk."""
 
+import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,9 +10,14 @@ from typing import Any
 import nextword
 from benchmarks.corpora import text_of
 from benchmarks.harness import run_parts, show, side_by_side
+from nextword.text import usage
 from nextword.text.scripts import is_word
 from nextword.text.tokenizer import Tokenizer
 
+_LEGACY = [
+    pair.split(":")
+    for pair in "zh:gbk ja:shift_jis ko:euc_kr ru:cp1251 ru:koi8_r fr:cp1252 de:cp1252 pl:cp1250 el:cp1253 tr:cp1254".split()
+]
 _MARKUP = re.compile(r"</\w+>|&\w+;|=[0-9A-F]{2}=|\\\w+\{|[A-Za-z0-9+/]{60}|Ã.|\ufffd")
 
 
@@ -115,5 +121,37 @@ def public_files(data: Path) -> None:
     show("In all", ["outcome", "files"], Counter(kind for kind, _ in outcomes.values()).most_common())
 
 
+def encodings(_data: Path) -> None:
+    """It needs `pip install charset-normalizer chardetng-py`."""
+    import chardet
+    import chardetng_py
+    import charset_normalizer
+
+    detectors = {
+        "chardet": lambda data: chardet.detect(data, prefer_superset=True)["encoding"],
+        "charset-normalizer": lambda data: charset_normalizer.detect(data)["encoding"],
+        "chardetng-py": chardetng_py.detect,
+    }
+    draw = random.Random(0)
+
+    def samples(length: int) -> Iterator[tuple[bytes, str]]:
+        for language, encoding in _LEGACY:
+            words, weights = zip(*list(usage.frequencies(language).items())[:5000], strict=True)
+            for _ in range(30):
+                text = ("" if language in ("zh", "ja") else " ").join(draw.choices(words, weights, k=length))
+                if not (data := text.encode(encoding, "ignore")).isascii():
+                    yield data, data.decode(encoding)
+
+    def row(length: int) -> tuple[int, ...]:
+        cases = list(samples(length))
+        right = (
+            sum(data.decode(detect(data) or "ascii", "replace") == text for data, text in cases)
+            for detect in detectors.values()
+        )
+        return length, len(cases), *right
+
+    show("Texts that are decoded right", ["words", "texts", *detectors], map(row, (10, 100)))
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, boundaries, formats, speed, public_files)
+    run_parts(__doc__, boundaries, formats, speed, public_files, encodings)

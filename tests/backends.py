@@ -63,6 +63,26 @@ class Backends:
 
         until(answers)
 
+    def start_pgbouncer(self):
+        """In transaction mode, with two connections for all clients. Returns its port."""
+        port = free_port()
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.postgres_port} user=nextword\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        self._spawn("pgbouncer", self.folder / "pgbouncer.ini", user=self.user)
+
+        def answers():
+            with (
+                suppress(psycopg.OperationalError),
+                psycopg.connect(f"postgresql://nextword@127.0.0.1:{port}/postgres"),
+            ):
+                return True
+
+        until(answers)
+        return port
+
     def start_redis(self):
         self._spawn(
             "redis-server",

@@ -78,7 +78,10 @@ def test_make_names_a_python_that_does_not_fit_and_follows_a_change_of_torch(tmp
     old = make('[ "$1" = --version ] && echo Python 3.9.2', f"PYTHON={python}")
     assert old.returncode and "3.11, 3.12 or 3.13" in old.stderr and "is Python 3.9.2" in old.stderr
     recording = f'[ "$1" = -c ] || echo "$@" >> {calls}'
-    assert not make(recording).returncode and "+cpu" in (tmp_path / ".venv/wanted.txt").read_text()
+    away = make('case "$*" in *torch.txt*) yes Retrying | head -200; echo "No matching distribution"; exit 1; esac')
+    assert away.returncode and "TORCH_INDEX=" in away.stderr and "Retrying" not in away.stdout + away.stderr
+    assert not make(recording).returncode and "+cpu" in (tmp_path / ".venv/torch.txt").read_text()
+    assert not re.search("pytorch.org|pandas==", (tmp_path / ".venv/wanted.txt").read_text())
     assert not make(recording, "TORCH_INDEX=").returncode
     assert re.search(r"uninstall --yes torch.*install torch==[\d.]+\n", calls.read_text(), re.S)
     assert "torch==" not in (tmp_path / ".venv/wanted.txt").read_text()

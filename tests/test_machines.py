@@ -56,6 +56,17 @@ def test_a_password_with_a_space_connects_and_no_message_shows_one(services, tmp
     assert "password authentication failed" in server.log.read_text() and "sesame" not in server.log.read_text()
 
 
+def test_it_works_behind_pgbouncer_in_transaction_mode(services, tmp_path):
+    require(program("pgbouncer"), "PgBouncer")
+    url = services.fresh("pooled")["database_url"].replace(str(services.postgres_port), str(services.start_pgbouncer()))
+    with Server(tmp_path, database_url=url) as server, ThreadPoolExecutor(4) as pool:
+        client = server.client()
+        model = client.ready(client.train(client.add(A)))
+        assert set(pool.map(lambda _: client.get(model).status_code, range(100))) == {200}
+        assert client.delete(model).ok
+    assert "prepared statement" not in server.log.read_text() and "Traceback" not in server.log.read_text()
+
+
 def test_another_applications_postgresql_database_is_left_alone(services, installed):
     with psycopg.connect(url := services.fresh("shop")["database_url"], autocommit=True) as connection:
         connection.execute("CREATE TABLE customers (name text)")

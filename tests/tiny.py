@@ -13,6 +13,7 @@ FAMILIES = {
     "llama": {**LLAMA, "tie_word_embeddings": True},
     "qwen2": LLAMA,  # has biases
     "qwen3": LLAMA,  # normalises its heads
+    "mistral": {**LLAMA, "sliding_window": 16},
     "gpt2": {},
     "gpt_neox": {"intermediate_size": 48},
     "bloom": {},  # has an attention of its own

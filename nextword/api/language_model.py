@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
 from pathlib import Path
@@ -71,6 +71,12 @@ class LanguageModel:
         other = copy(self)
         other.predictor = self.predictor.learning(writings) if writings else self.predictor
         other._never = list(never)
+        return other
+
+    def __copy__(self) -> LanguageModel:
+        """Without this, a copy would go through `__reduce__` and a file."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
         return other
 
     def predict(self, text: str = "", k: int = 10) -> results.Predictions:
@@ -226,9 +232,28 @@ class LanguageModel:
         found.sent = text if isinstance(text, str) else None
         return found
 
+    def __reduce__(self) -> tuple[Callable[[bytes], LanguageModel], tuple[bytes]]:
+        """It is pickled as its file, so `multiprocessing` and `joblib` can send it to another process."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "model.nextword"))
+            return _unpickled, (path.read_bytes(),)
+
     def __repr__(self) -> str:
         facts = self.describe()
         return f"<nextword {facts.kind} model, tokens={facts.tokens}, vocabulary of {facts.vocabulary_size:,}>"
 
     def _repr_html_(self) -> str:
         return html_of(self.describe())
+
+
+def _unpickled(file: bytes) -> LanguageModel:
+    import tempfile
+
+    from nextword.models import storage
+
+    with tempfile.NamedTemporaryFile() as written:  # its map outlasts its name
+        written.write(file)
+        written.flush()
+        return LanguageModel(*storage.load(Path(written.name), "The pickled model"))

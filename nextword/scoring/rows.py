@@ -1,5 +1,6 @@
 """One result for each of many texts, a batch at a time, so that memory does not grow with their number."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import count, pairwise, repeat
 
@@ -19,6 +20,9 @@ _SCRATCH = 12 << 20  # bytes
 
 
 def _text(text: object) -> str:
+    """A missing text is an empty row. pandas writes one as NaN."""
+    if text is None or (isinstance(text, float) and math.isnan(text)):
+        return ""
     if not isinstance(text, str):
         raise Problem("bad_option", "Give texts or paths, not %(type)s.", type=type(text).__name__)
     return text

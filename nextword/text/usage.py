@@ -81,16 +81,16 @@ def _in_cyrillic(words: dict[str, float]) -> dict[str, float]:
     return converted
 
 
-@cache
-def _data() -> Path:
+def _data(name: str) -> Path:
     """Without importing the package, which takes a tenth of a second."""
-    return packaged("wordfreq", "wordfreq/data")
+    return packaged("wordfreq", f"wordfreq/data/{name}")
 
 
 @cache
 def _lists() -> dict[str, Path]:
     """Each language's large list, or its small one."""
-    paths = [path for size in ("small", "large") for path in sorted(_data().glob(f"{size}_*.msgpack.gz"))]
+    folder = _data("large_en.msgpack.gz").parent
+    paths = [path for size in ("small", "large") for path in sorted(folder.glob(f"{size}_*.msgpack.gz"))]
     return {path.name.partition("_")[2].partition(".")[0]: path for path in paths}
 
 
@@ -144,5 +144,5 @@ def _simplifying() -> dict[int, str]:
     """wordfreq's own table. Its function for this would import jieba."""
     import msgpack
 
-    with gzip.open(_data() / "_chinese_mapping.msgpack.gz") as stream:
+    with gzip.open(_data("_chinese_mapping.msgpack.gz")) as stream:
         return msgpack.load(stream, strict_map_key=False)

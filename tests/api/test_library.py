@@ -155,3 +155,15 @@ def test_nothing_outside_the_models_folder_asks_what_kind_a_model_is():
     assert not [
         path for path in sources if ROOT / "nextword/models" not in path.parents and probing.search(path.read_text())
     ]
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "nnlm", "epochs": 1}, {"base": "words"}], ids=str)
+def test_a_pickled_model_gives_the_same_answers(options):
+    model = nextword.train("i like dog\ni love coffee", never=["dog"], **options)
+    other = pickle.loads(pickle.dumps(model))
+    assert other.predict("i") == model.predict("i") and other.never == ["dog"] and other.training == model.training
+
+
+def test_a_missing_text_is_an_empty_row():
+    rows = nextword.train("i like dog").score_rows(["i like", None, float("nan"), "dog"])
+    assert [row.token_count for row in rows] == [3, 0, 0, 2]

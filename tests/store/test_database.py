@@ -66,3 +66,9 @@ def test_what_a_release_stored_opens_with_the_same_predictions(folder, tmp_path)
             assert client.get(url.removeprefix("/api")).ok
         corpus = expected["others"][0]
         client.ready(client.train(client.ready(client.accepted(f"{corpus}/read", json={"tokens": "char"}))))
+
+
+def test_an_old_sqlite_is_refused_at_the_start(installed, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
+    with pytest.raises(Problem, match="SQLite 3.35"):
+        installed()

@@ -1,5 +1,6 @@
 """Connecting to SQLite or PostgreSQL, and bringing the schema up to date."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 """What a query raises when the database is down, locked for too long or out of space."""
 
 _MIGRATIONS = Path(__file__).with_name("migrations")  # each file's name starts with its revision
+_OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 _MIGRATION_LOCK = 0x6E657874
 _FIRST_TABLES = {"alembic_version", "installation", "workspaces", "keys", "items"}  # every version has these
 _TABLES_OF_EXTENSIONS = sa.text("SELECT relname FROM pg_class JOIN pg_depend ON objid = pg_class.oid AND deptype = 'e'")
@@ -28,12 +30,21 @@ def connect(settings: Settings) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError):
         url = sa.URL.create("")
     if url.get_backend_name() in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+        # No statement is prepared: behind PgBouncer the next transaction may run on another connection.
+        arguments = {"connect_timeout": 3, "prepare_threshold": None}
         # A pooled connection dies with its server; pinging finds that out before a request does.
-        url, arguments = url.set(drivername="postgresql+psycopg"), {"connect_timeout": 3}
         pool = {"pool_size": settings.database_connections, "max_overflow": 0, "pool_timeout": 10}
         return sa.create_engine(url, connect_args=arguments, **pool, pool_pre_ping=True, hide_parameters=True)
     if url.get_backend_name() != "sqlite" or not url.database:
         raise Problem("bad_option", "DATABASE_URL must start with postgresql:// or sqlite:///.")
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise Problem(
+            "bad_option",
+            "Nextword needs SQLite 3.35 or later, and this Python has %(version)s. Use a newer Python, or set "
+            "DATABASE_URL to PostgreSQL.",
+            version=sqlite3.sqlite_version,
+        )
     engine = sa.create_engine(
         url, connect_args={"timeout": 10}, pool_size=10, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
     )

@@ -18,7 +18,7 @@ _TRIM_EVERY = 1  # seconds
 def main() -> None:
     # For a model that runs on torch: half of the cores, since its threads stall when the web server needs one.
     os.environ.setdefault("OMP_NUM_THREADS", str(min(max(cores() // 2, 1), _MOST_THREADS)))
-    os.environ.update(TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(TOKENIZERS_PARALLELISM="false", OPENBLAS_NUM_THREADS="1")
     start_logging()
     service = Service(sys.argv[1])
     threading.Thread(target=_return_free_memory, daemon=True).start()

@@ -15,7 +15,7 @@ import ml_dtypes  # noqa: F401  teaches numpy bfloat16, in which most weights co
 import numpy as np
 from safetensors import safe_open
 
-from nextword.models.transformer import kernels
+from nextword.models.transformer import kernels, source
 from nextword.models.transformer.contract import Ids
 from nextword.models.transformer.kv_cache import Batch, KvCache
 from nextword.models.transformer.linear import Linear
@@ -29,7 +29,7 @@ class _Files:
 
     def __init__(self, folder: Path) -> None:
         self.places: dict[str, Path] = {}
-        for path in folder.glob("model*.safetensors"):
+        for path in source.weight_files(folder):
             with safe_open(path, "np") as file:
                 self.places |= dict.fromkeys(file.keys(), path)
 

@@ -21,6 +21,7 @@ from nextword.system import scope
 _LONGEST_DRAFT = 2_048  # subwords: every step attends to them all
 _LONGEST_PROMPT = 3_200  # subwords: twenty such fit in the KV store, and reading one takes seconds
 _LONGEST_UNCACHED_PROMPT = 256  # for a network that reads it again at each step
+_WIDE_WINDOW = 4_096  # subwords: Mistral's
 _SAMPLE = (
     "It was late in the year, and the old road to the coast had been closed for weeks. “We can still go by train,” she "
     "said, “if you book 2 tickets today.”\n\nHe looked at the map and agreed. 我们明天一起坐火车去。"
@@ -46,13 +47,19 @@ class Local(Transformer):
         if isinstance(self._tokenizer.model, BPE):  # it would remember every word that anyone has typed
             self._tokenizer.model._resize_cache(0)
         config = json.loads((folder / "config.json").read_bytes())
+        config |= config.get("text_config") or {}  # of a model that also reads pictures
         start = next(config[key] for key in ("bos_token_id", "eos_token_id") if config.get(key) is not None)
         self._start = start[0] if isinstance(start, list) else start
         self._context_length = config.get("max_position_embeddings", config.get("n_positions", _LONGEST_DRAFT))
-        if is_llama(folder):
+        # Our attention sees all that it is given. That is right for a window which is as long as what we read.
+        window = config.get("use_sliding_window", True) and config.get("sliding_window") or self._context_length
+        slides = window < min(self._context_length, _WIDE_WINDOW)
+        if not slides:
+            self._context_length = min(self._context_length, window)
+        if is_llama(folder) and not slides:
             network = Llama(folder, *self.encode([_SAMPLE]))
         else:
-            network = import_module("nextword.models.transformer.other").Other(folder)
+            network = import_module("nextword.models.transformer.other").Other(folder, may_cache=not slides)
         self._batcher = Batcher(network)
         longest = _LONGEST_PROMPT if network.uses_cache else _LONGEST_UNCACHED_PROMPT
         self._longest_prompt = min(longest, self._context_length // 2)

@@ -25,16 +25,16 @@ def _attend(
 
 
 class Other:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, may_cache: bool) -> None:
         AttentionInterface.register(_NAME, _attend)
         self.model = AutoModelForCausalLM.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, local_files_only=True
         ).eval()
-        self.uses_cache = self._takes_our_attention()
+        self.uses_cache = may_cache and self._takes_our_attention()
 
     @torch.inference_mode()
     def forward(self, batch: Batch, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        _batch.set((batch, self.model.config.num_hidden_layers))
+        _batch.set((batch, self.model.config.get_text_config().num_hidden_layers))
         given = {"position_ids": torch.from_numpy(batch.positions)[None]} if self.uses_cache else {}
         outputs = self.model(torch.tensor([batch.subwords]), use_cache=False, output_hidden_states=True, **given)
         return outputs.hidden_states[-1][0].numpy(), outputs.logits[0, rows].numpy()

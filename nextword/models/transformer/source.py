@@ -1,8 +1,10 @@
 """Where the transformer's files are: in a folder, or in the Hugging Face hub's cache."""
 
+import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,11 @@ from nextword.models.progress import Monitor
 from nextword.results import Weights
 
 SETTING, DEFAULT, DECLINED = "NEXTWORD_PRETRAINED", "HuggingFaceTB/SmolLM2-135M", "none"
+# A model file records a digest of the weights, so another upload to the hub must not change what is fetched.
+_PINNED = {DEFAULT: "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"}
+_INDEX = "model.safetensors.index.json"
 _NEXT = re.compile(r",\s*([a-z]{2,3}(?:-[A-Za-z]{4})?)\s*=")
-_FILES = ["config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]  # no pickle, no code
+_FILES = ["config.json", "tokenizer.json", "model*.safetensors", _INDEX]  # no pickle, no code
 
 
 def configured() -> dict[str, str]:
@@ -45,19 +50,34 @@ def required(language: str | None = None) -> str:
 
 def shown_name(name: str) -> str:
     """A folder is known by its last part only, so that a model file holds no path."""
-    return Path(name).expanduser().resolve().name if _is_folder(name) else name
+    return Path(name).expanduser().resolve().name if _is_folder(name) else _on_the_hub(name)[0]
+
+
+def _on_the_hub(name: str) -> tuple[str, str | None]:
+    """The repository, and the revision: that of NAME@REVISION, or the pinned one."""
+    repository, _, revision = name.partition("@")
+    return repository, revision or _PINNED.get(repository)
 
 
 def _is_folder(name: str) -> bool:
     return name.startswith(("/", ".", "~")) or Path(name).is_dir()
 
 
+def weight_files(folder: Path) -> list[Path]:
+    """Empty unless all are there."""
+    files = sorted(folder.glob("model*.safetensors"))
+    if (folder / "model.safetensors").is_file():
+        return files
+    try:
+        shards = set(json.loads((folder / _INDEX).read_bytes())["weight_map"].values())
+    except (OSError, ValueError, KeyError):
+        return []
+    files = [path for path in sorted(folder.glob("*.safetensors")) if path.name in shards]
+    return files if len(files) == len(shards) else []
+
+
 def _is_whole(folder: Path) -> bool:
-    has_weights = (folder / "model.safetensors").is_file() or any(
-        len(list(folder.glob("model-*.safetensors"))) == int(shard.stem.rpartition("-")[2])
-        for shard in folder.glob("model-00001-of-*.safetensors")
-    )
-    return has_weights and (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()
+    return bool(weight_files(folder)) and (folder / "config.json").is_file() and (folder / "tokenizer.json").is_file()
 
 
 def at_hand(name: str) -> Path | None:
@@ -67,8 +87,9 @@ def at_hand(name: str) -> Path | None:
         return folder if _is_whole(folder) else None
     from huggingface_hub import try_to_load_from_cache
 
+    repository, revision = _on_the_hub(name)
     try:
-        config = try_to_load_from_cache(name, "config.json")
+        config = try_to_load_from_cache(repository, "config.json", revision=revision)
     except ValueError:  # no name that the hub allows
         return None
     return Path(config).parent if isinstance(config, str) and _is_whole(Path(config).parent) else None
@@ -78,17 +99,47 @@ def fetch(name: str, report: Callable[[int, int], None] = lambda _done, _total: 
     """Download what is not at hand. `report` is told the bytes that have come, and their total."""
     if not at_hand(name) and not _is_folder(name):
         try:
-            _download(name, report)
+            with _without_telemetry():
+                _download(*_on_the_hub(name), report)
         except Exception as error:  # the hub's client lets those of its HTTP library through
-            cause = excerpt(str(error).strip().partition("\n")[0] or type(error).__name__, 160)
-            raise Problem(
-                "no_base", "The pretrained model %(name)s could not be fetched: %(cause)s", name=name, cause=cause
-            ) from None
+            raise _not_fetched(name, error) from None
     if not (folder := at_hand(name)):
         raise Problem(
             "no_base", "%(name)s lacks config.json, tokenizer.json or weights in the safetensors format.", name=name
         )
     return folder
+
+
+def _not_fetched(name: str, error: BaseException) -> Problem:
+    while error.__cause__:  # the outer one has the same words for every cause
+        error = error.__cause__
+        if hasattr(error, "response"):  # the hub answered
+            break
+    cause = excerpt(str(error).strip().partition("\n")[0] or type(error).__name__, 160)
+    if hasattr(error, "response") or isinstance(error, ValueError) or getattr(error, "filename", None):
+        return Problem(
+            "no_base", "The pretrained model %(name)s could not be fetched: %(cause)s", name=name, cause=cause
+        )
+    return Problem(
+        "no_base",
+        "The Hugging Face hub cannot be reached, so %(name)s was not fetched "
+        "(%(cause)s). Connect and try again, or set "
+        "NEXTWORD_PRETRAINED to a folder that holds the model.",
+        name=name,
+        cause=cause,
+    )
+
+
+@contextmanager
+def _without_telemetry() -> Iterator[None]:
+    """Only meanwhile: a program that imports Nextword keeps its own setting."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = before
 
 
 def fetch_told(name: str, monitor: Monitor) -> Path:
@@ -98,7 +149,7 @@ def fetch_told(name: str, monitor: Monitor) -> Path:
     return fetch(name, report)
 
 
-def _download(name: str, report: Callable[[int, int], None]) -> None:
+def _download(name: str, revision: str | None, report: Callable[[int, int], None]) -> None:
     from huggingface_hub import hf_hub_download, snapshot_download
     from tqdm import tqdm
 
@@ -112,18 +163,18 @@ def _download(name: str, report: Callable[[int, int], None]) -> None:
             self.n += n or 0
             report(min(done + int(self.n), total), total)
 
-    files = snapshot_download(name, allow_patterns=_FILES, dry_run=True, tqdm_class=Unseen)
+    files = snapshot_download(name, revision=revision, allow_patterns=_FILES, dry_run=True, tqdm_class=Unseen)
     done, total = 0, sum(file.file_size for file in files)
     report(done, total)  # the files come in any order, and a large one says nothing until its first block has come
     for file in files:
-        hf_hub_download(name, file.filename, tqdm_class=Reporting)
+        hf_hub_download(name, file.filename, revision=revision, tqdm_class=Reporting)
         done += file.file_size
         report(done, total)
 
 
 def weights_in(folder: Path, name: str) -> Weights:
     digest = xxhash.xxh3_128()
-    for path in [folder / "tokenizer.json", *sorted(folder.glob("model*.safetensors"))]:
+    for path in [folder / "tokenizer.json", *weight_files(folder)]:
         with path.open("rb") as stream:
             while block := stream.read(1 << 20):
                 digest.update(block)

@@ -2,12 +2,13 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
 from pytest import approx
 from tokenizers import Tokenizer
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM
 
 import nextword
 from nextword.models.transformer import kernels, kv_store, source
@@ -53,7 +54,7 @@ def test_typists_at_once_get_the_numbers_of_the_transformers_library(family):
     whole = sequences[2]
     assert_close(after(engine, [whole[70:]], Prompt.of("a model", whole[:70])), expected[2:3])
     assert engine.states(whole[:9])[-1] == approx(engine.after([whole[:9]]).states[0], abs=0.02)
-    assert engine._batcher._network.uses_cache == (family != "bloom")
+    assert engine._batcher._network.uses_cache == (family not in ("bloom", "mistral"))
 
 
 def test_branches_that_grow_fork_and_are_pruned_never_see_one_another():
@@ -134,3 +135,45 @@ def test_neither_a_pickle_nor_a_folders_own_code_is_loaded(tmp_path):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(nextword.Problem, match="safetensors"):
         source.fetch(str(folder))
+
+
+def test_shards_are_found_by_their_index_whatever_their_names(tmp_path):
+    whole, folder = tiny.transformer(), tmp_path / "sharded"
+    AutoModelForCausalLM.from_pretrained(whole).save_pretrained(folder, max_shard_size="60KB")
+    shutil.copy(whole / "tokenizer.json", folder)
+    index = folder / "model.safetensors.index.json"
+    index.write_text(index.read_text().replace('"model-0', '"model.safetensors-0'))
+    shards = [
+        path.rename(folder / path.name.replace("model-", "model.safetensors-")) for path in folder.glob("model-*")
+    ]
+    assert len(shards) > 1
+    assert_close(after(Local(source.fetch(str(folder)), "sharded"), [(0, 5, 9)]), plainly(whole, [(0, 5, 9)]))
+    shards[0].unlink()
+    assert not source.at_hand(str(folder))
+
+
+def test_a_model_that_also_reads_pictures_gives_its_librarys_numbers(tmp_path):
+    text = {**tiny.SIZES, **tiny.LLAMA, "bos_token_id": 0, "eos_token_id": 0, "sliding_window": 8}
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = AutoConfig.for_model("gemma3", text_config=text, vision_config=vision)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    shutil.copy(tiny.transformer() / "tokenizer.json", tmp_path)
+    sequence = tuple(range(30))
+    assert_close(after(Local(tmp_path, "nested"), [sequence]), plainly(tmp_path, [sequence]))
+
+
+def test_the_default_is_fetched_at_its_revision_without_telemetry_and_an_absent_hub_is_named(monkeypatch):
+    asked = []
+
+    def offline(name, revision, **_):
+        asked.append((name, revision, huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY))
+        raise OSError("Dry run cannot be performed") from ConnectionRefusedError("Connection refused")
+
+    monkeypatch.setattr(source, "at_hand", lambda _: None)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    for name in (source.DEFAULT, "a/b@v2"):
+        with pytest.raises(nextword.Problem, match="hub cannot be reached.*Connection refused"):
+            source.fetch(name)
+    assert len(asked[0][1]) == 40 and asked[1] == ("a/b", "v2", True)
+    assert not huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
