@@ -15,8 +15,8 @@ from nextword.text.scripts import is_word
 from nextword.text.tokenizer import Tokenizer
 
 _LEGACY = [
-    pair.split(":")
-    for pair in "zh:gbk ja:shift_jis ko:euc_kr ru:cp1251 ru:koi8_r fr:cp1252 de:cp1252 pl:cp1250 el:cp1253 tr:cp1254".split()
+    *(("zh", "gbk"), ("ja", "shift_jis"), ("ko", "euc_kr"), ("ru", "cp1251"), ("ru", "koi8_r")),
+    *(("fr", "cp1252"), ("de", "cp1252"), ("pl", "cp1250"), ("el", "cp1253"), ("tr", "cp1254")),
 ]
 _MARKUP = re.compile(r"</\w+>|&\w+;|=[0-9A-F]{2}=|\\\w+\{|[A-Za-z0-9+/]{60}|Ã.|\ufffd")
 

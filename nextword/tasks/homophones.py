@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from nextword.scoring.predictor import Predictor
+from nextword.tasks import weighing
 from nextword.tasks.lexicon import index_of
 from nextword.tasks.readings import LONGEST_WORD, usual_reading
 from nextword.text.scripts import is_han
+from nextword.text.usage import simplified
 
 MOST_WORDS = 4  # that a misspelt word falls apart into
 _SAME_SOUND = 2e-4  # the chance of one particular character in the place of another
@@ -25,7 +27,7 @@ def _near(syllable: str) -> set[str]:
 def of(predictor: Predictor, words: list[str]) -> Iterator[tuple[int, str, float]]:
     """Words that differ in one character from the first few of `words`: of how many, the word, and its chance."""
     index, unk = index_of(predictor.vocabulary), predictor.vocabulary.unk
-    commonness = predictor.reader.distribution((unk,))
+    commonness = weighing.commonness(predictor)
     for count in range(1, len(words) + 1):
         typed = "".join(words[:count])
         if len(typed) > LONGEST_WORD or not all(map(is_han, typed)):
@@ -37,6 +39,7 @@ def of(predictor: Predictor, words: list[str]) -> Iterator[tuple[int, str, float
                 chance = (_SAME_SOUND if syllable == own else _NEAR_SOUND) * (_ALONE if len(typed) == 1 else 1)
                 meant = (*reading[:at], syllable, *reading[at + 1 :])
                 for word, token, read in index.words(meant, predictor.vocabulary) or ():
-                    if token != unk and word[at] != typed[at] and word[:at] + typed[at] + word[at + 1 :] == typed:
+                    is_other = simplified(word[at]) != simplified(typed[at])  # not the same in another script
+                    if token != unk and is_other and word[:at] + typed[at] + word[at + 1 :] == typed:
                         found.append((commonness[token] * chance * read, word, chance * read))
         yield from ((count, word, chance) for _, word, chance in sorted(found, reverse=True)[:_CANDIDATES])

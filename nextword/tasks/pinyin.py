@@ -35,9 +35,13 @@ _ENGLISH = 1e-3  # the odds, before they are read, that such letters are English
 _CONTEXT = 200  # characters before a run of pinyin
 _FOLLOWING = re.compile(f"[{HAN}]{{1,4}}")
 
-# Letters with the spaces between them. An address, a file's name and the like are taken whole, and so stay.
+# Letters with the spaces between them. An address, a file's name and a word with an accent are taken whole, and stay.
+_ACCENTED = "À-ûý-ɏ"
+_PLAIN = f"[A-Za-zü]++(?![{_ACCENTED}])"
 _LETTERS = re.compile(
-    r"[\w.+-]{1,99}[@/_][!-~]+|[A-Za-z\d-]{1,99}(?:\.[a-z]{2,})+|([A-Za-zü]+(?:[ '’][A-Za-zü]+)*)", re.ASCII
+    r"[\w.+-]{1,99}[@/_][!-~]+|[A-Za-z\d-]{1,99}(?:\.[a-z]{2,})+"
+    f"|({_PLAIN}(?:[ '’]{_PLAIN})*)|[A-Za-zü{_ACCENTED}]+",
+    re.ASCII,
 )
 _PIECE = re.compile("[^ ]+")
 
@@ -127,7 +131,7 @@ class _Converter:
         self.cohesions = [self.index.cohesion, *_own_cohesion(predictor.model)]
         is_bare = isinstance(predictor.model, Written) and not predictor.model.has_own
         self.insertion = _INSERTION if is_bare else 1.0
-        self.commonness = predictor.reader.distribution((predictor.vocabulary.unk,))
+        self.commonness = weighing.commonness(predictor)
 
     def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
         firsts = [edge.text[:1] for edge in edges]

@@ -46,11 +46,11 @@ def _characters() -> dict[str, dict[str, float]]:
     found = {}
     for code, readings in PINYIN_DICT.items():
         first = _toneless(readings.partition(",")[0])
-        counts = uses.get(chr(code))
+        counts = uses.get(usage.simplified(chr(code)))  # the listed words are in Simplified characters
         if not counts or counts.keys() == {first}:
             found[chr(code)] = {first: 1.0}
             continue
-        counts[first] += max(_OWN_READING, counts.total() // 2)
+        counts = counts + Counter({first: max(_OWN_READING, counts.total() // 2)})
         total = counts.total()
         found[chr(code)] = {
             each: count / total for each, count in counts.most_common() if count > _RARE_READING * total

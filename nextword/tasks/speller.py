@@ -14,7 +14,7 @@ from nextword.models.written.model import Written
 from nextword.scoring.predictor import Predictor
 from nextword.system.attached import Attached
 from nextword.system.scope import scoped_lru_cache
-from nextword.tasks import slips
+from nextword.tasks import slips, weighing
 from nextword.text import usage
 from nextword.text.languages import LANGUAGES, without_script
 from nextword.text.orthography.word_list import dictionary_of, word_list
@@ -56,7 +56,7 @@ def _real_words(language: str) -> frozenset[str]:
 class Speller:
     def __init__(self, predictor: Predictor) -> None:
         model, vocabulary = predictor.model, predictor.vocabulary
-        commonness = predictor.reader.distribution((vocabulary.unk,))
+        commonness = weighing.commonness(predictor)
         own = vocabulary.words
         if isinstance(model, Written):
             language = model.words.language

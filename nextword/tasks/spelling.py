@@ -24,7 +24,7 @@ _WINDOW = 12  # words
 _READ_ON = 2  # words after a doubtful one that its figure covers
 _SHOWN = 4  # candidates, besides what was typed
 _CONTEXT = 60  # tokens of earlier sentences
-_INSIDE_A_NAME = re.compile(r"[\w][-./@_\\][\w]|[#@]\w")  # as in an address, a file's name or a compound
+_INSIDE_A_NAME = re.compile(r"[\w][-./@_\\][\w]|[#@<]\w")  # as in an address, a file's name or a compound
 
 
 class _Word(NamedTuple):

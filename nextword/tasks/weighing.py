@@ -24,6 +24,12 @@ _REMEMBERED = 20_000  # probabilities: those of a few sentences
 _memories = Attached[ScopedCache[dict[tuple[int, ...], float]]]()
 
 
+def commonness(predictor: Predictor) -> np.ndarray:
+    """Each token's probability without a context. An unsmoothed model gives none, and so all are alike."""
+    found = predictor.reader.distribution((predictor.vocabulary.unk,))
+    return found if found.any() else np.full(len(found), 1 / len(found))
+
+
 def by_tokens(predictor: Predictor, frequency: Callable[[str], float]) -> Weigh:
     """`frequency` is a word's in the language. Without it a small model takes each word that it lacks for a slip."""
     return partial(_by_tokens, predictor, frequency)

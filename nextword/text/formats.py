@@ -79,7 +79,8 @@ CHATS = [
         "WhatsApp",
         "whatsapp",
         "read",
-        rf"\s*(?:(?:.*\n){{0,3}}{stamps.WHATSAPP_STAMP}.*\n+)?{stamps.WHATSAPP_STAMP}{stamps.WHATSAPP_SENDER}",
+        # A group's chat opens with a notice for each member.
+        rf"\s*(?:(?:.*\n){{0,3}}?(?:(?>{stamps.WHATSAPP_STAMP}).*+\n++)+?)??{stamps.WHATSAPP_STAMP}{stamps.WHATSAPP_SENDER}",
     ),
     _json_chat(
         "Telegram",

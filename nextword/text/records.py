@@ -32,10 +32,10 @@ def records(source: os.PathLike[str] | IO[bytes], options: RowOptions, name: str
         yield from map(_without_faulty, _by_format(lines.unpacked(source), options, name))
 
 
-def lines_of(stream: IO[bytes], name: str) -> Iterator[str]:
+def lines_of(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
     """As they come, whatever they hold."""
     unpacked = lines.unpacked(stream)
-    document = Document(name, unpacked.read1(lines.BLOCK), ReadingOptions())
+    document = Document(name, unpacked.read1(lines.BLOCK), ReadingOptions(encoding=encoding))
     for block in lines.blocks(document, unpacked):
         yield from block.replace(UNDECODED, "\ufffd").split("\n")[:-1]
 

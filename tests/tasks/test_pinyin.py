@@ -29,7 +29,9 @@ def test_pinyin_becomes_characters(bare, typed, meant):
     assert bare.pinyin(typed).text == meant
 
 
-@pytest.mark.parametrize("text", ["", "hello world", "a nice day", "me@wang.cn 123", "NBA", "你好。", "vvv"])
+@pytest.mark.parametrize(
+    "text", ["", "hello world", "a nice day", "me@wang.cn 123", "NBA", "nǐhǎo xièxie", "你好。", "vvv"]
+)
 def test_what_is_no_pinyin_stays(bare, text):
     assert [(each.text, each.probability) for each in bare.pinyin(text).candidates] == [(text, 1)]
 
@@ -47,6 +49,7 @@ def test_a_persons_names_and_script_are_used():
         == "栗晓珺"
     )
     assert nextword.train("我們這裡的學生都喜歡說話。" * 5).pinyin("dianhua").text == "電話"
+    assert nextword.train("他們的頭髮很長。" * 5).pinyin("toufahenchang").text == "頭髮很長"
 
 
 @settings(max_examples=25)
@@ -77,3 +80,12 @@ def test_a_guest_pays_for_long_input_and_past_the_limit_is_refused(public):
     assert client.post(f"{model}/pinyin", json={"text": "nihao"}).json()["text"] == "你好"
     refused = client.post(f"{model}/pinyin", json={"text": "nihao" * 20_000})
     assert refused.status_code == 413
+
+
+def test_a_character_that_sounds_right_is_mended_but_another_script_is_not(bare):
+    assert bare.correct("今天天汽很好").text == "今天天气很好"
+    assert bare.correct("他們在臺北吃飯。").changes == []
+
+
+def test_an_unsmoothed_model_finds_its_own_sentence():
+    assert nextword.train("我想去北京。", smoothing="mle", order=2).pinyin("woxiangqubeijing").text == "我想去北京"

@@ -40,7 +40,7 @@ def test_slips_of_keys_and_of_sounds_are_mended_and_nothing_else_moves(bare, typ
     "text",
     [
         "",
-        "See https://exampel.com/teh, teh_file.txt and @recieve.",
+        "See https://exampel.com/teh, teh_file.txt, <unk> and @recieve.",
         "Ask Zoë Bridgebrook about NASDAQ and iPhones.",
         "The puerile tragedians' 3rd play, Hegel's favourite.",
     ],

@@ -121,7 +121,17 @@ def test_however_it_was_saved(name, ending, encoding):
     assert nextword.read(File(name, content.replace("\n", ending).encode(encoding))).prose == read(name, content).prose
 
 
-@pytest.mark.parametrize("typed", ["You deleted my photos", "I use Node.js (mostly)", "Note: 5/3/24 is off", "a < b"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "You deleted my photos",
+        "I use Node.js (mostly)",
+        "Note: 5/3/24 is off",
+        "a < b",
+        "Please send the report.pdf",
+        "Bye <3 see you ->",
+    ],
+)
 def test_a_message_that_is_like_a_notice_stays(typed):
     assert read("a.txt", f"5/3/24, 15:10 - Per: {typed}\n").prose == typed
 
@@ -161,3 +171,22 @@ def test_what_comes_with_an_export_is_not_learned():
 def test_an_export_that_is_not_read_is_refused_by_name(name, content, kind):
     with pytest.raises(Problem, match=kind):
         read(name, content)
+
+
+def test_a_group_that_opens_with_many_notices_and_has_a_nickname():
+    notices = "5/3/24, 15:10 - Per added Bo\n" * 40 + '5/3/24, 15:10 - Per changed the name to "Us: all"\n'
+    chat = (
+        notices
+        + '5/3/24, 15:11 - Ben "Benny" Ott: Mine.\n5/3/24, 15:12 - Ada: My Plan.pdf (file attached)\nMy Plan.pdf'
+    )
+    assert read("a.txt", chat).prose == read("a.txt", chat, column='Ben "Benny" Ott').prose == "Mine."
+
+
+def test_what_is_quoted_or_told_by_the_app_within_json_is_left_out():
+    parts = [{"type": "blockquote", "text": "Theirs."}, "\nMine."]
+    assert read("a.json", {"messages": [{"type": "message", "from": "Ada", "text": parts}]}).prose == "Mine."
+    slack = [{"type": "message", "user": "U1", "ts": "1709632800.000100", "text": "Mine. :tada:\n&gt;&gt;&gt; a\nb"}]
+    assert read("a.json", slack).prose == "Mine."
+    said = ["Will you come.", "Will sent a photo.", "You sent an attachment.", "You missed a call from Ben."]
+    messages = [{"sender_name": "Will Ott", "timestamp_ms": 1, "content": each} for each in said]
+    assert read("a.json", {"participants": [{"name": "Will Ott"}], "messages": messages}).prose == said[0]

@@ -202,3 +202,36 @@ def test_a_mailbox_in_a_zip_may_exceed_the_limit_on_text_and_reports_progress():
         read(packed.getvalue(), "a.zip", column="Ada Quist", limits=limits, monitor=Monitor(stages.append)).prose == OWN
     )
     assert 0 < stages[0].fraction < stages[-1].fraction < 1
+
+
+@pytest.mark.parametrize("subject", ["[EXTERNAL] RE: Plan", "[team] [x] AW: Plan", "Budget"])
+def test_outlooks_quote_is_known_whatever_became_of_the_subject(subject):
+    block = "From: Ott, Ben\nSent: Monday, March 4, 2024 10:15 AM\nTo: Quist, Ada\nSubject: Plan"
+    assert read(mail(f"{OWN}\n\n{block}\n\n{THEIRS}", headers=f"Subject: {subject}\n")).prose == OWN
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "Hi,\n\nPlease book 4 March 2024 10:15 with Tom <tom@example.org>\n\nAlso bring the keys.",
+        "Please come.\n\n----------\nWhen: 4 March 2024, 10:15\nWhere: Room 4\n\nBring your laptop.",
+        "Hi Ben,\n\nSent from my old address by mistake.\nThe contract is signed.",
+        "Hi Ben,\n\nCan you bring my iPad",
+        "你好，\n\n晚上我们喝小米粥吧",
+    ],
+)
+def test_a_mail_that_answers_none_keeps_all(own):
+    assert read(mail(own, headers="Subject: Hi\n")).prose == own
+
+
+@pytest.mark.parametrize(
+    "tagline",
+    ["Sent with Proton Mail secure email.", "Envoyé de mon iPhone", "获取 Outlook for iOS", "从我的华为手机发送"],
+)
+def test_a_tagline_goes_also_where_it_is_all(tagline):
+    assert read(mailbox(mail(f"{OWN}\n\n{tagline}"), mail(tagline)), "a.mbox").prose == OWN
+
+
+def test_an_answer_in_small_letters_below_a_quote_stays():
+    quote = "> Can you come to the station on Monday morning and bring the keys"
+    assert read(mail(f"{quote}\nyes of course.\n\n＞ 明日は来ますか。")).prose == "yes of course."

@@ -7,6 +7,7 @@ import unicodedata
 
 import pytest
 
+import nextword
 from nextword.interface.messages import Problem, render
 from nextword.text.formats import FORMATS
 from nextword.text.options import ReadingLimits, ReadingOptions
@@ -268,3 +269,8 @@ def test_work_that_cannot_fit_in_memory_is_refused_with_what_it_needs(tmp_path):
     assert re.search(
         r"needs about 1,1\d\d MB of memory, and \d+ MB is free. Use less text, or a lower order", done.stderr
     )
+
+
+def test_one_semicolon_in_a_single_column_separates_nothing():
+    lines = "This is good, very good.\nWe go home; now."
+    assert nextword.read(File("a.csv", f"text\n{lines}\n".encode())).prose == lines

@@ -252,7 +252,8 @@ def _each_line(given: dict[str, Any], task: Callable[[str], Correction | Convers
     """Of TEXT, or else of each line of standard input as it comes."""
     from nextword.api.streaming import lines_of
 
-    for text in lines_of(sys.stdin.buffer, "standard input") if given["text"] is None else [given["text"]]:
+    encoding = parse(FileOptions, picked(FileOptions, given)).encoding
+    for text in lines_of(sys.stdin.buffer, "standard input", encoding) if given["text"] is None else [given["text"]]:
         _show(task(text), given, lambda result: [result.text])
         sys.stdout.flush()
 
@@ -260,6 +261,7 @@ def _each_line(given: dict[str, Any], task: Callable[[str], Correction | Convers
 @cli.command()
 @querying
 @click.argument("text", required=False)
+@taking(FileOptions, without=("column", "lines"))
 def correct(**given: Any) -> None:
     """Mend the spelling of TEXT, or of each line of standard input."""
     _each_line(given, _model(given).correct)
@@ -268,6 +270,7 @@ def correct(**given: Any) -> None:
 @cli.command()
 @querying
 @click.argument("text", required=False)
+@taking(FileOptions, without=("column", "lines"))
 @taking(queries.PinyinQuery)
 def pinyin(**given: Any) -> None:
     """Turn the pinyin of TEXT, or of each line of standard input, into characters."""

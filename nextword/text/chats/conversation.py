@@ -9,7 +9,7 @@ from nextword.text.document import Document
 from nextword.text.senders import Letter
 
 Record = TypeVar("Record")
-_PASTED = re.compile(r"(?s:```.*?```)|^>.*\n?", re.MULTILINE)  # code and quotations, in Slack and Discord
+_PASTED = re.compile(r"(?s:```.*?```)|(?s:^>>> .*)|^>.*\n?", re.MULTILINE)  # code and quotations, in Slack and Discord
 
 
 def conversation(

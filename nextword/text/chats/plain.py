@@ -12,9 +12,12 @@ Record = tuple[re.Match[str], str]
 
 _HEADING = re.compile(r"^={20,}\n(?:(?:.+\n){1,4}={20,}\n?)+", re.MULTILINE)  # of a channel, or of a friend in QQ
 _LINE_DAYS = re.compile(rf"(?:\n\n{stamps.LINE_DAY})+\s*\Z")
-_LINE_NOTICE = re.compile(r"\[[^\[\]\n]{1,30}\](?: ?.*https://maps\.google\S+)?|☎.*")  # a sticker, a file, a call
+_LINE_NOTICE = re.compile(
+    r"\[[^\[\]\n]{1,30}\](?: ?.*https://maps\.google\S+| \(null\))?|☎.*"
+)  # a sticker, a file, a call
 _QQ_NOT_WRITTEN = re.compile(
-    r"\[(?:QQ)?[\u4e00-\u9fff]{1,6}\]|^.{0,30}撤回了一条消息.*|请使用[最新版本]*手机QQ.*", re.MULTILINE
+    r"\[(?:QQ)?[\u4e00-\u9fff]{1,6}\]|^.{0,30}撤回了一条消息.*|请使用[最新版本]*手机QQ.*|^.{0,20}离线文件“.*”.*",
+    re.MULTILINE,
 )
 _QQ_SYSTEM = ("10000", "1000000")  # the accounts of its notices
 _DISCORD_EXTRAS = re.compile(
@@ -25,7 +28,7 @@ _DISCORD_NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Started a (?:thread|call that lasted .*)|Left the group"
     r"|(?:Added|Removed) .* (?:to|from) the group|Changed the channel icon)\.|Changed the channel name.*"
 )
-_DISCORD_MARKUP = re.compile(r"<(?:a?:\w+:|[@#][!&]?)\d+> ?")  # custom emoji and mentions, by their ids
+_DISCORD_MARKUP = re.compile(r"<(?:a?:\w+:|[@#][!&]?)\d+> ?|<t:\d+(?::\w)?> ?")  # custom emoji, mentions and times
 
 
 def read_line(document: Document) -> Iterator[Letter]:

@@ -7,8 +7,11 @@ _WORDS = r"[^\d\n\t\[\]:]{0,16}?"  # such as "à", "klo", "오후" or "nachm."
 _DATE_AND_TIME = rf"(?:{_DATE}(?!\d){_WORDS}{_TIME}|{_WORDS}{_TIME}(?!\d){_WORDS}{_DATE}){_WORDS}"
 
 WHATSAPP_STAMP = rf"{_MARKS}(?:\[{_MARKS}{_DATE_AND_TIME}\]|(?=\d){_DATE_AND_TIME}[^\S\n][-–])[^\S\n]"
-WHATSAPP_SENDER = r"([^:\n\"“«„]{1,60}):(?!//)[^\S\n]?"  # a notice may quote a group's name that has a colon
+# A colon within quotation marks ends no name: a notice may quote a group's.
+WHATSAPP_SENDER = r"((?:[^:\n\"“«„]|[\"“«„][^:\n\"“”»]*[\"“”»]){1,60}):(?!//)[^\S\n]?"
 DISCORD_START = rf"\[{_DATE_AND_TIME}\] ([^\n]{{1,60}}?)(?: \(pinned\))?$"
 LINE_START = rf"{_WORDS}{_TIME}{_WORDS}\t(?:([^\t\n]*)\t)?"
 LINE_DAY = rf"[^\d\n]{{0,12}}{_DATE}[^\d\n]{{0,12}}"
-QQ_START = rf"{_DATE_AND_TIME} (?:【[^】\n]*】)?([^\n]{{0,60}}?)(?:\((\d{{4,}})\)|<([^<>\n]+@[^<>\n]+)>)?$"
+_WITH_SECONDS = r"(?=.{0,40}\d:\d\d:\d\d)"  # unlike a time that a person types
+_QQ_ACCOUNT = r"\((\d{4,})\)|<([^<>\n]+@[^<>\n]+)>"
+QQ_START = rf"{_WITH_SECONDS}{_DATE_AND_TIME} (?:【[^】\n]*】)?([^\n]{{0,60}}?)(?:{_QQ_ACCOUNT})?$"

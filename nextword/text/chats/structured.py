@@ -17,21 +17,31 @@ _SLACK_WRITTEN = (None, "thread_broadcast", "file_share", "me_message")  # subty
 _SLACK_MENTION = re.compile(r"<[@!][^<>]*>[:,]? ?")
 _SLACK_LINK = re.compile(r"<(#?)(?:[^<>|]*\|)?([^<>]*)>")
 _META_WRITTEN = ("Generic", "Share", "text", "link", "media")  # types
+_META_TO_THE_OWNER = re.compile(
+    r"You (?:sent an? (?:attachment|photo|video|link|sticker|GIF|voice message)|"
+    r"missed a (?:video )?(?:call|chat) \w+ .*"
+    r"|set .*nickname .*|are now connected on Messenger)\.?"
+)
+_NO_VERB = re.compile(r"(?:I|you|we|he|she|it|they|the|this|that|my|your|be|do|here)\b")
+_SLACK_EMOJI = re.compile(r" ?(?<![\w:])(?::[a-z+][a-z\d_+-]*:)+(?!\w)")
 _META_REACTION = re.compile(r"Liked a message|.*\s[\u2600-\u27bf\U0001f000-\U0001faff]\ufe0f?\s.*\S ")
+
+
+def _telegram_text(part: Any) -> str:
+    """Without quotations and blocks of code."""
+    if isinstance(part, str):
+        return part
+    return "" if part.get("type") in ("blockquote", "pre") else str(part["text"])
 
 
 def read_telegram(document: Document) -> Iterator[Letter]:
     """One chat, or all of an account's."""
 
     def letter(record: Any) -> Letter | None:
-        if record["type"] != "message" or "forwarded_from" in record:
+        if record["type"] != "message" or "forwarded_from" in record or "via_bot" in record:
             return None
         parts = record.get("text") or ""
-        text = (
-            parts
-            if isinstance(parts, str)
-            else "".join(each if isinstance(each, str) else each["text"] for each in parts)
-        )
+        text = parts if isinstance(parts, str) else "".join(map(_telegram_text, parts))
         return Letter(Sender(tidy(record.get("from") or ""), str(record.get("from_id") or "")), text)
 
     whole = json.loads(document.decode())
@@ -46,6 +56,12 @@ def _meta_text(text: str) -> str:
     return text
 
 
+def _tells_of(name: str, text: str) -> bool:
+    """As “Ben sent a photo.” does, but not Will's “Will you come.”"""
+    told = [text.removeprefix(each) for each in (f"{name} ", f"{name.partition(' ')[0]} ") if text.startswith(each)]
+    return bool(told) and text.endswith((".", " ")) and not _NO_VERB.match(told[0])
+
+
 def read_meta(document: Document) -> Iterator[Letter]:
     """Messenger and Instagram. Their notices stand among the messages, and speak of the sender by name."""
 
@@ -56,7 +72,7 @@ def read_meta(document: Document) -> Iterator[Letter]:
         is_event = record.get("type", "Generic") not in _META_WRITTEN or "call_duration" in record
         is_unsent = record.get("is_unsent") or record.get("isUnsent")
         is_about_link = "share" in record and "http" not in text and text.endswith((".", "。"))
-        is_about_sender = text.startswith((f"{name} ", f"{name.partition(' ')[0]} ")) and text.endswith((".", " "))
+        is_about_sender = _tells_of(name, text) or _META_TO_THE_OWNER.fullmatch(text)
         is_notice = is_event or is_unsent or is_about_link or is_about_sender or _META_REACTION.fullmatch(text)
         return None if is_notice else Letter(Sender(name), text)
 
@@ -75,7 +91,12 @@ def read_slack(document: Document) -> Iterator[Letter]:
         text = html.unescape(_SLACK_LINK.sub(r"\1\2", _SLACK_MENTION.sub("", record["text"])))
         thread = record.get("thread_ts", "")
         starts_thread = thread == record["ts"]
-        return Letter(sender, without_pasted(text), id=thread * starts_thread, answers=thread * (not starts_thread))
+        return Letter(
+            sender,
+            _SLACK_EMOJI.sub("", without_pasted(text)),
+            id=thread * starts_thread,
+            answers=thread * (not starts_thread),
+        )
 
     return conversation(document, json.loads(document.decode()), letter)
 

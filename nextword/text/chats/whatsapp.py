@@ -14,11 +14,12 @@ _FILE = rf"[^\n/:<>•]{{1,150}}\.(?i:{_SUFFIXES})"
 _NOT_WRITTEN = re.compile(
     "|".join(
         [
-            rf"^[\u200e\u200f]?{_FILE}(?:\s\([^()\n]+\)|\s•.*|\s\u200e.*)?$",  # an attachment
+            rf"^[\u200e\u200f]?{_FILE}(?:\s\([^()\n]+\)|\s•.*|\s\u200e.*)$(?:\n{_FILE}$)?",  # an attachment
+            rf"^(?=\S+$){_FILE}$",
             r"\u200e.*",  # an iPhone marks the app's own words so
-            r"<[^<>\n]{1,200}>\s*$",  # and Android so
+            r"<(?!3)[^<>\n]{1,200}(?<!-)>\s*$",  # and Android so
             r"^[^\s:]+\s?: https://maps\.google\.com/\S+$",  # a location
-            r"\A[^\W\da-z]+\s?:\n.*(?:\n[^\W\da-z]+\s?: .*\(.*\d.*\))+",  # a poll, with the votes for each option
+            r"\A[^\W\da-z]+\s?[:：]\n.*(?:\n[^\W\da-z]+\s?[:：].*[(（].*\d.*[)）])+",  # a poll, with its votes
         ]
     ),
     re.MULTILINE,
@@ -27,6 +28,7 @@ _ATTACHED = re.compile(rf"^\u200e?({_FILE})\s\(|<[^<>:]+: ({_FILE})>", re.MULTIL
 # Android writes these as if they had been typed, so only their words tell.
 _UNMARKED_NOTICES = frozenset(
     """null|this message was deleted|you deleted this message|missed voice call|missed video call
+    |waiting for this message. this may take a while
     |waiting for this message|live location shared|se eliminó este mensaje|este mensaje fue eliminado
     |eliminaste este mensaje|llamada perdida|videollamada perdida|diese nachricht wurde gelöscht
     |du hast diese nachricht gelöscht|verpasster sprachanruf|verpasster videoanruf|ce message a été supprimé
@@ -35,6 +37,7 @@ _UNMARKED_NOTICES = frozenset(
     |chamada de voz perdida|chamada de vídeo perdida|questo messaggio è stato eliminato
     |hai eliminato questo messaggio|dit bericht is verwijderd|je hebt dit bericht verwijderd
     |u hebt dit bericht verwijderd|данное сообщение удалено|это сообщение было удалено
+    |пропущенный аудиозвонок|пропущенный видеозвонок
     |вы удалили данное сообщение|bu mesaj silindi|bu mesajı sildiniz|ta wiadomość została usunięta
     |pesan ini telah dihapus|pesan ini dihapus|anda menghapus pesan ini|这条消息已被删除|此消息已删除
     |消息已删除|你已删除这条消息|你删除了这条消息|您已删除此消息|此訊息已刪除|你已刪除此訊息|您已刪除此訊息

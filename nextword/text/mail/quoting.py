@@ -5,7 +5,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from nextword.text import usage
 from nextword.text.languages import LANGUAGES
+from nextword.text.scripts import is_han
 from nextword.text.sentences import ends_in_stop
 
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
@@ -26,12 +28,15 @@ _BRAND = re.compile(
     r"(?<![A-Za-z])(?:iPhone|iPad|Android|iOS|Outlook|BlackBerry|Galaxy|Samsung|Huawei|Xiaomi|Xperia|Windows|"
     r"(?:Yahoo|Proton|Aqua|K-9|Blue|GMX|WEB\.DE) ?Mail|TypeApp|Thunderbird)|华为|小米|网易邮箱|QQ邮箱"
 )
-_SENT_FROM = re.compile(r"(?:Sent from my |发自我的)[^,，]{1,40}")
+_SENT_FROM = re.compile(r"Sent from my (?:[a-z]?[A-Z\d][^,]{0,40}|[\w ]{1,13})|发自我的[^,，]{1,40}")
+_SENT = re.compile(r"^(?:Sent|Get) |发自|發自|发送|傳送|获取|取得|来自")  # how one starts in English and Chinese
+_COMMON = 1_000  # ranks of English words
 _LONGEST_TAGLINE = 60  # characters
 _LONGEST_ATTRIBUTION = 300  # characters
 _FULL_LINE = 60  # characters
+_WRAPPED_AT = 72  # characters, at the least
 _MOST_FIELDS = 12  # lines of a header block that are looked at
-_QUOTED = re.compile(r" ?>")
+_QUOTED = re.compile(r" ?[>＞]")
 
 
 class Context(NamedTuple):
@@ -40,6 +45,7 @@ class Context(NamedTuple):
     subject: str = ""  # without "Re:"
     is_reply: bool = False  # or a forward
     recipients: tuple[str, ...] = ()  # their names
+    sender: str = ""
 
 
 class Parted(NamedTuple):
@@ -56,10 +62,10 @@ def part(text: str, context: Context) -> Parted:
     while at < len(lines):
         line = lines[at]
         if _QUOTED.match(line):
-            quoted.append(line.partition(">")[2].removeprefix(" "))
+            quoted.append(line.lstrip(" ")[1:].removeprefix(" "))
             own += [""] if own and own[-1] else []
             at += 1
-        elif at and _is_wrapped_quote(lines[at - 1], line):
+        elif at and _is_wrapped_quote(lines, at):
             quoted.append(line)
             at += 1
         elif length := _header_block(lines, at, context) or _attribution(lines, at, context):
@@ -80,9 +86,17 @@ def answered(quoted: str, context: Context) -> str:
     return " ".join((own or part(inner, context).own).split())
 
 
-def _is_wrapped_quote(before: str, line: str) -> bool:
+def _is_wrapped_quote(lines: list[str], at: int) -> bool:
     """Some programs wrap a long quoted line, and leave the rest without its mark."""
-    return bool(_QUOTED.match(before)) and len(before) >= _FULL_LINE and line[:1].islower() and not ends_in_stop(before)
+    before, line = lines[at - 1], lines[at]
+    is_cut = bool(_QUOTED.match(before)) and len(before) >= _FULL_LINE and not ends_in_stop(before)
+    goes_on = any(map(_QUOTED.match, lines[at + 1 : at + 2]))
+    return is_cut and line[:1].islower() and (goes_on or len(before) + len(line.partition(" ")[0]) >= _WRAPPED_AT)
+
+
+def _is_same_person(value: str, name: str) -> bool:
+    """“Quist, Ada” is Ada Quist."""
+    return bool(name) and set(re.findall(r"\w+", value.casefold())) == set(re.findall(r"\w+", name.casefold()))
 
 
 def _is_advertisement(line: str) -> bool:
@@ -108,14 +122,23 @@ def _header_block(lines: list[str], at: int, context: Context) -> int:
     if not is_ruled and not _FIELD.match(lines[at]):
         return 0
     values, end = _fields(lines, at + is_ruled)
-    signs = [
-        is_ruled or (context.is_reply and len(values) >= 4),  # sender, date, recipient and subject
-        any(_BRACKETED_ADDRESS.search(value) or value in context.recipients for value in values[:1]),
+    is_from_someone = any(
+        _BRACKETED_ADDRESS.search(value) or any(_is_same_person(value, name) for name in context.recipients)
+        for value in values[:1]
+    )
+    people = [
+        is_from_someone,
         sum(bool(_ADDRESS.search(value)) for value in values) > 1,
+        len(values) >= 4 and any(_is_same_person(value, context.sender) for value in values[1:]),
+    ]
+    others = [
+        is_ruled or (context.is_reply and len(values) >= 4),  # sender, date, recipient and subject
         any(_DATE.search(value) and _TIME.search(value) for value in values),
         bool(context.is_reply and context.subject) and any(value.endswith(context.subject) for value in values),
     ]
-    if sum(signs) >= 2 and len(values) + is_ruled >= 3:
+    # An invitation has a rule and a date too, but it has fewer fields, and is no reply.
+    may_quote = context.is_reply or any(people) or len(values) >= 4
+    if may_quote and sum(people + others) >= 2 and len(values) + is_ruled >= 3:
         return end - at
     if not banner:
         return 0
@@ -156,7 +179,8 @@ def _attribution(lines: list[str], at: int, context: Context) -> int:
         ):
             signs = _signs(text, context)
             needs_first_line = length == 1 or signs != _signs(" ".join(some[1:]), context)
-            return length if needs_first_line and _is_enough(signs, text, lines[at + length :][:4]) else 0
+            may_quote = context.is_reply or text.endswith((":", "：")) or _QUOTED.match(following)
+            return length if may_quote and needs_first_line and _is_enough(signs, text, lines[at + length :][:4]) else 0
     return 0
 
 
@@ -179,7 +203,7 @@ def _is_enough(signs: set[str], text: str, following: list[str]) -> bool:
     first = _next_written(following, 0)
     if not _QUOTED.match(first):
         return (is_dated and bool(signs & {"address", "name"})) or {"date", "brackets"} <= signs
-    is_short = len(text.split()) <= 4
+    is_short = len(text.rstrip(" :").split()) <= 4
     opens_headers = bool(_FIELD.match(first.lstrip("> ")) and _ADDRESS.search(first))  # Forwarded message:
     return bool(signs & {"address", "date"}) or (is_short and ("name" in signs or opens_headers))
 
@@ -206,7 +230,20 @@ def _without_tagline(lines: list[str]) -> str:
     lines = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip().split("\n")
     while lines and (not lines[-1].strip() or _RULE.fullmatch(lines[-1])):
         lines.pop()
-    last = _URL.sub("", lines[-1]).strip() if lines else ""
-    brands = len(_BRAND.findall(last))
-    is_tagline = len(lines) > 1 and len(last) <= _LONGEST_TAGLINE and brands > ends_in_stop(last)
-    return "\n".join(lines[:-1] if is_tagline else lines).strip()
+    is_signed = bool(lines) and _is_tagline(_URL.sub("", lines[-1]).strip())
+    return "\n".join(lines[:-1] if is_signed else lines).strip()
+
+
+def _is_tagline(line: str) -> bool:
+    """In a language whose words we do not know, a brand in a short last line without a full stop must do."""
+    brands = len(_BRAND.findall(line))
+    if not brands or len(line) > _LONGEST_TAGLINE:
+        return False
+    if _SENT.search(line):
+        return True
+    words = re.findall(r"[^\W\d]+", _BRAND.sub("", line).casefold())
+    is_english = (
+        len(words) > 1 and sum(usage.ranks("en").get(word, _COMMON) < _COMMON for word in words) > len(words) / 2
+    )
+    is_chinese = sum(map(is_han, line)) > len(line) / 2
+    return not (is_english or is_chinese) and brands > ends_in_stop(line)

@@ -21,6 +21,7 @@ _QUOTES = (
     ".yahoo_quoted, .moz-forward-container, #isForwardContent"
 )
 _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*(<[^<>]+>)")
+_TAGS = re.compile(r"^(?:\[[^\[\]]{1,40}\] *)+(?=\w{1,4} ?[:：])")  # that a server puts before “Re:”
 _HEAD = 1 << 15  # bytes, within which a mail's id stands
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 
@@ -43,11 +44,12 @@ def _body(document: Document, mail: mime.Part) -> str:
 
 def _letter(document: Document, raw: bytes, sender: Sender) -> Letter:
     mail = mime.parse(raw)
-    title = mime.header(mail, "subject")
+    title = _TAGS.sub("", mime.header(mail, "subject"))
     subject = subject_of(title)
     answers = "".join(re.findall(r"<[^<>]+>", mime.header(mail, "in-reply-to"))[:1])
     recipients = getaddresses([mime.header(mail, "to"), mime.header(mail, "cc")])
-    context = quoting.Context(subject, bool(answers) or subject != title, tuple(name for name, _ in recipients if name))
+    names = tuple(name for name, _ in recipients if name)
+    context = quoting.Context(subject, bool(answers) or subject != title, names, sender.name)
     own, quoted = quoting.part(_body(document, mail), context)
     answered = quoting.answered(quoted, context._replace(recipients=(sender.name,) if sender.name else ()))
     return Letter(sender, document.unwrap(own), answered, subject, _id_of(raw), answers)

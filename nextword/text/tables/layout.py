@@ -40,7 +40,8 @@ def _regularity(text: str, separator: str) -> tuple[float, int]:
     # Ids or labels in the first cells would be numbers, or repeat.
     unlike = len({row[0] for row in rows if row[0][:1].isupper()}) == len(rows) > 0 and len(rows[0][-1].split()) > 2
     commas_of_prose = spaced and (titles > 0 or unlike)
-    return (0 if commas_of_prose else times / max(len(rows) - titles, 1)), width
+    is_chance = titles > 0 and times == 1  # one line of a single column has the mark
+    return (0 if commas_of_prose or is_chance else times / max(len(rows) - titles, 1)), width
 
 
 def _wide(rows: list[list[str]]) -> bool:
