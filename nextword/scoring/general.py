@@ -7,6 +7,7 @@ import numpy as np
 
 from nextword.decoding.search import Path, Word
 from nextword.models.base import Passage
+from nextword.models.mixture.based import OWN
 from nextword.models.reader import A_NAME
 from nextword.models.scorers.contract import Start
 from nextword.models.spelling import spelling_bits, spelling_working
@@ -46,6 +47,17 @@ class GeneralPredictor(Predictor):
 
     def learning(self, writings: Sequence[Writing]) -> Predictor:
         return type(self)(self.written.learning(writings), self.assembly.trained)
+
+    @property
+    def language(self) -> str:
+        return self.written.words.language
+
+    def own_words(self) -> Sequence[str]:
+        return self.written.part(OWN).vocabulary.words if self.written.has_own else []
+
+    def own_texts(self) -> list[str]:
+        additions = self.written.additions
+        return [writing.text for text in (additions.text, additions.learned) for writing in text.writings()]
 
     def _of_tokens(self, tokens: TokenizedText, passage: Passage) -> TokenScores:
         probabilities, logs = super()._of_tokens(tokens, passage)

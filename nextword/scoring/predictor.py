@@ -208,6 +208,19 @@ class Predictor:
         """The best that needs nothing outside the process, and so is quick."""
         return self
 
+    @property
+    def language(self) -> str | None:
+        """That of its word list, if it stands on one."""
+        return None
+
+    def own_words(self) -> Sequence[str]:
+        """Those that come from a person's text, and not from a word list."""
+        return self.vocabulary.words
+
+    def own_texts(self) -> list[str]:
+        """As they were written, if the model keeps them."""
+        return []
+
     def recent(self, text: str) -> str:
         """As much of a draft as is read for each key."""
         return self.reader.tail(text)

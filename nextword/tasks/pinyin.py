@@ -10,9 +10,7 @@ from math import prod
 import numpy as np
 
 from nextword.decoding.lattice import Edge, Lattice, Reading, readings
-from nextword.models.base import Model
 from nextword.models.reader import History
-from nextword.models.written.model import Written
 from nextword.results import Candidate, Conversion
 from nextword.scoring.predictor import Predictor
 from nextword.system.attached import Attached
@@ -112,15 +110,7 @@ def runs_in(text: str) -> Iterator[tuple[int, int]]:
                 yield run[0].start(), run[-1].end()
 
 
-_own = Attached[Cohesion]()
-
-
-def _own_cohesion(model: Model) -> list[Cohesion]:
-    """Of the person's text, if the model keeps it. It finds a name again, however that was cut into words."""
-    if not isinstance(model, Written):
-        return []
-    texts = model.additions.text, model.additions.learned
-    return [_own.of(model, lambda: Cohesion(writing.text for text in texts for writing in text.writings()))]
+_own_cohesions = Attached[Cohesion]()  # they find a name again, however it was cut into words
 
 
 class _Converter:
@@ -128,9 +118,9 @@ class _Converter:
         self.predictor = predictor = predictor.stand_in  # a transformer takes too long for a key
         self.index = index_of(predictor.vocabulary)
         self.by_tokens = weighing.by_tokens(predictor, self.index.frequency)
-        self.cohesions = [self.index.cohesion, *_own_cohesion(predictor.model)]
-        is_bare = isinstance(predictor.model, Written) and not predictor.model.has_own
-        self.insertion = _INSERTION if is_bare else 1.0
+        own = _own_cohesions.of(predictor.model, lambda: Cohesion(predictor.own_texts()))
+        self.cohesions = self.index.cohesion, own
+        self.insertion = 1.0 if predictor.own_words() else _INSERTION
         self.commonness = weighing.commonness(predictor)
 
     def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:

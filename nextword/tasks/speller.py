@@ -9,8 +9,6 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.mixture.based import OWN
-from nextword.models.written.model import Written
 from nextword.scoring.predictor import Predictor
 from nextword.system.attached import Attached
 from nextword.system.scope import scoped_lru_cache
@@ -55,17 +53,11 @@ def _real_words(language: str) -> frozenset[str]:
 
 class Speller:
     def __init__(self, predictor: Predictor) -> None:
-        model, vocabulary = predictor.model, predictor.vocabulary
-        commonness = weighing.commonness(predictor)
-        own = vocabulary.words
-        if isinstance(model, Written):
-            language = model.words.language
-            own = model.part(OWN).vocabulary.words if model.has_own else []
-        else:
-            language = _language_of(vocabulary, commonness)
+        vocabulary, commonness = predictor.vocabulary, weighing.commonness(predictor)
+        language = predictor.language or _language_of(vocabulary, commonness)
         self.language = "en" if without_script(language) in ("zh", "ja") else language  # of its words in letters
         self._frequencies = usage.frequencies(self.language)
-        self._own = {word.casefold() for word in own}
+        self._own = {word.casefold() for word in predictor.own_words()}
         if vocabulary.tokenizer.mode == "char":
             shares = word_list(self.language)
         else:

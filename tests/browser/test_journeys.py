@@ -58,7 +58,9 @@ def test_a_file_dropped_on_the_playground_is_ready_to_type_with_and_grey_text_fo
     for confidence, shown in (("0.2", "day"), ("1", "")):
         page.fill("#confidence", confidence)
         with page.expect_response(
-            lambda reply: "Wednes" in (reply.request.post_data or "") and "complete" in reply.url
+            lambda reply, confidence=confidence: (
+                f'"{confidence} and' in (reply.request.post_data or "") and "complete" in reply.url
+            )
         ) as reply:
             page.fill("#text", f"{confidence} and see you on Wednes")
         assert reply.value.json()["phrase"] == shown
@@ -112,7 +114,9 @@ def test_a_comparison_and_a_sweep(page, personal):
         content = download.value.path().read_bytes()
         assert content.startswith(start) and b"Witten-Bell" in content
     figures = [
-        float(each.replace(",", "")) for each in page.locator(".sweep td:nth-child(3)").all_inner_texts() if each != "—"
+        float(each.replace(",", ""))
+        for each in page.locator(".sweep td:nth-child(2)").all_inner_texts()
+        if each not in "—∞"
     ]
     assert figures == sorted(figures)
     expect(page.locator("#winner")).to_contain_text(f"({figures[0]:.2f})")

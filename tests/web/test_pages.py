@@ -47,7 +47,11 @@ def test_a_calculator_reaches_the_probability_from_the_numbers_on_the_page(clien
             assert known.get("lower", value) == approx(value, rel=1e-5)
             symbols = {arithmetic(name.css("math")[0]): known[name.attributes["data-name"]] for name in step.css("dt")}
             for equation in step.css(".equation"):
-                name, formula, numbers, result = map(arithmetic, equation.css("math"))
+                line = "".join(
+                    "=" * ("=" in span.text(deep=False)) + arithmetic(span.css_first("math"))
+                    for span in equation.css("span")
+                )
+                name, formula, numbers, result = line.split("=")
                 for symbol in sorted(symbols, key=len, reverse=True):
                     formula = formula.replace(symbol, f"{symbols[symbol]:.15f}")
                 value = symbols[name] = eval(numbers)
