@@ -1,15 +1,17 @@
 """Scoring large files, as whole processes with their output, beside KenLM."""
 
+import gzip
 import json
 import random
 import string
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import nextword
 from benchmarks import kenlm_peer
-from benchmarks.corpora import text_of
+from benchmarks.corpora import GCIDE, text_of, tokenised
 from benchmarks.harness import NEXTWORD, WORK, process, run_parts, seconds, show, side_by_side
 
 _MODULE_LOOP = """
@@ -62,6 +64,21 @@ def rows(data: Path) -> None:
     print(f"A Python loop on the kenlm module: {_python_loop(lines).seconds:.2f} s")
 
 
+def dictionary(data: Path) -> None:
+    """Text unlike the model's, with many unknown words."""
+    corpus = tokenised("plays", data / "files/hamlet.md", data / "books/war-and-peace.txt")
+    model, lines = WORK / "dictionary.nextword", WORK / "dictionary.txt"
+    entries = filter(str.strip, gzip.decompress(GCIDE.read_bytes()).decode("latin-1").split("\n"))
+    lines.write_text("".join(f"{line}\n" for line in islice(entries, 600_000)))
+    kenlm_peer.build(corpus, 5)
+    process(NEXTWORD, "train", corpus, "--tokens=space", "--order=5", "-o", model)
+    peer, ours = side_by_side(
+        lambda: process("sh", "-c", f"{kenlm_peer.tool('query')} -v sentence {WORK / 'kenlm.bin'} < {lines}"),
+        lambda: process(NEXTWORD, "score", model, lines, "--rows", "--json"),
+    )
+    show("600,000 lines of a dictionary", ["query, s", "ours, s", "ratio"], [(peer, ours, ours / peer)])
+
+
 def documents(data: Path) -> None:
     prose = [
         line
@@ -109,4 +126,4 @@ def selection(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, rows, documents, selection)
+    run_parts(__doc__, rows, dictionary, documents, selection)

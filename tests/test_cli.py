@@ -134,3 +134,8 @@ def test_closed_streams_and_pipes(tmp_path, line, status, shown):
         nextword.train(A).save(tmp_path / name)
     done = subprocess.run(["bash", "-c", f"{NEXTWORD} {line}"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == status and shown in done.stdout + done.stderr and done.stderr.count("\n") == status
+
+
+def test_numpy_is_not_loaded_before_its_threads_are_set():
+    program = "import sys, webapp.__main__; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -56,7 +56,7 @@ def test_a_password_with_a_space_connects_and_no_message_shows_one(services, tmp
     assert "password authentication failed" in server.log.read_text() and "sesame" not in server.log.read_text()
 
 
-def test_it_works_behind_pgbouncer_in_transaction_mode(services, tmp_path):
+def test_it_works_behind_pgbouncer_in_transaction_mode(services, tmp_path, installed):
     require(program("pgbouncer"), "PgBouncer")
     url = services.fresh("pooled")["database_url"].replace(str(services.postgres_port), str(services.start_pgbouncer()))
     with Server(tmp_path, database_url=url) as server, ThreadPoolExecutor(4) as pool:
@@ -64,7 +64,13 @@ def test_it_works_behind_pgbouncer_in_transaction_mode(services, tmp_path):
         model = client.ready(client.train(client.add(A)))
         assert set(pool.map(lambda _: client.get(model).status_code, range(100))) == {200}
         assert client.delete(model).ok
-    assert "prepared statement" not in server.log.read_text() and "Traceback" not in server.log.read_text()
+    assert "Traceback" not in server.log.read_text()
+    engine = installed(database_url=url).engine
+    with engine.connect() as first, engine.connect() as second:
+        for connection in (first, second) * 10:  # psycopg prepares a statement at its fifth use
+            assert connection.scalar(sa.select(sa.func.count()).select_from(schema.items)) == 1
+            connection.commit()
+    engine.dispose()
 
 
 def test_another_applications_postgresql_database_is_left_alone(services, installed):

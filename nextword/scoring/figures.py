@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from nextword.models.base import Model, Passage
-from nextword.models.spelling import spelling_bits
+from nextword.models.spelling import spelling_bits_of_lines
 from nextword.results import Figures, Row, Zero
 from nextword.text.tokenizer import BOS, EOS, TokenizedText, Tokenizer
 
@@ -34,11 +34,10 @@ def listed(values: np.ndarray) -> list[float | None]:
 
 def unknown_bits(tokenizer: Tokenizer, tokens: TokenizedText, known: np.ndarray) -> np.ndarray:
     """For each token, what spelling it out would cost if it is unknown; otherwise 0."""
-    bits = np.zeros(len(tokens.types), np.int32)
-    unknown = np.flatnonzero(np.bincount(tokens.ids[~known]))
-    written = "\n".join(map(tokens.types.__getitem__, unknown.tolist()))
-    bits[unknown] = list(map(spelling_bits, tokenizer.normalise(written).split()))
-    return bits.take(tokens.ids)
+    if known.all():
+        return np.zeros(len(known), np.int32)
+    bits = spelling_bits_of_lines(tokenizer.normalise("\n".join(tokens.types)))
+    return bits.take(tokens.ids) * ~known
 
 
 class Sums:

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from itertools import chain, filterfalse, islice, repeat
 from typing import IO
 
-import chardet
-
 from nextword.interface.messages import Message, Problem, excerpt, message
 from nextword.text.messages import LONGEST_REPLY_TO, Stretch
 from nextword.text.options import ReadingOptions
@@ -20,6 +18,7 @@ from nextword.text.wrapping import unwrap
 UNDECODED = "\udfff"  # stands for bytes that the encoding lacks; no encoding gives half of a surrogate pair
 MARKING = "nextword-mark"
 codecs.register_error(MARKING, lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
+_PRINTABLE = b"\t\n\f\r" + bytes(range(32, 127))
 _TELLING, _TELLING_LINES, _PIECES = 20_000_000, 400, 4
 _SURE_ENOUGH, _USUAL = 0.08, "Windows-1252"  # misread short files score 0.05 or less, but so does English with one é
 _FEW, _MOST_BAD = 3, 0.25  # bad bytes, and their share of all that is not ASCII: more mean that the encoding is wrong
@@ -89,9 +88,11 @@ class Document:
 
     def _detected(self) -> str:
         data = re.sub(_COLOUR.encode(), b"", self.data) if b"\x1b[" in self.data else self.data
-        guess = chardet.detect(data, prefer_superset=True, max_bytes=len(data))
-        if self.data.isascii() and guess["encoding"] == _USUAL:  # chardet names the superset
+        if self.data.isascii() and not data.translate(None, _PRINTABLE):  # chardet takes a tenth of a second to load
             return "ascii"
+        import chardet
+
+        guess = chardet.detect(data, prefer_superset=True, max_bytes=len(data))
         if guess["encoding"] is None:
             raise Problem("not_text", "%(name)s is a picture or another binary file, not text.", name=self.name)
         if not guess["encoding"].lower().startswith(("utf", "ascii")) and not self.data.isascii():

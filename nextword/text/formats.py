@@ -168,8 +168,8 @@ def format_for(document: Document, name: str, id_column: str | None = None) -> F
         return named
     if _JSON_START.match(head) and not name.lower().endswith(".ipynb"):
         return JSON
-    likely = next((known for start, known in _LIKELY if re.match(start, head)), None)
-    if likely and document.options.tokens != "space":
+    may_be = () if document.options.tokens == "space" else _LIKELY
+    if likely := next((known for start, known in may_be if re.match(start, head)), None):
         return likely
     refuse_unread(document.name, name, document.data[:HEAD_BYTES], document.options.tokens)
     return CSV if _is_table_with(document.options.column or id_column, name, head) else PLAIN

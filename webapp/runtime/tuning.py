@@ -1,10 +1,11 @@
-"""Settings of a whole process, which a command may change and a library may not."""
+"""Settings of a whole process, which a command may change and a library may not.
+
+This module imports the library only within functions: that loads numpy, which must come after `load_numpy`.
+"""
 
 import os
 from contextlib import suppress
 from importlib import import_module
-
-from nextword.system.parallel import cores
 
 _THREADS = "OPENBLAS_NUM_THREADS"
 
@@ -25,6 +26,8 @@ def multiply_on_all_cores() -> None:
     """For work that runs a network over a long text."""
     from threadpoolctl import threadpool_limits
 
+    from nextword.system.parallel import cores
+
     if _THREADS not in os.environ:
         threadpool_limits(cores(), "blas")
     keep_to_own_cores()
@@ -32,5 +35,7 @@ def multiply_on_all_cores() -> None:
 
 def keep_to_own_cores() -> None:
     """Before torch is loaded, which would start a thread for each core of a container's host."""
+    from nextword.system.parallel import cores
+
     if cores() < (os.cpu_count() or 1):
         os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
