@@ -31,7 +31,7 @@ def _forwards(data: Path) -> Iterator[tuple[str, str]]:
     for path in sorted((data / "email-forward-parser/test/fixtures").glob("*_body*.txt")):
         text = path.read_text(encoding="utf-8-sig")
         if text.startswith("That's true"):  # a reply, which quotes a forward
-            yield text, text.partition("\n>")[0]
+            yield text, "That's true! Regards, e."
         else:
             yield text if _OWN[:20] in text else f"{_OWN}\n\n{text}", _OWN
 

@@ -6,6 +6,8 @@ import sys
 
 from webapp.runtime import tuning
 
+_NEW_OBJECTS = 100_000  # between collections: with fewer, each batch of results is walked again and again
+
 
 def _open_closed_streams() -> None:
     """Otherwise the next file that is opened would take a closed one's place."""
@@ -23,6 +25,7 @@ def main() -> None:
     from webapp.cli.commands import cli
 
     gc.freeze()
+    gc.set_threshold(_NEW_OBJECTS)
     gc.enable()
     cli(prog_name="nextword")
     os._exit(0)  # every file is closed, and freeing a large model object by object takes a tenth of a second
