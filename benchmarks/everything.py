@@ -7,13 +7,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pypinyin import lazy_pinyin
+
 from benchmarks.corpora import text_of
 from benchmarks.harness import NEXTWORD, WORK, process, run_parts, seconds, show, side_by_side
 from benchmarks.serving import fresh_server
+from nextword.text.scripts import is_han
 from tests import documents
 from tests.running import Client, id_of
 
 Timings = dict[tuple[str, str], tuple[float, int | None]]  # (feature, interface) → seconds, peak MB
+
+
+def _task(other: Path) -> tuple[str, str]:
+    """Its name, and its input: a twentieth of the text, in pinyin if it is Chinese."""
+    text = other.read_text()
+    text = text[: len(text) // 20].strip("- \n")
+    if sum(map(is_han, text)) > len(text) / 2:
+        return "pinyin", "".join(lazy_pinyin(text))
+    return "correct", text
 
 
 def _command_line(text: Path, other: Path, prompt: str) -> Iterator[tuple[str, list[Any]]]:
@@ -24,6 +36,8 @@ def _command_line(text: Path, other: Path, prompt: str) -> Iterator[tuple[str, l
     yield "score, mix", ["score", model, other]
     yield "train on words", ["train", text, "--base=words", "-o", model]
     yield "complete, on words", ["complete", model, prompt]
+    task, typed = _task(other)
+    yield f"{task}, on words", [task, model, typed]
     yield "train ngram", ["train", text, "-o", model]
     yield "rows", ["score", model, other, "--rows", "--json"]
     for query in ("predict", "complete", "generate", "explain"):
@@ -44,6 +58,8 @@ def _python(text: Path, other: Path, prompt: str) -> Iterator[tuple[str, str]]:
         yield query, f"print(nextword.load({model}).{query}({prompt!r}))"
     for query in ("score", "evaluate"):
         yield query, f"print(nextword.load({model}).{query}({held}).to_json())"
+    task, typed = _task(other)
+    yield task, f"print(nextword.load({model}).{task}({typed!r}).text)"
     yield "rows", f"for row in nextword.load({model}).score_rows({held}): print(row.to_json())"
 
 
@@ -71,6 +87,8 @@ def _served(client: Client, text: Path, other: Path, prompt: str) -> Iterator[tu
         )
     for query in ("score", "evaluate"):
         yield query, "API", request("POST", f"{model}/{query}", json={"text": other.read_text()})
+    task, typed = _task(other)
+    yield task, "API", request("POST", f"{model}/{task}", json={"text": typed})
     yield "rows", "API", request("POST", f"{model}/score", json={"texts": other.read_text().splitlines()})
     yield "export", "API", request("GET", f"{model}/export.arpa")
     yield (
@@ -101,7 +119,7 @@ def _served(client: Client, text: Path, other: Path, prompt: str) -> Iterator[tu
         reply = client.post(f"/lessons/{name}", data={"corpus": id_of(corpus)}, allow_redirects=False)
         return "/api" + reply.headers["Location"]
 
-    for name in ("smoothing", "generation"):
+    for name in ("smoothing", "generation", "errors"):
         yield f"lesson on {name}", "page", job(partial(lesson, name))
 
 
