@@ -3,29 +3,42 @@
 A word model knows nothing of a word that it lacks, and most of those are names. Their characters still keep company.
 """
 
-from collections import Counter
+import re
 from collections.abc import Iterable
-from itertools import pairwise
 
-from nextword.text.scripts import is_han
+import numpy as np
+
+from nextword.text.scripts import HAN
 
 _WEIGHT = 0.5  # an exponent: the word model already knows much of the same
+_CODE_BITS = 21
+_OTHERS = re.compile(f"[^{HAN}]+")
+
+
+def _codes(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.int64)
+
+
+class _Counts:
+    def __init__(self, keys: np.ndarray) -> None:
+        self._keys, self._counts = np.unique(np.append(keys, -1), return_counts=True)  # never empty
+
+    def of(self, keys: np.ndarray) -> np.ndarray:
+        at = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
+        return self._counts[at] * (self._keys[at] == keys)
 
 
 class Cohesion:
     def __init__(self, texts: Iterable[str]) -> None:
-        pairs = Counter(pairwise(" ".join(texts)))
-        self._pairs: dict[str, int] = {}
-        self._firsts, self._seconds = Counter[str](), Counter[str]()
-        han = set(filter(is_han, {character for pair in pairs for character in pair}))
-        for (first, second), count in pairs.items():
-            if first in han and second in han:
-                self._pairs[first + second] = count
-                self._firsts[first] += count
-                self._seconds[second] += count
-        self._total = max(self._firsts.total(), 1)
+        codes = _codes(_OTHERS.sub(" ", " ".join(texts)))
+        is_pair = (codes[:-1] != ord(" ")) & (codes[1:] != ord(" "))
+        firsts, seconds = codes[:-1][is_pair], codes[1:][is_pair]
+        self._pairs = _Counts(firsts << _CODE_BITS | seconds)
+        self._firsts, self._seconds = _Counts(firsts), _Counts(seconds)
+        self._total = max(len(firsts), 1)
 
-    def of(self, first: str, second: str) -> float:
-        """A factor: over 1 if they are side by side more often than by chance. One is added to both counts."""
-        expected = self._firsts.get(first, 0) * self._seconds.get(second, 0) / self._total
-        return float(((self._pairs.get(first + second, 0) + 1) / (expected + 1)) ** _WEIGHT)
+    def between(self, firsts: str, seconds: str) -> np.ndarray:
+        """[firsts, seconds]: over 1 if two are side by side more often than by chance. One is added to both counts."""
+        rows, columns = _codes(firsts)[:, None], _codes(seconds)
+        expected = self._firsts.of(rows) * self._seconds.of(columns) / self._total
+        return ((self._pairs.of(rows << _CODE_BITS | columns) + 1) / (expected + 1)) ** _WEIGHT

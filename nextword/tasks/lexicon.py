@@ -1,17 +1,20 @@
 """Chinese words by their readings."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from bisect import bisect_left
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.system.attached import Attached
+from nextword.system.scope import scoped_lru_cache
 from nextword.tasks.cohesion import Cohesion
-from nextword.tasks.readings import HAN_WORD, Syllables, characters_read, readings_of
+from nextword.tasks.readings import HAN_WORD, LONGEST_WORD, Syllables, characters_read, readings_of
 from nextword.text import usage
 from nextword.text.orthography.word_list import all_chinese
 
+_STARTS, _FREQUENCIES = 4_000, 20_000  # that are remembered: those of some pages of text
 _Spellings = list[tuple[str, float]]  # words, each with the chance of the reading
 
 
@@ -22,23 +25,31 @@ class Entry(NamedTuple):
 
 
 class _Lexicon:
-    """A word is read when its first two syllables are first asked for. To read all would hold up a key for seconds."""
+    """A word is read when its first two syllables are asked for. To read all would take seconds, and 100 MB."""
 
-    def __init__(self, words: Iterable[str]) -> None:
-        self._by_characters: dict[str, dict[str, list[str]]] = defaultdict(dict)  # by the first, then the second
-        for word in words:
-            self._by_characters[word[0]].setdefault(word[1:2], []).append(word)
-        self._by_start: dict[Syllables, dict[Syllables, _Spellings]] = {}
+    def __init__(self, frequencies: dict[str, float]) -> None:
+        words = sorted(word for word in frequencies if len(word) <= LONGEST_WORD)
+        self._words = np.array(words, f"U{LONGEST_WORD}")
+        self._frequencies = np.array([frequencies[word] for word in words])
+        self._firsts, self._seconds = self._words.view(np.uint32).reshape(-1, LONGEST_WORD).T[:2].copy()
+        self._by_start = scoped_lru_cache(_STARTS, self._starting_with)
+        self._by_first = cache(self._rows_starting_with)
+        self.frequency = scoped_lru_cache(_FREQUENCIES, self._frequency)
+
+    def lacking(self, words: list[str]) -> list[str]:
+        wanted = np.array(words, str)
+        return wanted[self._words.take(self._words.searchsorted(wanted), mode="clip") != wanted].tolist()
+
+    def _frequency(self, word: str) -> float:
+        at = bisect_left(self._words, word)
+        return float(self._frequencies[at]) if at < len(self._words) and self._words[at] == word else 0.0
 
     def words(self, reading: Syllables) -> _Spellings | None:
-        start = reading[:2]
-        if start not in self._by_start:
-            self._by_start[start] = self._starting_with(start)
-        return self._by_start[start].get(reading)
+        return self._by_start(reading[:2]).get(reading)
 
     def _starting_with(self, start: Syllables) -> dict[Syllables, _Spellings]:
         found: dict[Syllables, _Spellings] = {start[:1]: []}
-        for word in sorted(filter(HAN_WORD.fullmatch, self._by_their_characters(start))):
+        for word in filter(HAN_WORD.fullmatch, self._by_their_characters(start)):
             for reading, chance in readings_of(word):
                 if reading[:2] == start:
                     found.setdefault(reading, []).append((word, chance))
@@ -48,17 +59,26 @@ class _Lexicon:
         return found
 
     def _by_their_characters(self, start: Syllables) -> list[str]:
-        firsts = characters_read().get(start[0], set())
-        seconds = characters_read().get(start[1], set()) if start[1:] else {""}
-        groups = [self._by_characters[first] for first in firsts & self._by_characters.keys()]
-        return [word for group in groups for second in seconds & group.keys() for word in group[second]]
+        rows = self._by_first(start[0])
+        seconds = _codes_read(start[1]) if start[1:] else [0]
+        return self._words[rows[np.isin(self._seconds[rows], seconds)]].tolist()
+
+    def _rows_starting_with(self, syllable: str) -> np.ndarray:
+        codes = _codes_read(syllable)
+        spans = zip(self._firsts.searchsorted(codes), self._firsts.searchsorted(codes, "right"), strict=True)
+        return np.concatenate([np.arange(0), *(np.arange(start, end) for start, end in spans)])
 
 
 @cache
-def _general(language: str) -> tuple[dict[str, float], _Lexicon, Cohesion]:
+def _codes_read(syllable: str) -> np.ndarray:
+    return np.array(sorted(map(ord, characters_read().get(syllable, ()))), np.uint32)
+
+
+@cache
+def _general(language: str) -> tuple[_Lexicon, Cohesion]:
     """All models share it."""
     frequencies = all_chinese(language)
-    return frequencies, _Lexicon(frequencies), Cohesion(frequencies)
+    return _Lexicon(frequencies), Cohesion(frequencies)
 
 
 class Index:
@@ -67,11 +87,9 @@ class Index:
     def __init__(self, vocabulary: Vocabulary) -> None:
         own = [word for word in vocabulary.words if word > "\u3400"]
         language = "zh-Hant" if usage.is_traditional("".join(own[-20_000:])) else "zh"
-        self._frequencies, general, self.cohesion = _general(language)
-        self._lexicons = general, _Lexicon(word for word in own if word not in self._frequencies)
-
-    def frequency(self, word: str) -> float:
-        return self._frequencies.get(word, 0.0)
+        general, self.cohesion = _general(language)
+        self._lexicons = general, _Lexicon(dict.fromkeys(general.lacking(own), 0.0))
+        self.frequency = general.frequency
 
     def words(self, reading: Syllables, vocabulary: Vocabulary) -> list[Entry] | None:
         """None if no word's reading even starts so."""

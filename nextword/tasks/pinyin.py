@@ -124,13 +124,10 @@ class _Converter:
         self.commonness = weighing.commonness(predictor)
 
     def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
-        firsts = [edge.text[:1] for edge in edges]
-        factors = {
-            last: [prod(cohesion.of(last, first) for cohesion in self.cohesions) for first in firsts]
-            for last in {history.text[-1:] for history in histories}
-        }
-        probabilities = self.by_tokens(histories, edges, priors)
-        return probabilities * [factors[history.text[-1:]] for history in histories]
+        lasts = "".join(history.text[-1:] or " " for history in histories)
+        firsts = "".join(edge.text[:1] or " " for edge in edges)
+        general, own = (cohesion.between(lasts, firsts) for cohesion in self.cohesions)
+        return self.by_tokens(histories, edges, priors) * general * own
 
     def _commonness(self, edge: Edge) -> float:
         [token] = edge.tokens

@@ -5,7 +5,6 @@ between their sounds. `benchmarks.tasks fit` gives the weights.
 """
 
 import re
-from functools import lru_cache
 
 import numpy as np
 from jellyfish import metaphone
@@ -39,7 +38,6 @@ _SPELLING = re.compile("|".join(_SOUNDED))
 _SHORT = 3  # letters
 
 
-@lru_cache(100_000)
 def sounds(word: str) -> str:
     """Its consonants as English pronounces them, by Metaphone."""
     return metaphone(word)

@@ -6,6 +6,7 @@ from pytest import approx
 import nextword
 from nextword.tasks.readings import readings_of, syllables
 from tests.samples import chinese
+from webapp.services import work
 
 
 @pytest.fixture(scope="module")
@@ -74,12 +75,15 @@ def test_the_list_offers_characters_for_letters_but_only_on_a_chinese_model():
     assert all(each.word.isascii() for each in nextword.train("a pen is here").complete("pen").suggestions)
 
 
-def test_a_guest_pays_for_long_input_and_past_the_limit_is_refused(public):
+def test_a_guest_pays_for_long_input_and_past_the_limit_is_refused(public, bare):
     client = public.client()
     model = client.ready(client.train(client.add(chinese()[:3_000])))
     assert client.post(f"{model}/pinyin", json={"text": "nihao"}).json()["text"] == "你好"
     refused = client.post(f"{model}/pinyin", json={"text": "nihao" * 20_000})
     assert refused.status_code == 413
+    for task in ("pinyin", "correct"):
+        short, long = (work.to_answer(bare, task, {"text": "ni hao " * times, "k": 5}) for times in (10, 1_000))
+        assert long == approx(100 * short, rel=0.2) and long > 1
 
 
 def test_a_character_that_sounds_right_is_mended_but_another_script_is_not(bare):

@@ -42,7 +42,7 @@ def all_chinese(language: str) -> dict[str, float]:
     """`word_list`, and the rarer words, which someone who types their sounds may still mean."""
     is_offensive = offensive.detector("zh")
     rarer = {word: share for word, share in usage.rarer_chinese().items() if word > "\u3400" and not is_offensive(word)}
-    return (_in_traditional(rarer) if language == "zh-Hant" else rarer) | word_list(language)
+    return (_in_traditional(rarer) if language == "zh-Hant" else rarer) | word_list.__wrapped__(language)  # not kept
 
 
 def _with_full_stops(words: dict[str, float]) -> dict[str, float]:
