@@ -1,6 +1,5 @@
 """Chinese words by their readings."""
 
-from bisect import bisect_left
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from nextword.tasks.readings import HAN_WORD, LONGEST_WORD, Syllables, character
 from nextword.text import usage
 from nextword.text.orthography.word_list import all_chinese
 
-_STARTS, _FREQUENCIES = 4_000, 20_000  # that are remembered: those of some pages of text
+_STARTS, _FREQUENCIES = 10_000, 40_000  # that are remembered: those of some pages of text
 _Spellings = list[tuple[str, float]]  # words, each with the chance of the reading
 
 
@@ -41,7 +40,7 @@ class _Lexicon:
         return wanted[self._words.take(self._words.searchsorted(wanted), mode="clip") != wanted].tolist()
 
     def _frequency(self, word: str) -> float:
-        at = bisect_left(self._words, word)
+        at = self._words.searchsorted(np.array(word, self._words.dtype))
         return float(self._frequencies[at]) if at < len(self._words) and self._words[at] == word else 0.0
 
     def words(self, reading: Syllables) -> _Spellings | None:
@@ -60,8 +59,10 @@ class _Lexicon:
 
     def _by_their_characters(self, start: Syllables) -> list[str]:
         rows = self._by_first(start[0])
-        seconds = _codes_read(start[1]) if start[1:] else [0]
-        return self._words[rows[np.isin(self._seconds[rows], seconds)]].tolist()
+        held = self._seconds[rows]
+        seconds = _codes_read(start[1]) if start[1:] else np.zeros(1, np.uint32)
+        fits = seconds.take(seconds.searchsorted(held), mode="clip") == held
+        return self._words[rows[fits]].tolist()
 
     def _rows_starting_with(self, syllable: str) -> np.ndarray:
         codes = _codes_read(syllable)
@@ -71,7 +72,7 @@ class _Lexicon:
 
 @cache
 def _codes_read(syllable: str) -> np.ndarray:
-    return np.array(sorted(map(ord, characters_read().get(syllable, ()))), np.uint32)
+    return np.array(sorted(map(ord, characters_read().get(syllable, " "))), np.uint32)
 
 
 @cache

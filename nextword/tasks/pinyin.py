@@ -14,9 +14,10 @@ from nextword.models.reader import History
 from nextword.results import Candidate, Conversion
 from nextword.scoring.predictor import Predictor
 from nextword.system.attached import Attached
+from nextword.system.scope import ScopedCache
 from nextword.tasks import weighing
 from nextword.tasks.cohesion import Cohesion
-from nextword.tasks.lexicon import index_of
+from nextword.tasks.lexicon import Entry, index_of
 from nextword.tasks.readings import Syllables, syllables
 from nextword.text import usage
 from nextword.text.scripts import HAN
@@ -26,6 +27,7 @@ _WINDOW = 24  # syllables
 _HOMOPHONES = 12  # of each stretch that the model weighs in context: its commonest
 _UNFINISHED = 0.05  # the chance that the last syllable is not typed to its end
 _UNFINISHED_IF_WHOLE = 1e-4  # the same, where what is typed of it is a syllable too
+_REMEMBERED = 2_000  # readings: the next key asks for the same
 _INSERTION = 0.4  # a penalty for each word: frequencies alone overrate a row of short, common words
 _LONGEST_SYLLABLE = len("zhuang")
 _MOSTLY = 2  # times as many letters as the words beside it that are no pinyin
@@ -110,6 +112,8 @@ def runs_in(text: str) -> Iterator[tuple[int, int]]:
                 yield run[0].start(), run[-1].end()
 
 
+_Homophones = list[tuple[float, Entry]]  # each with its commonness
+_memories = Attached[ScopedCache[_Homophones]]()
 _own_cohesions = Attached[Cohesion]()  # they find a name again, however it was cut into words
 
 
@@ -121,6 +125,7 @@ class _Converter:
         own = _own_cohesions.of(predictor.model, lambda: Cohesion(predictor.own_texts()))
         self.cohesions = self.index.cohesion, own
         self.insertion = 1.0 if predictor.own_words() else _INSERTION
+        self.memory = _memories.of(predictor.model, lambda: ScopedCache(_REMEMBERED))
         self.commonness = weighing.commonness(predictor)
 
     def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
@@ -129,25 +134,36 @@ class _Converter:
         general, own = (cohesion.between(lasts, firsts) for cohesion in self.cohesions)
         return self.by_tokens(histories, edges, priors) * general * own
 
-    def _commonness(self, edge: Edge) -> float:
-        [token] = edge.tokens
-        is_known = token != self.predictor.vocabulary.unk
-        return edge.chance * (self.commonness[token] if is_known else self.index.frequency(edge.text) / 10)
+    def _commonness(self, entry: Entry) -> float:
+        is_known = entry.token != self.predictor.vocabulary.unk
+        return entry.chance * (
+            float(self.commonness[entry.token]) if is_known else self.index.frequency(entry.word) / 10
+        )
+
+    def _homophones(self, reading: Syllables) -> _Homophones | None:
+        """The commonest. None if no word's reading even starts so."""
+        if (remembered := self.memory.get(reading)) is not None:
+            return remembered
+        entries = self.index.words(reading, self.predictor.vocabulary)
+        if entries is None:
+            return None
+        return self.memory.put(reading, sorted((self._commonness(entry), entry) for entry in entries)[-_HOMOPHONES:])
 
     def _edges(self, run: _Run, place: int) -> list[Edge]:
-        by_end: dict[int, list[Edge]] = defaultdict(list)
-        open_: list[tuple[Syllables, int, float]] = [((), place, 1.0)]
+        by_end: dict[int, list[tuple[float, float, Entry]]] = defaultdict(list)
+        open_: list[tuple[Syllables, int, float]] = [((), place, self.insertion)]
         while open_:
             begun, at, typed = open_.pop()
             for syllable, end, chance in run.syllables_at(at):
-                reading = (*begun, syllable)
-                entries = self.index.words(reading, self.predictor.vocabulary)
-                if entries is None:
-                    continue
-                open_.append((reading, end, typed * chance))
-                for word, token, read in entries:
-                    by_end[end].append(Edge(end, word, (token,), self.insertion * typed * chance * read))
-        return [edge for edges in by_end.values() for edge in sorted(edges, key=self._commonness)[-_HOMOPHONES:]]
+                reading, chance = (*begun, syllable), typed * chance
+                if (found := self._homophones(reading)) is not None:
+                    open_.append((reading, end, chance))
+                    by_end[end] += [(commonness * chance, chance, entry) for commonness, entry in found]
+        return [
+            Edge(end, entry.word, (entry.token,), chance * entry.chance)
+            for end, found in by_end.items()
+            for _, chance, entry in sorted(found)[-_HOMOPHONES:]
+        ]
 
     def ranked(self, before: str, run: _Run, following: str, k: int) -> Iterator[list[Reading]]:
         """The characters that follow are weighed too, as one last edge that writes nothing."""

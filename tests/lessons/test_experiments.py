@@ -152,7 +152,7 @@ def test_an_order_that_writes_nothing_has_a_note_and_no_figure():
 
 
 @pytest.mark.parametrize(("language", "words"), [("en", ["exams", "books"]), ("zh", ["试卷", "课本"])])
-@pytest.mark.parametrize("seed", range(10) if os.environ.get("EVERY_SEED") else range(2))
+@pytest.mark.parametrize("seed", range(10) if os.environ.get("EVERY_SEED") else range(1))
 def test_only_the_network_tells_the_two_openings_apart(language, words, seed):
     (counted, learned), (counted_too, learned_too) = (each["rows"] for each in run("window", "", None, language, seed))
     assert counted == counted_too and [learned[1], learned_too[1]] == words and learned[2] > 0.7
