@@ -207,6 +207,7 @@ def test_each_lesson_runs_its_experiment(page, name):
         page.get_by_role("button", name="Run").click()
     expect(page.locator(".outcome")).to_contain_text(EXPECTED[name])
     assert name == "window" or page.locator("math").first.bounding_box()["height"] > 10
+    assert "\\" not in "".join(page.locator("math").all_text_contents())
 
 
 def test_a_lesson_keeps_its_input_on_going_back_and_passes_its_corpus_on(page):
