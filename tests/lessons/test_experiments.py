@@ -38,11 +38,13 @@ def any_corpus(name):
     return corpus(texts.get(name) or "\n".join(CORPORA[name].lines()), "word")
 
 
-@pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if lesson.on_corpus and name != "contest"])
+@pytest.mark.parametrize("name", [name for name, lesson in LESSONS.items() if lesson.on_corpus])
 @pytest.mark.parametrize("source", ["four lines", "2,000 words", *sorted(CORPORA.keys() - {"chinese"})])
 def test_a_lesson_finds_a_sentence_of_its_own_and_gives_finite_figures(name, source, monkeypatch):
     monkeypatch.setattr(errors, "TESTED", 100)
-    figures = figures_of(name, any_corpus(source), "", "en", 0, Monitor())
+    monkeypatch.setattr(contest, "SECONDS", 0.2)
+    text = "i am here" if name == "contest" and source in ("four lines", "textbook") else ""  # none can be held out
+    figures = figures_of(name, any_corpus(source), text, "en", 0, Monitor())
     numbers = [cell for figure in figures for row in figure.get("rows", ()) for cell in row]
     numbers += [point[1] for figure in figures for series in figure.get("series", ()) for point in series["points"]]
     numbers = [number for number in numbers if isinstance(number, int | float)]
