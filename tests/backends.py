@@ -34,9 +34,8 @@ def program(name):
 class Backends:
     def __init__(self, folder):
         self.folder, self.processes, self.has_bucket = folder, {}, False
-        self.postgres_port, self.redis_port, self.s3_port = free_port(), free_port(), free_port()
+        self.postgres_port, self.redis_port = free_port(), free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-        self.filer = f"http://127.0.0.1:{free_port()}"
 
     def _spawn(self, name, *arguments, **options):
         with (self.folder / f"{name}.log").open("a") as log:
@@ -103,6 +102,7 @@ class Backends:
         until(answers)
 
     def start_s3(self):
+        self.s3_port, self.filer = free_port(), f"http://127.0.0.1:{free_port()}"
         ports = [f"-{part}.port.grpc={free_port()}" for part in ("master", "volume", "filer", "s3")]
         ports += [f"-{part}.port={free_port()}" for part in ("master", "volume")]
         ports += [f"-filer.port={self.filer.rpartition(':')[2]}", f"-s3.port={self.s3_port}", "-s3.port.iceberg=0"]
@@ -122,6 +122,8 @@ class Backends:
             connection.execute(f"CREATE DATABASE {name}")
 
         def bucket_exists():
+            if self.processes["weed"].poll() is not None:  # another test may take one of its eight ports first
+                self.start_s3()
             with suppress(requests.ConnectionError):
                 requests.get(f"http://127.0.0.1:{self.s3_port}", timeout=30)
                 return requests.post(f"{self.filer}/buckets/nextword/.keep", files={"file": b"x" * 5000}, timeout=30).ok
