@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from nextword.interface.messages import Message
-from nextword.models.spelling import spelling_bits
+from nextword.models.spelling import spelling_bits_of_lines
 from nextword.results import Figures, FileRead, Score, SentenceScore, TokenScore
 from nextword.scoring.figures import Sums, listed, log10, pooled, zero_in
 from nextword.system import container
@@ -128,7 +128,7 @@ class Scoresheet:
         """For each token, what it costs beside its surprise."""
         if self.about.charges_spelling:
             return np.zeros(len(self.ids), np.int64)
-        return np.where(self.known, 0, np.array(list(map(spelling_bits, self.types)))[self.ids])
+        return np.where(self.known, 0, spelling_bits_of_lines("\n".join(self.types))[self.ids])
 
     def characters(self) -> np.ndarray:
         """Of each sentence. Each run of spaces is one character, and so is the end of a sentence."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nextword.models.ngram.table import find
 from nextword.text.scripts import HAN
 
 _WEIGHT = 0.5  # an exponent: the word model already knows much of the same
@@ -24,8 +25,8 @@ class _Counts:
         self._keys, self._counts = np.unique(np.append(keys, -1), return_counts=True)  # never empty
 
     def of(self, keys: np.ndarray) -> np.ndarray:
-        at = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
-        return self._counts[at] * (self._keys[at] == keys)
+        at, is_there = find(self._keys, keys)
+        return self._counts.take(at, mode="clip") * is_there
 
 
 class Cohesion:

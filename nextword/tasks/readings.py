@@ -17,7 +17,6 @@ _RARE_READING = 0.03  # a share of a character's uses: a rarer reading counts on
 _OWN_READING = 10  # how many words its first reading counts as: alone, 了 and 的 are commoner than in any word
 _UNLISTED = 0.01  # the chance of reading a listed word by its characters' usual readings, as people may
 HAN_WORD = re.compile(f"[{HAN}]{{1,{LONGEST_WORD}}}")
-_NO_SYLLABLES = {"m", "n", "ng", "hm", "hng", "ê"}  # interjections, with which any letters would pass for pinyin
 
 
 @cache
@@ -60,8 +59,9 @@ def _characters() -> dict[str, dict[str, float]]:
 
 @cache
 def syllables() -> frozenset[str]:
+    """Without interjections such as m and ng, with which any letters would pass for pinyin."""
     found = {syllable for readings in _characters().values() for syllable in readings}
-    return frozenset(each for each in found if each.isascii() and re.search("[aeiouv]", each)) - _NO_SYLLABLES
+    return frozenset(each for each in found if each.isascii() and re.search("[aeiouv]", each))
 
 
 def readings_of(word: str) -> Iterator[tuple[Syllables, float]]:
