@@ -94,7 +94,7 @@ def smoothing(run: Experiment) -> list[Figure]:
                 _fitted(model.table.fitted[1]),
             )
         )
-        workings.append((label, model.explain(model.recall(history), word)))
+        workings.append((label, model.explain(model.state_after(history), word)))
         gaining += [label] if scores[word] > counted[word] * (1 + _ROUNDING) > 0 else []
     kept, given = message("Tokens seen there"), message("All other tokens")
     measured = [message("Perplexity of known words")] if len(run.test) else []

@@ -1,7 +1,7 @@
 """The contract that every model keeps. Text reaches it as token ids, with `</s>` after each sentence.
 
 A new kind must give `distribution`, `stored`, `restore`, `check` and `keeping`. The rest has defaults that are right
-for a model which sees its last `reach` tokens; it overrides them to carry a state, to be faster or to say more.
+for a model which sees its last `max_context` tokens; it overrides them to carry a state, to be faster or to say more.
 """
 
 from abc import ABC, abstractmethod
@@ -27,11 +27,11 @@ class Passage(NamedTuple):
     document: bool = False  # whether earlier sentences count
 
 
-class Opinion(NamedTuple):
+class Output(NamedTuple):
     """What a part tells a mixture: at one place, about every token; or at each place, about the token that came."""
 
     probabilities: np.ndarray
-    signals: np.ndarray  # [..., len(Model.signals)]: from the history alone
+    features: np.ndarray  # [..., len(Model.feature_names)]: from the history alone
     active: bool | np.ndarray = True  # false where it has nothing to say
     words: np.ndarray | None = None  # at one place, the tokens that `probabilities` are of, if not all; they may repeat
 
@@ -49,12 +49,12 @@ class WordVectors(NamedTuple):
 class Model(ABC):
     kind: ClassVar[str]  # its row in `kinds`
     vocabulary: Vocabulary
-    reach: int  # the most tokens of history that can matter
+    max_context: int  # the most tokens of history that can matter
     context_length = 0  # the tokens of history by which a probability of 0 is named
     normalised = True  # false if the numbers are scores, not probabilities
     predictor = "textbook"  # how text is scored and completed with it: a row of the table in `scoring.predictor`
     operations = 0  # multiplications for one token, roughly: what a host charges for before it does them
-    signals: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
+    feature_names: tuple[str, ...] = ()  # what it can tell a gate of how far to trust it
 
     # One place
 
@@ -62,18 +62,18 @@ class Model(ABC):
         return ()
 
     def advance(self, state: State, token: int) -> State:
-        return (*state, token)[-self.reach :]
+        return (*state, token)[-self.max_context :]
 
-    def recall(self, tokens: Sequence[int]) -> State:
+    def state_after(self, tokens: Sequence[int]) -> State:
         """The state that `start` and `advance` lead to after a text that ends in `tokens`, by the quickest way."""
-        return tuple(tokens[-self.reach :])
+        return tuple(tokens[-self.max_context :])
 
     @abstractmethod
     def distribution(self, state: State) -> np.ndarray:
         """P(w | state) for every id."""
 
-    def opinion(self, state: State) -> Opinion:
-        return Opinion(self.distribution(state), np.empty(0))
+    def output(self, state: State) -> Output:
+        return Output(self.distribution(state), np.empty(0))
 
     def explain(self, state: State, word: int) -> Working:
         return Working()
@@ -96,23 +96,23 @@ class Model(ABC):
         """The state before the last token."""
         return deque(self.states(passage), 1)[0]
 
-    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
-        return map(self.opinion, self.states(passage))
+    def each_output(self, passage: Passage) -> Iterator[Output]:
+        return map(self.output, self.states(passage))
 
     def distributions(self, passage: Passage) -> Iterator[tuple[int, np.ndarray]]:
         """Each place with its distribution, in the order that is cheapest for the model."""
-        return enumerate(opinion.probabilities for opinion in self.each_opinion(passage))
+        return enumerate(output.probabilities for output in self.each_output(passage))
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         """Of the token that came at each place."""
         count = len(passage.stream)
-        probabilities, signals = np.empty(count), np.empty((count, len(self.signals)))
-        for at, (opinion, token) in enumerate(zip(self.each_opinion(passage), passage.stream.tolist(), strict=True)):
-            probabilities[at], signals[at] = opinion.probabilities[token], opinion.signals
-        return Opinion(probabilities, signals)
+        probabilities, features = np.empty(count), np.empty((count, len(self.feature_names)))
+        for at, (output, token) in enumerate(zip(self.each_output(passage), passage.stream.tolist(), strict=True)):
+            probabilities[at], features[at] = output.probabilities[token], output.features
+        return Output(probabilities, features)
 
     def probabilities(self, passage: Passage) -> np.ndarray:
-        return self.opinions(passage).probabilities
+        return self.target_outputs(passage).probabilities
 
     # The model itself
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from nextword.corpus.split import places_in_sentence
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.base import Model, Output, Passage, State, Stored
 from nextword.models.formula import part_working
 from nextword.results import Term, Working
 from nextword.system.container import require
 
-REACH = 500  # tokens
+MAX_CONTEXT = 500  # tokens
 _LISTED = 8  # places, in an explanation
-_RECENCY = 1 / (1 + np.arange(REACH) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
+_RECENCY = 1 / (1 + np.arange(MAX_CONTEXT) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
 
 
 class Places(NamedTuple):
@@ -31,13 +31,13 @@ class _Description(msgspec.Struct):
     counts_unknown: bool
 
 
-class Recalling(Model):
+class PointerModel(Model):
     """Gives each earlier place of the text a share, and so to the token that stands there."""
 
     def distribution(self, state: State) -> np.ndarray:
-        opinion = self.opinion(state)
-        assert opinion.words is not None
-        return np.bincount(opinion.words, opinion.probabilities, len(self.vocabulary))
+        output = self.output(state)
+        assert output.words is not None
+        return np.bincount(output.words, output.probabilities, len(self.vocabulary))
 
     def places_before(self, passage: Passage) -> np.ndarray:
         """How many each token may look back on."""
@@ -57,21 +57,21 @@ class Recalling(Model):
         return Working(steps=[part_working(part, "own / mass if mass else 0", values, words, terms)])
 
 
-class Cache(Recalling):
+class Cache(PointerModel):
     """Counts an earlier token if the `order` − 1 tokens before it are the last ones. With none, it is silent."""
 
     kind = "cache"
-    reach = REACH
+    max_context = MAX_CONTEXT
 
     def __init__(self, vocabulary: Vocabulary, order: int, counts_unknown: bool = False) -> None:
         """Unless `<unk>` is a token of the training text, one unknown word says nothing of another."""
         self.vocabulary, self.order, self.counts_unknown = vocabulary, order, counts_unknown
-        self.signals = ("mass", "length of the text" if order == 1 else "any match")
+        self.feature_names = ("mass", "length of the text" if order == 1 else "any match")
 
     def _counted(self, tokens: np.ndarray) -> np.ndarray:
         return (tokens != self.vocabulary.eos) & (self.counts_unknown | (tokens != self.vocabulary.unk))
 
-    def _signals(self, mass: np.ndarray, available: np.ndarray) -> np.ndarray:
+    def _features(self, mass: np.ndarray, available: np.ndarray) -> np.ndarray:
         return np.stack([np.log1p(mass), np.log1p(available) / 3 - 1 if self.order == 1 else mass > 0], -1)
 
     def _places(self, state: State) -> Places:
@@ -83,25 +83,25 @@ class Cache(Recalling):
         at = np.flatnonzero(matches)
         return Places(at + 1, back[at], _RECENCY[at])
 
-    def opinion(self, state: State) -> Opinion:
+    def output(self, state: State) -> Output:
         _, tokens, weights = self._places(state)
         mass = weights.sum()
-        return Opinion(weights / (mass or 1), self._signals(mass, np.array(len(state))), bool(mass), tokens)
+        return Output(weights / (mass or 1), self._features(mass, np.array(len(state))), bool(mass), tokens)
 
     def explain(self, state: State, word: int) -> Working:
         context = state[max(len(state) - self.order + 1, 0) :]
         return self.working(f"cache-{self.order}", context, self._places(state), word)
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         stream = passage.stream
-        available = np.minimum(self.places_before(passage), REACH)
+        available = np.minimum(self.places_before(passage), MAX_CONTEXT)
         contexts = np.zeros(len(stream), np.int64)
         for offset in range(1, self.order):
             contexts = _numbered(contexts * len(self.vocabulary) + np.roll(stream, offset))
         counted, furthest = self._counted(stream), available - (self.order - 1)
         mass = _recent_weight(contexts, counted, furthest)
         own = _recent_weight(contexts * len(self.vocabulary) + stream, counted, furthest)
-        return Opinion(own / np.maximum(mass, 1e-9), self._signals(mass, available), mass > 0)
+        return Output(own / np.maximum(mass, 1e-9), self._features(mass, available), mass > 0)
 
     def keeping(self, kept: np.ndarray) -> "Cache":
         return Cache(self.vocabulary.keeping(kept), self.order, self.counts_unknown)
@@ -124,7 +124,7 @@ def _numbered(keys: np.ndarray) -> np.ndarray:
 def _recent_weight(keys: np.ndarray, counted: np.ndarray, furthest: np.ndarray) -> np.ndarray:
     """For each place, the recency of the counted places with the same key, up to `furthest` back."""
     order = keys.argsort(kind="stable")
-    previous = np.full(len(keys), -REACH - 1)  # the last place before with that key
+    previous = np.full(len(keys), -MAX_CONTEXT - 1)  # the last place before with that key
     same = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
     previous[order[same + 1]] = order[same]
     weight, at, earlier = np.zeros(len(keys)), np.arange(len(keys)), previous

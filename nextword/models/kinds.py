@@ -57,7 +57,7 @@ PARTS = {
     "memory": "neural.memory.Memory",
     "words": "general.words.Words",
     "endings": "general.endings.Endings",
-    "based": "mixture.based.Based",
+    "based": "mixture.based.MixtureOnBase",
     "written": "written.model.Written",
 }
 """Models that are stored, but that nobody trains alone."""

@@ -41,7 +41,7 @@ class Reader:
             _REMEMBERED_LINES, lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
         )
         self.remembers = min(max(_REMEMBERED_BYTES // (4 * len(vocabulary)), 16), 256)
-        self._state = state = scoped_lru_cache(_REMEMBERED_STATES, model.recall)
+        self._state = state = scoped_lru_cache(_REMEMBERED_STATES, model.state_after)
         self._distribution: Callable[[tuple[int, ...]], np.ndarray] = scoped_lru_cache(
             self.remembers, lambda tokens: model.distribution(state(tokens))
         )
@@ -52,20 +52,20 @@ class Reader:
         return len(self.vocabulary) * (_BYTES_A_WORD + 4 * self.remembers)
 
     def state(self, tokens: tuple[int, ...]) -> State:
-        return self._state(tokens[-self.model.reach :])
+        return self._state(tokens[-self.model.max_context :])
 
     def distribution(self, tokens: tuple[int, ...]) -> np.ndarray:
         """Shared between callers: copy it before changing it."""
-        return self._distribution(tokens[-self.model.reach :])
+        return self._distribution(tokens[-self.model.max_context :])
 
     def tail(self, text: str) -> str:
         """As much of the end of `text` as can matter, so that a keystroke costs the same in a long draft."""
-        reach = self.model.reach
-        keep = 200 + _USUAL_TOKEN * reach
+        max_context = self.model.max_context
+        keep = 200 + _USUAL_TOKEN * max_context
         while len(text) > keep:
             tail = text[-keep:]
             unspaced = max(tail[:50]) > "\u2e80"
-            if unspaced or len(tail.split()) > reach + 2 or keep > _LONGEST_TOKEN * reach + 2000:
+            if unspaced or len(tail.split()) > max_context + 2 or keep > _LONGEST_TOKEN * max_context + 2000:
                 return self.tokenizer.clean(tail)
             keep *= 2
         return self.tokenizer.clean(text)

@@ -9,7 +9,7 @@ from nextword.models import kinds
 from nextword.models.base import Model, Stored
 from nextword.system.container import Arrays, require, under, within
 
-# The gate of format 1 had 14 signals, in an order of its own. For each of today's, its row there, if it had one.
+# The gate of format 1 had 14 features, in an order of its own. For each of today's, its row there, if it had one.
 _GATE_ROWS = [0, 1, 2, 3, 4, 5, 6, 7, None, 8, 13, 9, 11, 10, 12]
 # Format 2 had the transformer among a word model's parts. These are their weights with the word list in its place.
 _PRIORS = {"own": 0.4, "base": 0.28, "phrases": 0.2}
@@ -56,7 +56,7 @@ def _upgraded(description: Any, arrays: Arrays) -> tuple[str, Any, Arrays]:
     elif base["kind"] == "pretrained":  # it holds a word list, and arrays that are not needed
         base, weights = {**base, "kind": "words", "model": base["model"]["language"]}, base["model"]["weights"]
     parts = [own, base, *others]
-    if weights and not is_fixed:  # its gate was fitted to the transformer's signals
+    if weights and not is_fixed:  # its gate was fitted to the transformer's features
         arrays = {name: array for name, array in arrays.items() if not name.startswith("gate.")}
         parts = [{**part, "prior": _PRIORS.get(part["name"], part["prior"])} for part in parts]
     counted = {**description, "parts": parts}

@@ -17,7 +17,7 @@ def bigrams(predictor: Predictor, text: str) -> Bigrams:
     probabilities = [
         [0.0] * len(ids)  # nothing follows the end
         if word == vocabulary.eos
-        else model.distribution(model.recall([] if word == vocabulary.bos else [word]))[ids].tolist()
+        else model.distribution(model.state_after([] if word == vocabulary.bos else [word]))[ids].tolist()
         for word in ids
     ]
     reconstituted = [[total * each for each in row] for total, row in zip(totals, probabilities, strict=True)]

@@ -80,7 +80,7 @@ class Predictor:
 
     def logs_of_rows(self, texts: list[str], tokens: TokenizedText, stream: np.ndarray, document: bool) -> np.ndarray:
         """`tokens` and `stream` are those of all the texts, which stay apart."""
-        if document and self.model.reach > self.model.context_length:
+        if document and self.model.max_context > self.model.context_length:
             return np.concatenate([self.scores(self.reader.sentences(text), True).logs for text in texts])
         return self._of_tokens(tokens, Passage(stream)).logs
 

@@ -60,7 +60,7 @@ def _layout(tokenizer: Tokenizer, text: Text, tokens: TokenizedText, offset: int
 def in_parts(predictor: Predictor, text: Text, context: str) -> Iterator[Scoresheet]:
     """A long text a part at a time, unless earlier sentences count. Only the text itself is ever held whole."""
     prose, model, start = text.prose, predictor.model, 0
-    size = len(prose) if context == "document" and model.reach > model.context_length else _PART
+    size = len(prose) if context == "document" and model.max_context > model.context_length else _PART
     while True:
         end = prose.find("\n", start + size) + 1 or len(prose)
         try:

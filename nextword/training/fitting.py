@@ -92,12 +92,12 @@ def train(
     parts = _parts(corpus, options, corpus.vocabulary.encode(valid.tokens) if valid else None, measure)
     made = None
     if options.has_base:
-        from nextword.models.mixture.based import Based
+        from nextword.models.mixture.based import MixtureOnBase
         from nextword.training.trainers import bases, written
 
         made = bases.base_for(corpus, base or options.base, monitor, options.language)
         made = made if words is None else made.within(corpus.vocabulary)
-        made = made._replace(like=like) if isinstance(like, Based) else made
+        made = made._replace(like=like) if isinstance(like, MixtureOnBase) else made
         options = msgspec.structs.replace(options, base=made.name)
     chosen = {"kind": options.kind, **options.chosen(), **({} if words is None else {"vocabulary": "given"})}
     if made and not len(corpus.stream):

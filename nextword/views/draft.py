@@ -64,7 +64,7 @@ def _letters(text: str) -> int:
 def _earlier(model: LanguageModel, sentences: list[str]) -> list[str]:
     """The last of `sentences`, as far back as the model looks."""
     split, start, tokens = model.predictor.tokenizer.split_line, len(sentences), 0
-    while start and tokens < model.engine.reach:
+    while start and tokens < model.engine.max_context:
         start -= 1
         tokens += len(split(sentences[start]))
     return [line for line in sentences[start:] if split(line)]

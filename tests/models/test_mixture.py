@@ -6,7 +6,7 @@ import nextword
 from nextword.models import storage
 from nextword.models.base import Passage
 from nextword.models.cache import Cache
-from nextword.models.mixture.gate import Statements, fit_gate
+from nextword.models.mixture.gate import GateBatch, fit_gate
 from nextword.models.mixture.model import Member, Mixture
 from tests.samples import A, after, corpus, english, one_by_one, trained
 
@@ -42,9 +42,9 @@ def test_a_cache_counts_what_followed_the_same_words_by_how_recent_it_was():
 def test_a_gate_learns_which_part_to_trust_from_a_signal(seed):
     random = np.random.default_rng(seed)
     first_is_right = random.random(3000) < 0.5
-    signals = np.column_stack([np.ones(3000), first_is_right, random.standard_normal(3000)])
+    features = np.column_stack([np.ones(3000), first_is_right, random.standard_normal(3000)])
     given = np.where(first_is_right[:, None], [0.5, 0.01], [0.01, 0.5])
-    gate = fit_gate(Statements(signals, np.full((3000, 2), 0.5), given), seed)
+    gate = fit_gate(GateBatch(features, np.full((3000, 2), 0.5), given), seed)
     assert gate.weights(np.array([[1, 1, 0], [1, 0, 0]]), np.full(2, 0.5))[:, 0] == approx([1, 0], abs=0.03)
 
 

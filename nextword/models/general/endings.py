@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.base import Model, Output, Passage, State, Stored
 from nextword.models.formula import part_working
 from nextword.results import Working
 from nextword.system.container import require
@@ -42,8 +42,8 @@ def classes_of(vocabulary: Vocabulary, frequencies: np.ndarray) -> np.ndarray:
 
 class Endings(Model):
     kind = "endings"
-    reach = 1
-    signals = ("novelty",)
+    max_context = 1
+    feature_names = ("novelty",)
 
     def __init__(self, vocabulary: Vocabulary, table: Table) -> None:
         self.vocabulary, self.table = vocabulary, table
@@ -71,18 +71,18 @@ class Endings(Model):
     def _classes(self) -> np.ndarray:
         return self.table.classes.astype(np.intp)
 
-    def opinion(self, state: State) -> Opinion:
+    def output(self, state: State) -> Output:
         table = self.table
         row = table.rows[state[-1] if state else self.vocabulary.eos]
-        return Opinion(table.shares[row].take(self._classes) * table.within, table.novelty[row : row + 1])
+        return Output(table.shares[row].take(self._classes) * table.within, table.novelty[row : row + 1])
 
     def distribution(self, state: State) -> np.ndarray:
-        return self.opinion(state).probabilities
+        return self.output(state).probabilities
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         table, stream = self.table, passage.stream
         rows = table.rows[np.append(self.vocabulary.eos, stream)[:-1]]
-        return Opinion(table.shares[rows, table.classes[stream]] * table.within[stream], table.novelty[rows, None])
+        return Output(table.shares[rows, table.classes[stream]] * table.within[stream], table.novelty[rows, None])
 
     def explain(self, state: State, word: int) -> Working:
         table, last = self.table, state[-1] if state else self.vocabulary.eos

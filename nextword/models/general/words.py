@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored
+from nextword.models.base import Model, Output, Passage, State, Stored
 from nextword.models.formula import part_working
 from nextword.results import BaseFacts, Facts, Working
 from nextword.system.container import require
@@ -19,8 +19,8 @@ _LONGEST_TAG = len("fil-Latn")  # a language and its script
 
 class Words(Model):
     kind = "words"
-    reach = 1
-    signals = ("starts a sentence", "after a mark", "frequency of the last token")
+    max_context = 1
+    feature_names = ("starts a sentence", "after a mark", "frequency of the last token")
 
     def __init__(self, vocabulary: Vocabulary, frequencies: np.ndarray, language: str) -> None:
         self.vocabulary, self.frequencies, self.language = vocabulary, frequencies, language
@@ -28,16 +28,16 @@ class Words(Model):
     def distribution(self, state: State) -> np.ndarray:
         return self.frequencies
 
-    def _signals(self, last: np.ndarray) -> np.ndarray:
+    def _features(self, last: np.ndarray) -> np.ndarray:
         commonness = np.log10(self.frequencies[last] + 1e-9) / 2 + 1.5
         return np.stack([last == self.vocabulary.eos, ~self.vocabulary.offered[last], commonness], 1)
 
-    def opinion(self, state: State) -> Opinion:
-        return Opinion(self.frequencies, self._signals(np.array(state or [self.vocabulary.eos]))[0])
+    def output(self, state: State) -> Output:
+        return Output(self.frequencies, self._features(np.array(state or [self.vocabulary.eos]))[0])
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         last = np.append(self.vocabulary.eos, passage.stream)[:-1]
-        return Opinion(self.frequencies[passage.stream].astype(np.float64), self._signals(last))
+        return Output(self.frequencies[passage.stream].astype(np.float64), self._features(last))
 
     def explain(self, state: State, word: int) -> Working:
         return Working(steps=[part_working(self.kind, "f / 1000000", {"f": float(self.frequencies[word]) * 1e6})])

@@ -39,7 +39,7 @@ class _Description(msgspec.Struct):
     fit: Fit
 
 
-class Based(Mixture):
+class MixtureOnBase(Mixture):
     kind = "based"
 
     def __init__(self, mixture: Mixture, fit: Fit) -> None:
@@ -76,9 +76,9 @@ class Based(Mixture):
     def as_one_table(self) -> NgramModel:
         from nextword.models.ngram.merging import merged
 
-        def weigh(signals: list[np.ndarray]) -> np.ndarray:
-            ones = np.ones((len(signals[0]), 1))
-            return self._weights(np.column_stack([ones, *signals]), ones * self.prior)
+        def weigh(features: list[np.ndarray]) -> np.ndarray:
+            ones = np.ones((len(features[0]), 1))
+            return self._weights(np.column_stack([ones, *features]), ones * self.prior)
 
         if not (tables := self._tables()):
             raise no_arpa()
@@ -106,15 +106,15 @@ class Based(Mixture):
             self.fit.arpa_gap,
         )
 
-    def keeping(self, kept: np.ndarray) -> "Based":
-        return Based(super().keeping(kept), self.fit)
+    def keeping(self, kept: np.ndarray) -> "MixtureOnBase":
+        return MixtureOnBase(super().keeping(kept), self.fit)
 
     def stored(self) -> Stored:
         parts, arrays = super().stored()
         return Stored(_Description(parts, self.fit), arrays)
 
     @classmethod
-    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Based":
+    def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "MixtureOnBase":
         told = msgspec.convert(stored.description, _Description)
         return cls(Mixture.restore(vocabulary, Stored(told.parts, stored.arrays)), told.fit)
 

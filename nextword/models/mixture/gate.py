@@ -1,4 +1,4 @@
-"""A mixture's weights as a function of its parts' signals, and fitting that on held-out text."""
+"""A mixture's weights as a function of its parts' features, and fitting that on held-out text."""
 
 from typing import NamedTuple
 
@@ -11,27 +11,27 @@ _LARGEST_SCORE = 15  # so that exp cannot overflow
 _STEPS, _BATCH, _RATE = 400, 2048, 0.04
 
 
-class Statements(NamedTuple):
+class GateBatch(NamedTuple):
     """What the parts said at some places."""
 
-    signals: np.ndarray  # [B, F]: a 1, then each part's
+    features: np.ndarray  # [B, F]: a 1, then each part's
     prior: np.ndarray  # [B, parts]: the weights before any fitting; 0 for a part with nothing to say
     probabilities: np.ndarray  # [B, parts]: of the token that came
 
 
 class Gate(NamedTuple):
-    """weights ∝ prior × exp(signals · direct + tanh(signals · inner) · outer)"""
+    """weights ∝ prior × exp(features · direct + tanh(features · inner) · outer)"""
 
     direct: np.ndarray  # [F, parts]
     inner: np.ndarray  # [F, units]
     outer: np.ndarray  # [units, parts]
 
-    def weights(self, signals: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        scores = signals @ self.direct + np.tanh(signals @ self.inner) @ self.outer
+    def weights(self, features: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        scores = features @ self.direct + np.tanh(features @ self.inner) @ self.outer
         return normalised(prior * np.exp(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)))
 
-    def check(self, signals: int, parts: int) -> None:
-        shapes = [(signals, parts), (signals, _UNITS), (_UNITS, parts)]
+    def check(self, features: int, parts: int) -> None:
+        shapes = [(features, parts), (features, _UNITS), (_UNITS, parts)]
         require([array.shape for array in self] == shapes and all((abs(array) < 1e4).all() for array in self))
 
 
@@ -39,17 +39,17 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True)
 
 
-def fit_gate(statements: Statements, seed: int, prior_strength: float = 1.0) -> Gate:
+def fit_gate(examples: GateBatch, seed: int, prior_strength: float = 1.0) -> Gate:
     """Maximum likelihood, by Adam. A Gaussian prior on its numbers keeps the weights near the parts' priors."""
-    statements = Statements(*(array.astype(np.float32) for array in statements))
-    (places, features), parts = statements.signals.shape, statements.prior.shape[1]
+    examples = GateBatch(*(array.astype(np.float32) for array in examples))
+    (places, width), parts = examples.features.shape, examples.prior.shape[1]
     random = np.random.default_rng(seed)
-    inner = random.standard_normal((features, _UNITS), np.float32) * 0.3
-    gate = Gate(np.zeros((features, parts), np.float32), inner, np.zeros((_UNITS, parts), np.float32))
+    inner = random.standard_normal((width, _UNITS), np.float32) * 0.3
+    gate = Gate(np.zeros((width, parts), np.float32), inner, np.zeros((_UNITS, parts), np.float32))
     moments = [(np.zeros_like(array), np.zeros_like(array)) for array in gate]
     for step in range(1, _STEPS + 1):
         rows = random.integers(places, size=min(_BATCH, places))
-        gradients = _gradients(gate, Statements(*(array.take(rows, 0) for array in statements)))
+        gradients = _gradients(gate, GateBatch(*(array.take(rows, 0) for array in examples)))
         rate = _RATE * (1 - (step - 1) / _STEPS)
         for array, gradient, (mean, square) in zip(gate, gradients, moments, strict=True):
             gradient += array * (2 * prior_strength / places)
@@ -59,11 +59,11 @@ def fit_gate(statements: Statements, seed: int, prior_strength: float = 1.0) -> 
     return gate
 
 
-def _gradients(gate: Gate, batch: Statements) -> Gate:
+def _gradients(gate: Gate, batch: GateBatch) -> Gate:
     """Of the mean of −log Σ weight × probability. By hand, so that a quick model need not wait for torch to load."""
-    weights = gate.weights(batch.signals, batch.prior)
+    weights = gate.weights(batch.features, batch.prior)
     shares = normalised(weights * (batch.probabilities + 1e-30))  # of the token's probability
     by_score = (weights - shares) / len(weights)  # [B, parts]
-    hidden = np.tanh(batch.signals @ gate.inner)
+    hidden = np.tanh(batch.features @ gate.inner)
     by_unit = by_score @ gate.outer.T * (1 - hidden * hidden)  # [B, units]
-    return Gate(batch.signals.T @ by_score, batch.signals.T @ by_unit, hidden.T @ by_score)
+    return Gate(batch.features.T @ by_score, batch.features.T @ by_unit, hidden.T @ by_score)

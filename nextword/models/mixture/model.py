@@ -14,8 +14,8 @@ import numpy as np
 from nextword.corpus.vocabulary import Description, Vocabulary
 from nextword.interface.messages import Problem
 from nextword.models import kinds
-from nextword.models.base import Model, Opinion, Passage, State, Stored, WordVectors
-from nextword.models.mixture.gate import Gate, Statements, normalised
+from nextword.models.base import Model, Output, Passage, State, Stored, WordVectors
+from nextword.models.mixture.gate import Gate, GateBatch, normalised
 from nextword.results import Facts, Part, Working
 from nextword.system.container import require, under, within
 
@@ -52,12 +52,10 @@ class _Translation:
     def knows(self, ids: np.ndarray) -> np.ndarray | bool:
         return True if self.same else self.to_joined.take(self.to_own.take(ids)) == ids
 
-    def add(self, total: np.ndarray, opinion: Opinion, weight: float) -> None:
-        weighted = opinion.probabilities * weight
-        if opinion.words is not None:
-            np.add.at(
-                total, opinion.words if self.same else self.to_joined[opinion.words], weighted.astype(total.dtype)
-            )
+    def add(self, total: np.ndarray, output: Output, weight: float) -> None:
+        weighted = output.probabilities * weight
+        if output.words is not None:
+            np.add.at(total, output.words if self.same else self.to_joined[output.words], weighted.astype(total.dtype))
         elif self.same:
             total += weighted
         else:
@@ -74,15 +72,15 @@ class Mixture(Model):
         self.vocabulary = vocabulary or joined([model.vocabulary for model in models])
         self.parts = [(model, _Translation(self.vocabulary, model.vocabulary)) for model in models]
         self.prior = np.array([member.prior for member in members])
-        self.reach = max(model.reach for model in models)
+        self.max_context = max(model.max_context for model in models)
         self.operations = sum(model.operations for model in models)
-        self.signals = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.signals)
+        self.feature_names = tuple(f"{name}: {signal}" for name, model, _ in members for signal in model.feature_names)
 
     def part(self, name: str) -> Model:
         return next(member.model for member in self.members if member.name == name)
 
-    def _weights(self, signals: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        return self.gate.weights(signals, prior) if self.gate else normalised(prior)
+    def _weights(self, features: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        return self.gate.weights(features, prior) if self.gate else normalised(prior)
 
     # One place. The state holds each part's.
 
@@ -93,37 +91,37 @@ class Mixture(Model):
         steps = zip(self.parts, state, strict=True)
         return tuple(model.advance(own, ids.own_list([token])[0]) for (model, ids), own in steps)
 
-    def recall(self, tokens: Sequence[int]) -> State:
-        return tuple(model.recall(ids.own_list(tokens[-model.reach :])) for model, ids in self.parts)
+    def state_after(self, tokens: Sequence[int]) -> State:
+        return tuple(model.state_after(ids.own_list(tokens[-model.max_context :])) for model, ids in self.parts)
 
-    def _heard(self, state: State) -> list[Opinion]:
-        return [model.opinion(own) for (model, _), own in zip(self.parts, state, strict=True)]
+    def _outputs(self, state: State) -> list[Output]:
+        return [model.output(own) for (model, _), own in zip(self.parts, state, strict=True)]
 
-    def _weighed(self, heard: Sequence[Opinion]) -> tuple[list[float], np.ndarray]:
-        """Each part's weight, and the signals that set it."""
-        signals = np.concatenate([[1.0], *(opinion.signals for opinion in heard)])
-        return self._weights(signals, self.prior * [opinion.active for opinion in heard]).tolist(), signals[1:]
+    def _weighed(self, outputs: Sequence[Output]) -> tuple[list[float], np.ndarray]:
+        """Each part's weight, and the features that set it."""
+        features = np.concatenate([[1.0], *(output.features for output in outputs)])
+        return self._weights(features, self.prior * [output.active for output in outputs]).tolist(), features[1:]
 
-    def _blend(self, heard: Sequence[Opinion]) -> Opinion:
-        weights, signals = self._weighed(heard)
+    def _blend(self, outputs: Sequence[Output]) -> Output:
+        weights, features = self._weighed(outputs)
         total = np.zeros(len(self.vocabulary), np.float32)
-        for (_, ids), opinion, weight in zip(self.parts, heard, weights, strict=True):
+        for (_, ids), output, weight in zip(self.parts, outputs, weights, strict=True):
             if weight:
-                ids.add(total, opinion, weight)
-        return Opinion(total, signals)
+                ids.add(total, output, weight)
+        return Output(total, features)
 
-    def opinion(self, state: State) -> Opinion:
-        return self._blend(self._heard(state))
+    def output(self, state: State) -> Output:
+        return self._blend(self._outputs(state))
 
     def distribution(self, state: State) -> np.ndarray:
-        return self.opinion(state).probabilities
+        return self.output(state).probabilities
 
     def contributions(self, state: State, words: list[int]) -> list[list[Part]]:
-        heard, columns = self._heard(state), []
-        for (name, *_), (_, ids), opinion, weight in zip(
-            self.members, self.parts, heard, self._weighed(heard)[0], strict=True
+        outputs, columns = self._outputs(state), []
+        for (name, *_), (_, ids), output, weight in zip(
+            self.members, self.parts, outputs, self._weighed(outputs)[0], strict=True
         ):
-            ids.add(alone := np.zeros(len(self.vocabulary)), opinion, 1.0)
+            ids.add(alone := np.zeros(len(self.vocabulary)), output, 1.0)
             columns.append([Part(name, weight, probability) for probability in alone[words].tolist()])
         return list(map(list, zip(*columns, strict=True)))
 
@@ -146,31 +144,33 @@ class Mixture(Model):
     def _passages(self, passage: Passage) -> Iterator[tuple[Model, _Translation, Passage]]:
         return ((model, ids, passage._replace(stream=ids.own(passage.stream))) for model, ids in self.parts)
 
-    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
+    def each_output(self, passage: Passage) -> Iterator[Output]:
         return map(
-            self._blend, zip(*(model.each_opinion(own) for model, _, own in self._passages(passage)), strict=True)
+            self._blend, zip(*(model.each_output(own) for model, _, own in self._passages(passage)), strict=True)
         )
 
-    def hear(self, passage: Passage) -> list[Opinion]:
-        """Each part's opinions of the tokens that came."""
-        heard = [(model.opinions(own), ids.knows(passage.stream)) for model, ids, own in self._passages(passage)]
-        return [opinion._replace(probabilities=np.where(known, opinion.probabilities, 0)) for opinion, known in heard]
+    def part_outputs(self, passage: Passage) -> list[Output]:
+        """Each part's output for the tokens that came."""
+        outputs = [
+            (model.target_outputs(own), ids.knows(passage.stream)) for model, ids, own in self._passages(passage)
+        ]
+        return [output._replace(probabilities=np.where(known, output.probabilities, 0)) for output, known in outputs]
 
     @staticmethod
-    def statements_of(heard: list[Opinion], prior: Sequence[float]) -> Statements:
-        places = len(heard[0].probabilities)
-        return Statements(
-            np.column_stack([np.ones(places), *(opinion.signals for opinion in heard)]),
-            np.column_stack([np.broadcast_to(opinion.active, places) for opinion in heard]) * np.asarray(prior),
-            np.column_stack([opinion.probabilities for opinion in heard]),
+    def gate_batch_of(outputs: list[Output], prior: Sequence[float]) -> GateBatch:
+        places = len(outputs[0].probabilities)
+        return GateBatch(
+            np.column_stack([np.ones(places), *(output.features for output in outputs)]),
+            np.column_stack([np.broadcast_to(output.active, places) for output in outputs]) * np.asarray(prior),
+            np.column_stack([output.probabilities for output in outputs]),
         )
 
-    def statements(self, passage: Passage) -> Statements:
-        return self.statements_of(self.hear(passage), self.prior.tolist())
+    def gate_batch(self, passage: Passage) -> GateBatch:
+        return self.gate_batch_of(self.part_outputs(passage), self.prior.tolist())
 
-    def opinions(self, passage: Passage) -> Opinion:
-        signals, prior, probabilities = self.statements(passage)
-        return Opinion((self._weights(signals, prior) * probabilities).sum(1), signals[:, 1:])
+    def target_outputs(self, passage: Passage) -> Output:
+        features, prior, probabilities = self.gate_batch(passage)
+        return Output((self._weights(features, prior) * probabilities).sum(1), features[:, 1:])
 
     # The model itself
 
@@ -225,7 +225,7 @@ class Mixture(Model):
             model.check()
             require(model.normalised)
         if self.gate:
-            self.gate.check(1 + len(self.signals), len(self.members))
+            self.gate.check(1 + len(self.feature_names), len(self.members))
 
 
 def joined(vocabularies: list[Vocabulary]) -> Vocabulary:

@@ -113,7 +113,7 @@ class Lstm(Network):
         """In `_kept`, which must not keep the network itself alive."""
         return object()
 
-    def recall(self, tokens: Sequence[int]) -> State:
+    def state_after(self, tokens: Sequence[int]) -> State:
         """A long draft is read from a sentence that is chosen by its words, so that the start seldom moves."""
         read = tuple(tokens[-_LONGEST:])
         if len(read) == _LONGEST:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored
-from nextword.models.cache import Places, Recalling
+from nextword.models.base import Model, Output, Passage, State, Stored
+from nextword.models.cache import Places, PointerModel
 from nextword.models.neural.lstm import TRAIL, Lstm
 from nextword.results import Working
 from nextword.system.container import require
@@ -21,11 +21,11 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-12)
 
 
-class Memory(Recalling):
+class Memory(PointerModel):
     """It stores nothing: a mixture binds it to the recurrent network among its parts."""
 
     kind = "memory"
-    signals = ("nearest cosine", "mass")
+    feature_names = ("nearest cosine", "mass")
     network: Lstm
 
     def __init__(self, vocabulary: Vocabulary, counts_unknown: bool) -> None:
@@ -34,7 +34,7 @@ class Memory(Recalling):
     def among(self, parts: Sequence[Model]) -> "Memory":
         bound = Memory(self.vocabulary, self.counts_unknown)
         [bound.network] = (part for part in parts if isinstance(part, Lstm))
-        bound.reach = bound.network.reach
+        bound.max_context = bound.network.max_context
         return bound
 
     def start(self) -> State:
@@ -43,30 +43,30 @@ class Memory(Recalling):
     def advance(self, state: State, token: int) -> State:
         return self.network.advance(state, token)
 
-    def recall(self, tokens: Sequence[int]) -> State:
-        return self.network.recall(tokens)
+    def state_after(self, tokens: Sequence[int]) -> State:
+        return self.network.state_after(tokens)
 
-    def _weighed(self, cosines: np.ndarray, seen: np.ndarray, followers: np.ndarray) -> Opinion:
+    def _weighed(self, cosines: np.ndarray, seen: np.ndarray, followers: np.ndarray) -> Output:
         """[..., earlier places] → a share for each of them."""
         seen = seen & (self.counts_unknown | (followers != self.vocabulary.unk))
         weights = np.exp(_SHARPNESS * (cosines - 1)) * seen
         mass = weights.sum(-1, keepdims=True)
         nearest = np.max(cosines * seen, -1, keepdims=True, initial=0)
-        signals = np.concatenate([4 * nearest - 2, np.log(mass + 1e-5) / 2 + 1], -1)
-        return Opinion(weights / np.maximum(mass, 1e-30), signals, mass[..., 0] > 0, followers)
+        features = np.concatenate([4 * nearest - 2, np.log(mass + 1e-5) / 2 + 1], -1)
+        return Output(weights / np.maximum(mass, 1e-30), features, mass[..., 0] > 0, followers)
 
-    def opinion(self, state: State) -> Opinion:
+    def output(self, state: State) -> Output:
         hidden = _unit(np.array([step.hidden for step in state]))
         followers = np.array([step.token for step in state[1:]], np.intp)
         return self._weighed(hidden[:-1] @ hidden[-1], np.ones(len(followers), bool), followers)
 
     def explain(self, state: State, word: int) -> Working:
-        shares, _, _, tokens = self.opinion(state)
+        shares, _, _, tokens = self.output(state)
         assert tokens is not None
         at = np.flatnonzero(shares)
         return self.working("memory", (), Places(len(tokens) - at, tokens[at], shares[at]), word)
 
-    def _blocks(self, passage: Passage) -> Iterator[tuple[np.ndarray, Opinion]]:
+    def _blocks(self, passage: Passage) -> Iterator[tuple[np.ndarray, Output]]:
         stream, kept = passage.stream, np.empty((0, self.network.shape.hidden), np.float32)
         available = self.places_before(passage)
         for places, hidden in self.network.hidden_states(passage):
@@ -78,17 +78,21 @@ class Memory(Recalling):
                 seen = (back > 0) & (back <= np.minimum(available[some], TRAIL)[:, None])
                 yield some, self._weighed(now @ kept.T, seen, stream[earlier])
 
-    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
-        for _, (shares, signals, active, followers) in self._blocks(passage):
-            yield from map(Opinion, shares, signals, np.array(active), repeat(followers))
+    def each_output(self, passage: Passage) -> Iterator[Output]:
+        for _, (shares, features, active, followers) in self._blocks(passage):
+            yield from map(Output, shares, features, np.array(active), repeat(followers))
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         count = len(passage.stream)
-        probabilities, signals, active = np.empty(count), np.empty((count, len(self.signals))), np.empty(count, bool)
+        probabilities, features, active = (
+            np.empty(count),
+            np.empty((count, len(self.feature_names))),
+            np.empty(count, bool),
+        )
         for at, block in self._blocks(passage):
-            signals[at], active[at] = block.signals, block.active
+            features[at], active[at] = block.features, block.active
             probabilities[at] = (block.probabilities * (block.words == passage.stream[at, None])).sum(1)
-        return Opinion(probabilities, signals, active)
+        return Output(probabilities, features, active)
 
     def keeping(self, kept: np.ndarray) -> "Memory":
         return Memory(self.vocabulary.keeping(kept), self.counts_unknown)

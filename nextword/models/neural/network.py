@@ -13,7 +13,7 @@ import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models import kinds
-from nextword.models.base import Model, Opinion, Passage, State, Stored, WordVectors
+from nextword.models.base import Model, Output, Passage, State, Stored, WordVectors
 from nextword.results import ContextWord, Facts, NetworkFacts, NetworkSizes, NetworkWorking, Working
 from nextword.system.container import Arrays, require, under
 
@@ -43,7 +43,7 @@ class Network(Model):
     """Rare words share one class, split by their frequency, so a distribution covers the whole vocabulary."""
 
     kind = "nnlm"
-    signals = ("confidence",)
+    feature_names = ("confidence",)
     is_recurrent = False
     class_axes: ClassVar[dict[str, int]]  # the weights that have a row or a column for each class
 
@@ -52,7 +52,7 @@ class Network(Model):
     ) -> None:
         self.vocabulary, self.shape, self.weights = vocabulary, shape, weights
         self.classes, self.shares = classes, shares  # for each word: its class, and its share of that
-        self.reach, self.operations = shape.span, sum(array.size for array in weights.values())
+        self.max_context, self.operations = shape.span, sum(array.size for array in weights.values())
 
     @staticmethod
     @abstractmethod
@@ -105,25 +105,25 @@ class Network(Model):
     def pick(self, batch: np.ndarray, words: np.ndarray) -> np.ndarray:
         return batch[np.arange(len(words)), self.classes[words]].astype(np.float64) * self.shares[words]
 
-    def _spread(self, by_class: np.ndarray) -> Opinion:
-        return Opinion(by_class.take(self.classes) * self.shares, _confidence(by_class))
+    def _spread(self, by_class: np.ndarray) -> Output:
+        return Output(by_class.take(self.classes) * self.shares, _confidence(by_class))
 
-    def opinion(self, state: State) -> Opinion:
+    def output(self, state: State) -> Output:
         return self._spread(self.by_class(state))
 
     def distribution(self, state: State) -> np.ndarray:
-        return self.opinion(state).probabilities
+        return self.output(state).probabilities
 
-    def each_opinion(self, passage: Passage) -> Iterator[Opinion]:
+    def each_output(self, passage: Passage) -> Iterator[Output]:
         for _, batch in self.batches(passage):
             yield from map(self._spread, batch)
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         stream = passage.stream
-        probabilities, signals = np.empty(len(stream)), np.empty((len(stream), 1))
+        probabilities, features = np.empty(len(stream)), np.empty((len(stream), 1))
         for at, batch in self.batches(passage):
-            probabilities[at], signals[at] = self.pick(batch, stream[at]), _confidence(batch)
-        return Opinion(probabilities, signals)
+            probabilities[at], features[at] = self.pick(batch, stream[at]), _confidence(batch)
+        return Output(probabilities, features)
 
     def describe(self, facts: Facts) -> None:
         facts.network = NetworkFacts(*self.shape, weights=sum(array.size for array in self.weights.values()))

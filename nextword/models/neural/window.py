@@ -46,7 +46,7 @@ class WindowNetwork(Network):
             yield at, softmax(self.scores(*contexts(shape, rows, at, available[at])))
 
     def _context(self, state: State) -> tuple[np.ndarray, np.ndarray]:
-        stream = np.array([*state[-self.reach :], self.vocabulary.eos])
+        stream = np.array([*state[-self.max_context :], self.vocabulary.eos])
         last = np.array([len(stream) - 1])
         return contexts(self.shape, self.rows[stream], last, self._available(Passage(stream, True))[last])
 

@@ -14,7 +14,7 @@ from nextword.models.ngram.restriction import look_up, renormalised
 from nextword.models.ngram.table import Level, Table, find, unpack
 
 Weighing = Callable[[list[np.ndarray]], np.ndarray]
-"""From each part's signals, [B, F], to the parts' weights, [B, parts]."""
+"""From each part's features, [B, F], to the parts' weights, [B, parts]."""
 
 
 def merged(parts: list[NgramModel], vocabulary: Vocabulary, weigh: Weighing) -> Table:
@@ -22,12 +22,12 @@ def merged(parts: list[NgramModel], vocabulary: Vocabulary, weigh: Weighing) -> 
     to_own = [part.vocabulary.ids_of(vocabulary) for part in parts]
 
     def mixed(columns: list[np.ndarray]) -> np.ndarray:
-        signals, given = [], []
+        features, given = [], []
         for part, joined, own in zip(parts, to_joined, to_own, strict=True):
             seen = [own[column] for column in columns[-part.table.order :]]
-            signals.append(part.signals_after(seen[:-1], len(seen[-1])))
+            features.append(part.features_after(seen[:-1], len(seen[-1])))
             given.append(look_up(part.table.levels, seen) * (joined[seen[-1]] == columns[-1]))
-        return np.minimum((weigh(signals) * np.column_stack(given)).sum(1), 1)
+        return np.minimum((weigh(features) * np.column_stack(given)).sum(1), 1)
 
     words = np.arange(len(vocabulary))
     unigrams = mixed([words]) * (words != vocabulary.bos)

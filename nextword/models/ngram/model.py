@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.base import Model, Opinion, Passage, State, Stored, no_end_in_arpa
+from nextword.models.base import Model, Output, Passage, State, Stored, no_end_in_arpa
 from nextword.models.ngram.counts import WORD_BITS
 from nextword.models.ngram.table import MAX_ORDER, Level, Table, find, walk
 from nextword.results import Facts, Fitted, OrderFacts, WordClass, Working
@@ -31,34 +31,34 @@ class NgramModel(Model):
     kind = "ngram"
     # Of the longest context that was ever followed: its length, how many words followed it, and its back-off weight.
     # Then the product of all the weights, which is the share that reaches order 1.
-    signals = ("matched 1", "matched 2", "matched 3", "matched 4", "followers", "back-off", "whole back-off")
+    feature_names = ("matched 1", "matched 2", "matched 3", "matched 4", "followers", "back-off", "whole back-off")
 
     def __init__(self, table: Table) -> None:
         self.table, self.vocabulary, self.normalised = table, table.vocabulary, table.normalised
-        self.reach, self.context_length = max(table.order - 1, 1), table.order - 1
+        self.max_context, self.context_length = max(table.order - 1, 1), table.order - 1
 
     def distribution(self, state: State) -> np.ndarray:
         return self.table.after(self.table.context_of(state))
 
-    def opinion(self, state: State) -> Opinion:
+    def output(self, state: State) -> Output:
         context, longest, whole = self.table.context_of(state), (0, 0, 1.0), 1.0
         for length, level in enumerate(self.table.levels[1 : len(context) + 1], 1):
             at = self.table.locate(context[-length:])
             if at is not None and (part := level.followers(at)).stop > part.start:
                 longest = length, part.stop - part.start, float(level.weight[at])
                 whole *= longest[2]
-        return Opinion(self.table.after(context), _signals(np.array([[*longest, whole]]))[0])
+        return Output(self.table.after(context), _features(np.array([[*longest, whole]]))[0])
 
-    def opinions(self, passage: Passage) -> Opinion:
+    def target_outputs(self, passage: Passage) -> Output:
         levels = self.table.levels
         matched = np.tile(_NO_MATCH, (len(passage.stream), 1))
         for length, (at, context, _, _) in enumerate(
             walk([each.keys for each in levels], passage.stream, self.vocabulary), 1
         ):
             self._note_match(matched, length, at, context)
-        return Opinion(self.probabilities(passage), _signals(matched))
+        return Output(self.probabilities(passage), _features(matched))
 
-    def signals_after(self, columns: list[np.ndarray], count: int) -> np.ndarray:
+    def features_after(self, columns: list[np.ndarray], count: int) -> np.ndarray:
         """For `count` contexts of one length, given as a column for each place."""
         matched = np.tile(_NO_MATCH, (count, 1))
         for length in range(1, len(columns) + 1):
@@ -67,7 +67,7 @@ class NgramModel(Model):
                 at, found = find(level.keys, context << WORD_BITS | words[rows])
                 rows, context = rows[found], at[found]
             self._note_match(matched, length, rows, context)
-        return _signals(matched)
+        return _features(matched)
 
     def _note_match(self, matched: np.ndarray, length: int, at: np.ndarray, context: np.ndarray) -> None:
         level = self.table.levels[length]
@@ -162,10 +162,10 @@ class NgramModel(Model):
         check_fitted(self.table)
 
 
-def _signals(matched: np.ndarray) -> np.ndarray:
+def _features(matched: np.ndarray) -> np.ndarray:
     """[B, 4] → [B, 7], each of about unit size."""
-    signals = np.empty((len(matched), len(NgramModel.signals)))
-    signals[:, :4] = np.minimum(matched[:, :1], 4) == (1, 2, 3, 4)
-    signals[:, 4] = np.log1p(matched[:, 1]) / 3
-    signals[:, 5:] = np.log(matched[:, 2:].clip(1e-4, 10))
-    return signals
+    features = np.empty((len(matched), len(NgramModel.feature_names)))
+    features[:, :4] = np.minimum(matched[:, :1], 4) == (1, 2, 3, 4)
+    features[:, 4] = np.log1p(matched[:, 1]) / 3
+    features[:, 5:] = np.log(matched[:, 2:].clip(1e-4, 10))
+    return features

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.mixture.based import BASE, OWN
-from nextword.models.mixture.gate import Gate, Statements, normalised
+from nextword.models.mixture.gate import Gate, GateBatch, normalised
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
 from nextword.results import Part, Working
 
@@ -40,7 +40,7 @@ class TextMixture(TextModel):
 
     def weights(self, scores: Sequence[Scores]) -> np.ndarray:
         """[places, parts]"""
-        features, priors, _ = self.statements(scores)
+        features, priors, _ = self.gate_batch(scores)
         return self._weights(features, priors, np.column_stack([each.least for each in scores]))
 
     def forecast(self, context: str, typed: str) -> Forecast:
@@ -59,17 +59,17 @@ class TextMixture(TextModel):
     def score(self, places: Sequence[Place]) -> Scores:
         return self.mixed([model.score(places) for model in self.models])
 
-    def statements(self, scores: Sequence[Scores]) -> Statements:
+    def gate_batch(self, scores: Sequence[Scores]) -> GateBatch:
         """What its parts said, for a gate. Each place's probabilities are scaled so that none underflows."""
         logs = np.column_stack([each.logs for each in scores])
-        return Statements(
+        return GateBatch(
             np.column_stack([np.ones(len(logs)), *(each.features for each in scores)]),
             np.column_stack([each.trust for each in scores]) * self.priors,
             np.exp2(logs - logs.max(1, keepdims=True).clip(min=-1e9)),
         )
 
     def mixed(self, scores: Sequence[Scores]) -> Scores:
-        features, priors, _ = self.statements(scores)
+        features, priors, _ = self.gate_batch(scores)
         with np.errstate(divide="ignore"):
             terms = np.log2(self.weights(scores)) + np.column_stack([each.logs for each in scores])
         least = np.max([each.least for each in scores], 0)

@@ -10,7 +10,7 @@ import numpy as np
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.base import Stored
 from nextword.models.general.words import Words
-from nextword.models.mixture.based import BASE, Based, Fit
+from nextword.models.mixture.based import BASE, Fit, MixtureOnBase
 from nextword.models.mixture.gate import Gate
 from nextword.models.transformer import finding
 from nextword.models.transformer.datastore import Datastore
@@ -23,7 +23,7 @@ from nextword.system.container import require, under, within
 from nextword.text.messages import Writing
 
 _OPERATIONS = 100_000_000  # of the transformer, for one token
-_REACH = 1_500  # tokens: more than it reads to score one
+_MAX_CONTEXT = 1_500  # tokens: more than it reads to score one
 
 
 @dataclass(frozen=True)
@@ -52,18 +52,18 @@ class _Description(msgspec.Struct):
     examples: list[int] | None = None
 
 
-class Written(Based):
+class Written(MixtureOnBase):
     """As a `Model` it is the word model alone. `assembly` makes the model of text from it."""
 
     kind = "written"
 
-    def __init__(self, counted: Based, additions: Additions) -> None:
+    def __init__(self, counted: MixtureOnBase, additions: Additions) -> None:
         super().__init__(counted, counted.fit)
         self.additions = additions
         self.predictor = "pretrained" if additions.weights else "general"
         if additions.weights:
             self.operations += _OPERATIONS
-            self.reach = max(self.reach, _REACH)
+            self.max_context = max(self.max_context, _MAX_CONTEXT)
 
     @property
     def words(self) -> Words:
@@ -113,7 +113,7 @@ class Written(Based):
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Written":
         told = msgspec.convert(stored.description, _Description)
-        counted = Based.restore(vocabulary, Stored(told.counted, stored.arrays))
+        counted = MixtureOnBase.restore(vocabulary, Stored(told.counted, stored.arrays))
         text, learned, datastore = (within(name, stored.arrays) for name in ("text.", "learned.", "datastore."))
         gates: dict[str, Any] = {name: Gate(**own) for name in _GATES if (own := within(f"{name}.", stored.arrays))}
         additions = Additions(

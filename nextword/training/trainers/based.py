@@ -12,11 +12,11 @@ from nextword.corpus.split import Split, blocks, head, sample, split, unsplit
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import message
 from nextword.models import kinds
-from nextword.models.base import Model, Opinion, Passage
+from nextword.models.base import Model, Output, Passage
 from nextword.models.cache import Cache
 from nextword.models.general.endings import Endings, classes_of
-from nextword.models.mixture.based import BASE, OWN, Based, Fit
-from nextword.models.mixture.gate import Gate, Statements, fit_gate, normalised
+from nextword.models.mixture.based import BASE, OWN, Fit, MixtureOnBase
+from nextword.models.mixture.gate import Gate, GateBatch, fit_gate, normalised
 from nextword.models.mixture.model import Member, Mixture, joined
 from nextword.models.ngram.model import NgramModel
 from nextword.models.options import TrainingOptions
@@ -30,7 +30,7 @@ _FOLDS = 8
 _COUNTED = 1_000_000  # tokens that all the folds together may count
 FOR_GATE = 12_000  # tokens
 _FEWEST_FOR_GATE = 250  # tokens of validation text; with fewer, a network holds out one fold
-_ALONE = 4  # one token in so many is heard a second time, with each sentence alone
+_ALONE = 4  # one token in so many is scored a second time, with each sentence alone
 _TEST = 20_000  # tokens
 PRIOR_STRENGTH = 3.0  # little text must not move a gate far
 # Kneser-Ney's discounts, estimated on little text, can all but erase a phrase that it has twice. This keeps those.
@@ -43,11 +43,11 @@ _PRIORS = {
 }
 
 
-class Heard(NamedTuple):
-    """A passage, in the corpus's ids, with the opinions of every part but the person's own."""
+class ScoredPassage(NamedTuple):
+    """A passage, in the corpus's ids, with the outputs of every part but the person's own."""
 
     passage: Passage
-    opinions: list[Opinion]
+    outputs: list[Output]
 
 
 class BasedTrainer(Trainer):
@@ -66,7 +66,7 @@ class BasedTrainer(Trainer):
         self.own: Trainer = self.kind(corpus, parts.as_trained(corpus.vocabulary), options, monitor)
         super().__init__(corpus, parts, options, monitor)
         self.started, self.notes = self.own.started, self.own.notes
-        self.held_out_probabilities: list[np.ndarray] = []  # the fitted model's, of each passage that was heard
+        self.held_out_probabilities: list[np.ndarray] = []  # the fitted model's, of each passage that was scored
 
     def _priors(self) -> dict[str, float]:
         """Each part's weight before any fitting."""
@@ -97,39 +97,43 @@ class BasedTrainer(Trainer):
     def _classes(self) -> np.ndarray:
         return classes_of(self.vocabulary, self.base.model.distribution(()))
 
-    def _mixture(self, own: Model, base: Model, stream: np.ndarray, vocabulary: Vocabulary | None) -> Based:
+    def _mixture(self, own: Model, base: Model, stream: np.ndarray, vocabulary: Vocabulary | None) -> MixtureOnBase:
         gate, fit = self._fitted
         priors = self._priors().items()
         members = [
             Member(name, own if name == OWN else self._part(name, base, stream), prior) for name, prior in priors
         ]
         mixture = Mixture(members, gate, vocabulary)
-        if gate and len(gate.direct) != 1 + len(mixture.signals):  # another model's, whose network is not the same
+        if gate and len(gate.direct) != 1 + len(
+            mixture.feature_names
+        ):  # another model's, whose network is not the same
             mixture.gate = None
-        return Based(mixture, fit)
+        return MixtureOnBase(mixture, fit)
 
-    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[Heard]:
+    def _score_held_out(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[ScoredPassage]:
         priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
         members = [Member(name, self._part(name, self.base.model, trained_on), prior) for name, prior in priors]
         others, alone = Mixture(members, None, self.vocabulary), len(held_out) // _ALONE + 1
         passages = Passage(held_out, True), Passage(head(held_out, self.corpus.vocabulary.eos, alone))
-        return [Heard(each, others.hear(each._replace(stream=self.ids[each.stream]))) for each in passages]
+        return [
+            ScoredPassage(each, others.part_outputs(each._replace(stream=self.ids[each.stream]))) for each in passages
+        ]
 
-    def _statements(self, own: Model, trained_on: np.ndarray, heard: Heard) -> Statements:
+    def _gate_batch(self, own: Model, trained_on: np.ndarray, scored: ScoredPassage) -> GateBatch:
         """To `own`, a word that it was not trained on is as foreign as any other of the base's."""
-        vocabulary, stream = self.corpus.vocabulary, heard.passage.stream
+        vocabulary, stream = self.corpus.vocabulary, scored.passage.stream
         seen = _seen(self.corpus, trained_on)[stream]
-        opinion = own.opinions(heard.passage._replace(stream=np.where(seen, stream, np.int32(vocabulary.unk))))
-        opinion = opinion._replace(probabilities=opinion.probabilities * seen)
-        return Mixture.statements_of([opinion, *heard.opinions], list(self._priors().values()))
+        output = own.target_outputs(scored.passage._replace(stream=np.where(seen, stream, np.int32(vocabulary.unk))))
+        output = output._replace(probabilities=output.probabilities * seen)
+        return Mixture.gate_batch_of([output, *scored.outputs], list(self._priors().values()))
 
-    def _on_validation_text(self) -> Iterator[Statements]:
+    def _on_validation_text(self) -> Iterator[GateBatch]:
         """For a network, which is trained once. The base speaks first, so that the network can fill the budget."""
         valid = sample(self.parts.valid, self.corpus.vocabulary.eos, FOR_GATE)
-        for heard in self._hear(valid, self.parts.train) if len(valid) else []:
-            yield self._statements(self.own.on_training_part(), self.parts.train, heard)
+        for scored in self._score_held_out(valid, self.parts.train) if len(valid) else []:
+            yield self._gate_batch(self.own.on_training_part(), self.parts.train, scored)
 
-    def _by_cross_validation(self) -> Iterator[Statements]:
+    def _by_cross_validation(self) -> Iterator[GateBatch]:
         """For a kind that trains in a moment. The test part stays out, whether or not it is measured."""
         eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
         stream = sample(
@@ -142,8 +146,8 @@ class BasedTrainer(Trainer):
             self.monitor.report(message("Fitting the weights of your text and the base"), done / len(folds))
             rest = replace(self.corpus, stream=np.delete(stream, fold))
             own = self.kind(rest, unsplit(rest), self.options, Monitor()).final()
-            for heard in self._hear(head(stream[fold], eos, 2 * FOR_GATE // len(folds)), rest.stream):
-                yield self._statements(own, rest.stream, heard)
+            for scored in self._score_held_out(head(stream[fold], eos, 2 * FOR_GATE // len(folds)), rest.stream):
+                yield self._gate_batch(own, rest.stream, scored)
 
     @cached_property
     def _fitted(self) -> tuple[Gate | None, Fit]:
@@ -156,10 +160,10 @@ class BasedTrainer(Trainer):
         if not pieces:
             self.notes.append(message("The text is one sentence, so the base’s weight keeps its default."))
             return None, Fit(self._share(normalised(np.array([list(self._priors().values())]))), 0)
-        statements = Statements(*map(np.concatenate, zip(*pieces, strict=True)))
-        gate = fit_gate(statements, self.options.seed, PRIOR_STRENGTH)
+        examples = GateBatch(*map(np.concatenate, zip(*pieces, strict=True)))
+        gate = fit_gate(examples, self.options.seed, PRIOR_STRENGTH)
         self.held_out_probabilities = [(gate.weights(*each[:2]) * each.probabilities).sum(1) for each in pieces]
-        share = self._share(gate.weights(statements.signals, statements.prior))
+        share = self._share(gate.weights(examples.features, examples.prior))
         return gate, Fit(share, sum(len(piece.prior) for piece in pieces[::2]))
 
     def _share(self, weights: np.ndarray) -> float:
@@ -173,7 +177,7 @@ class BasedTrainer(Trainer):
         known[self.base.model.vocabulary.ids_of(self.corpus.vocabulary)[_seen(self.corpus, self.parts.train)]] = True
         return known
 
-    def on_training_part(self) -> Based:
+    def on_training_part(self) -> MixtureOnBase:
         _ = self._fitted  # before a network takes the rest of the budget
         own = self.own.on_training_part().keeping(_seen(self.corpus, self.parts.train))
         base = self.base.model if self._known_without_test.all() else self.base.model.keeping(self._known_without_test)
@@ -182,7 +186,7 @@ class BasedTrainer(Trainer):
     def test_part(self, model: Model) -> Split:
         return replace(self.parts, test=model.vocabulary.ids_of(self.corpus.vocabulary)[self.parts.test])
 
-    def final(self) -> Based:
+    def final(self) -> MixtureOnBase:
         _ = self._fitted
         own, self.run = self.own.final(), self.own.run
         model = self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)

@@ -10,7 +10,7 @@ from nextword.interface.messages import Problem, message
 from nextword.models.base import Model, facts_of
 from nextword.models.general.lexicon import Lexicon, lexicon_for
 from nextword.models.general.words import Words
-from nextword.models.mixture.based import Based
+from nextword.models.mixture.based import MixtureOnBase
 from nextword.models.options import require_mixable
 from nextword.models.progress import Monitor
 from nextword.models.transformer import finding, source
@@ -28,7 +28,7 @@ class Base(NamedTuple):
     independent: np.ndarray  # which of its words it would have without the corpus
     weights: Weights | None = None  # of the transformer, which `model` is the word list for
     is_closed: bool = False  # no other word may be offered
-    like: Based | None = None  # a model on the same base, whose weights are taken in place of fitting any
+    like: MixtureOnBase | None = None  # a model on the same base, whose weights are taken in place of fitting any
 
     @property
     def is_general(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from nextword.corpus.split import sample
 from nextword.interface.messages import message
 from nextword.models.base import Passage
-from nextword.models.mixture.gate import Statements, fit_gate
+from nextword.models.mixture.gate import GateBatch, fit_gate
 from nextword.models.mixture.mix import members_of
 from nextword.models.mixture.model import Mixture
 from nextword.models.neural.network import Network
@@ -37,9 +37,9 @@ class MixTrainer(NetworkTrainer):
             return mixture
         self.monitor.report(message("Fitting the mixture’s weights"), 0.91)
         # By sentence and as a document: one gate serves both.
-        both = (mixture.statements(Passage(for_gate, document)) for document in (False, True))
+        both = (mixture.gate_batch(Passage(for_gate, document)) for document in (False, True))
         return Mixture(
-            mixture.members, fit_gate(Statements(*map(np.concatenate, zip(*both, strict=True))), options.seed)
+            mixture.members, fit_gate(GateBatch(*map(np.concatenate, zip(*both, strict=True))), options.seed)
         )
 
     def on_training_part(self) -> Mixture:

@@ -11,7 +11,7 @@ import numpy as np
 from nextword.corpus.split import sample
 from nextword.interface.messages import message
 from nextword.models.base import Passage
-from nextword.models.mixture.based import BASE, OWN, Based, Fit
+from nextword.models.mixture.based import BASE, OWN, Fit, MixtureOnBase
 from nextword.models.mixture.gate import Gate, fit_gate
 from nextword.models.mixture.model import Member, Mixture
 from nextword.models.reader import Reader
@@ -28,7 +28,7 @@ from nextword.models.written.text import LONGEST, OwnText, Passages, with_gaps
 from nextword.results import HeldOut
 from nextword.scoring.held_out import held_out_text
 from nextword.system import scope
-from nextword.training.trainers.based import FOR_GATE, PRIOR_STRENGTH, BasedTrainer, Heard
+from nextword.training.trainers.based import FOR_GATE, PRIOR_STRENGTH, BasedTrainer, ScoredPassage
 from nextword.training.trainers.bases import Base
 from nextword.training.trainers.locating import Locator
 from nextword.training.trainers.preparing import MOST_STORED, Preparation, prepared
@@ -44,7 +44,7 @@ _FEWEST_EXAMPLES = 0.25  # of all: a passage with fewer before it would show the
 class _Trial(NamedTuple):
     """The held-out tokens of one passage of the text, with what the new parts said of them."""
 
-    heard: int  # which of the texts that were heard has them
+    held_out: int  # which of the texts that were scored has them
     found: list[int]  # their places in that
     places: list[Place]
     copy: Scores
@@ -54,7 +54,7 @@ class _Trial(NamedTuple):
 
 def bare(base: Base) -> Written:
     """With no text of a person's."""
-    counted = Based(Mixture([Member(BASE, base.model, 1.0)]), Fit(1.0, 0))
+    counted = MixtureOnBase(Mixture([Member(BASE, base.model, 1.0)]), Fit(1.0, 0))
     return Written(counted, Additions(OwnText.empty(), weights=base.weights))
 
 
@@ -92,15 +92,15 @@ class WrittenTrainer(BasedTrainer):
         stored = 0 if self.base.like else self._within_budget(MOST_STORED, _STORED_A_SECOND)
         return prepared(self._text, subwords_of(self.base.weights), stored, self.monitor)
 
-    def _hear(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[Heard]:
+    def _score_held_out(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[ScoredPassage]:
         """The transformer speaks now too, before a network fills the budget."""
-        heard = super()._hear(held_out, trained_on)
+        scored = super()._score_held_out(held_out, trained_on)
         hidden = self._text.within(self._locator.spans_of(self.ids[held_out]))
         copy = self._replies.copy.without(hidden)
-        for each in heard:
+        for each in scored:
             self._try(each.passage, copy, hidden)
             self._heard += 1
-        return heard
+        return scored
 
     def _try(self, passage: Passage, copy: Copy, hidden: np.ndarray) -> None:
         held_out = min(len(self.parts.valid if self.options.is_timed else self.corpus.stream), FOR_GATE)
@@ -132,7 +132,7 @@ class WrittenTrainer(BasedTrainer):
         writings, others = list(map(self._text.passage, known)), datastore and datastore.without([passage])
         return Pretrained(self.base.weights, self.base.words, writings, scope.current.get(), others)
 
-    def _additions(self, counted: Based, text: OwnText) -> Additions:
+    def _additions(self, counted: MixtureOnBase, text: OwnText) -> Additions:
         examples, datastore = self._preparation
         unfitted = Additions(
             text, weights=self.base.weights, is_closed=self.base.is_closed, examples=examples, datastore=datastore
@@ -147,7 +147,7 @@ class WrittenTrainer(BasedTrainer):
             )
         return unfitted if self.options.base_weight is not None else self._with_gates(counted, unfitted)
 
-    def _with_gates(self, counted: Based, unfitted: Additions) -> Additions:
+    def _with_gates(self, counted: MixtureOnBase, unfitted: Additions) -> Additions:
         model = Written(counted, replace(unfitted, text=self._text, transformer_fit=Fit(0.0, 0)))
         assembly = Assembly(model, TrainedParts(model, Reader(model)))
         plain, whole, trials = assembly.trained.without_transformer, assembly.whole, self._trials
@@ -175,7 +175,7 @@ class WrittenTrainer(BasedTrainer):
         )
 
     def _spelled(self, assembly: Assembly, trial: _Trial, ids: np.ndarray) -> Scores:
-        probabilities = self.held_out_probabilities[trial.heard][trial.found]
+        probabilities = self.held_out_probabilities[trial.held_out][trial.found]
         return assembly.trained.spelled.spelled(_translated(trial.places, ids), probabilities)
 
     def _reply_gate(self, inner: TextMixture, mixed: list[tuple[_Trial, Scores]]) -> Gate | None:
@@ -184,7 +184,7 @@ class WrittenTrainer(BasedTrainer):
         return self._fit(outer, scores) if scores else None
 
     def _fit(self, mixture: TextMixture, scores: Sequence[Sequence[Scores]]) -> Gate:
-        return fit_gate(mixture.statements(_joined(scores)), self.options.seed, PRIOR_STRENGTH)
+        return fit_gate(mixture.gate_batch(_joined(scores)), self.options.seed, PRIOR_STRENGTH)
 
     def held_out(self) -> HeldOut:
         counted, test = self.on_training_part(), self.parts.test

@@ -32,8 +32,8 @@ def test_no_later_token_changes_what_any_part_says():
     other = np.concatenate([stream[:400], stream[:399:-1]])
     assert "memory" in [member.name for member in model.engine.members] and len(stream) > 600
     for _, part, _ in model.engine.members:
-        said = (part.opinions(Passage(each, True)) for each in (stream, other))
-        one, two = ((each.probabilities[:400], each.signals[:401]) for each in said)
+        said = (part.target_outputs(Passage(each, True)) for each in (stream, other))
+        one, two = ((each.probabilities[:400], each.features[:401]) for each in said)
         assert one[0] == approx(two[0], rel=1e-4) and one[1] == approx(two[1], abs=1e-4)
 
 
