@@ -14,7 +14,7 @@ from nextword.system.lru import LruCache
 from tests.running import Server, until
 from tests.samples import A, english
 from webapp.services import work, workspaces
-from webapp.web import throttle
+from webapp.web import connections, throttle
 from webapp.web.app import create_app
 
 
@@ -57,11 +57,11 @@ def test_slow_uploads_and_slow_heads_are_dropped(tmp_path):
                     connection.send(b"a" * 50)
             return None not in map(answer, heads + uploads)
 
-        until(all_dropped, 20, 0.1)  # before a head could outgrow what is waited for
+        until(all_dropped, 20, 0.1)
     assert "Traceback" not in server.log.read_text()
 
 
-def test_slow_uploads_and_slow_heads_take_few_threads(tmp_path):
+def test_slow_uploads_and_slow_heads_leave_room_for_others(tmp_path):
     with host(tmp_path, stall_seconds=3600) as server:
         with ExitStack() as stack:
             heads, uploads = slow_clients(server, stack)
@@ -73,6 +73,36 @@ def test_slow_uploads_and_slow_heads_take_few_threads(tmp_path):
                 in_pieces.sendall(piece)
             assert in_pieces.makefile("rb").read().count(b"200 OK") == 2
     assert "Traceback" not in server.log.read_text()
+
+
+def test_clients_that_never_close_hold_up_nobody(tmp_path):
+    """gunicorn's main loop would wait two seconds for each, one after another."""
+    request = "GET /healthz HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n"
+    with host(tmp_path, stall_seconds=3600) as server, ExitStack() as stack:
+        lingering = [stack.enter_context(connect(server, request)) for _ in range(100)]
+        for connection in lingering:
+            assert b"200 OK" in connection.makefile("rb").read()
+        assert server.client().get("/healthz", timeout=20).ok
+
+
+def test_a_connection_is_dropped_for_the_time_it_is_waited_for_and_not_for_its_age(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(connections, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    ours, client = socket.socketpair()
+
+    def a_byte_in_four_seconds(milliseconds):
+        clock.now += min(milliseconds / 1000, 4)
+        return milliseconds >= 4000 and client.send(b"a")
+
+    poll = SimpleNamespace(register=lambda *_: None, poll=a_byte_in_four_seconds)
+    monkeypatch.setattr(connections, "select", SimpleNamespace(poll=lambda: poll, POLLIN=1))
+    with client, connections.Paced(ours.detach(), patience=10) as paced:
+        for _request in range(5):
+            assert paced.recv(9) + paced.recv(9) == b"aa"
+            clock.now += 60
+        assert paced.recv(9) + paced.recv(9) == b"aa"
+        with pytest.raises(ConnectionResetError):
+            paced.recv(9)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # requests have their own th
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.workers.base import Worker
 
 from nextword.system.parallel import cores
 from webapp.runtime import lifeline
@@ -21,25 +22,35 @@ from webapp.runtime.settings import configure
 from webapp.services import opened, tidying, workspaces
 from webapp.services.installation import Installation
 from webapp.store import database
-from webapp.web import connections
 from webapp.web.app import create_app
+from webapp.web.connections import Listener
 
 _MOST_PROCESSES = 2  # by default: with a worker they then hold 12 connections to PostgreSQL, and small plans allow 20
 _TIDIED_EVERY = 3  # seconds
-_SWITCH = (
-    0.0005  # seconds. A keystroke asks for Python's lock a dozen times, and waits so long for a busy thread each time.
-)
+# Seconds. A keystroke asks for Python's lock a dozen times, and waits so long for a busy thread each time.
+_SWITCH = 0.0005
+# Threads start only when they are needed. There are many, since a client that is slow to send a request's head has one
+# until it is dropped. Only `_AT_WORK` of them run the app at once, which bounds the memory that requests take.
+_THREADS = 500
+_AT_WORK = 96
 
 
 class Server(BaseApplication):
     def load_config(self) -> None:
         settings = configure().settings
-        connections.Worker.patience = settings.stall_seconds
+        places = threading.BoundedSemaphore(_AT_WORK)
+
+        def pace_connections(worker: Worker) -> None:
+            worker.sockets = [Listener(os.dup(each.fileno()), settings.stall_seconds) for each in worker.sockets]
+
         chosen = {
             "bind": f"fd://{sys.argv[1]}",
-            "worker_class": "webapp.web.connections.Worker",  # an upload takes one thread, not a whole process
+            "worker_class": "gthread",  # an upload takes one thread, not a whole process
             "workers": settings.web_processes or (min(cores(), _MOST_PROCESSES) if settings.public else 1),
-            "threads": 96,
+            "threads": _THREADS,
+            "post_worker_init": pace_connections,
+            "pre_request": lambda _worker, _request: places.acquire(),
+            "post_request": lambda _worker, _request: places.release(),
             "keepalive": 120,  # longer than load balancers wait, or they would reuse a connection as it closes
             "sendfile": False,  # which would wait for a slow client without a limit
             "graceful_timeout": 8,
