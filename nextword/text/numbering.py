@@ -1,6 +1,8 @@
 """Numbering the fields of a text without making a Python object for each."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count
 from threading import Lock
 from typing import NamedTuple
 
@@ -10,6 +12,8 @@ _WIDTH = 15  # bytes of a field that a key holds; its last byte is the length
 _LOW = np.array([(1 << 8 * min(length, 8)) - 1 for length in range(_WIDTH + 2)], np.uint64)
 _HIGH = np.array([(1 << 8 * min(max(length - 8, 0), 7)) - 1 for length in range(_WIDTH + 2)], np.uint64)
 _LENGTH = np.arange(_WIDTH + 2, dtype=np.uint64) << np.uint64(56)
+_PADDING = ~np.stack([_LOW, _HIGH], 1)  # for each length, 0xFF past its end: UTF-8 never has that byte
+_FEWEST_BITS, _MOST_BITS = 8, 19  # of a slot's number: the largest table has 16 MB
 
 
 class Keys(NamedTuple):
@@ -42,8 +46,7 @@ class Fields:
         length = np.minimum(ends - starts, _WIDTH + 1)
         halves = self.sixteen(starts).view("<u8")
         low, high = halves[:, 0] & _LOW.take(length), halves[:, 1] & _HIGH.take(length) | _LENGTH.take(length)
-        hashes = (low ^ high * np.uint64(0xBF58476D1CE4E5B9)) * np.uint64(0x9E3779B97F4A7C15)
-        return Keys(low, high, hashes, length <= _WIDTH)
+        return Keys(low, high, _hashed(low, high), length <= _WIDTH)
 
     def cut(self, starts: np.ndarray, ends: np.ndarray) -> list[bytes]:
         text = self.text
@@ -53,29 +56,99 @@ class Fields:
 class Numbering:
     """A hash table in arrays that remembers the answers of `number`. Threads may share it.
 
-    A slot holds a field's own bytes, so a hit is exact. What misses, or is too long for a slot, goes to `number`.
+    A slot holds a field's own bytes, so a hit is exact. What misses, or is too long for a slot, goes to `number`,
+    which is given the fields with the starts and ends of those that it must number.
     """
 
-    def __init__(self, number: Callable[[bytes], int], expected: int) -> None:
-        bits = min(max(expected.bit_length() + 2, 8), 19)
-        self.number, self.shift = number, np.uint64(64 - bits)
-        self.slots = np.zeros((1 << bits, 4), np.uint64)  # a key's two halves and its number, padded
-        self.lock = Lock()
+    def __init__(self, number: Callable[[Fields, np.ndarray, np.ndarray], np.ndarray], expected: int) -> None:
+        bits = min(max(expected.bit_length() + 2, _FEWEST_BITS), _MOST_BITS)
+        self._number = number
+        self._shift = np.uint64(64 - bits)
+        self._slots = np.zeros((1 << bits, 4), np.uint64)  # a key's two halves and its number, padded
+        self._lock = Lock()
 
     def __call__(self, fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         low, high, hashes, whole = fields.keys(starts, ends)
-        slot = (hashes >> self.shift).view(np.int64)
-        with self.lock:
-            held = self.slots.take(slot, axis=0)
+        slot = (hashes >> self._shift).view(np.int64)
+        with self._lock:
+            held = self._slots.take(slot, axis=0)
             numbers = held[:, 2].astype(np.int32)
             missed = np.flatnonzero((held[:, 0] != low) | (held[:, 1] != high))
-            numbers[missed] = np.fromiter(
-                map(self.number, fields.cut(starts[missed], ends[missed])), np.int32, len(missed)
-            )
+            numbers[missed] = self._number(fields, starts[missed], ends[missed])
             # Whatever came first keeps its slot: that is more often a common word.
             new = missed[(held[missed, 1] == 0) & whole[missed]]
-            self.slots[slot[new], :3] = np.stack([low[new], high[new], numbers[new].astype(np.uint64)], 1)
+            self._slots[slot[new], :3] = np.stack([low[new], high[new], numbers[new].astype(np.uint64)], 1)
         return numbers
+
+
+def number_distinct(pieces: Iterable[Fields], expected: int) -> tuple[list[str], np.ndarray]:
+    """The distinct fields of UTF-8 text in the order that they first come, and each field's place among them.
+
+    Each field that the hash table misses gets a number of its own. One sort at the end finds which of those are equal.
+    """
+    misses = _Misses()
+    numbering = Numbering(misses.add, expected)
+    provisional = np.concatenate([numbering(piece, piece.starts, piece.ends) for piece in pieces])
+    halves = np.concatenate(misses.halves)
+    first = _first_equal(halves)
+    is_first = first == np.arange(len(first))
+    final = (np.cumsum(is_first, dtype=np.int32) - 1).take(first)
+    return misses.decoded(halves[is_first]), final.take(provisional)
+
+
+class _Misses:
+    """Fields as the halves of their keys. For one that is too long, the low half is its place in `_long`."""
+
+    def __init__(self) -> None:
+        self.halves: list[np.ndarray] = []  # each [fields, 2]
+        self._count = 0
+        self._long: dict[bytes, int] = defaultdict(count().__next__)
+
+    def add(self, fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        low, high, _hashes, whole = fields.keys(starts, ends)
+        long = np.flatnonzero(~whole)
+        low[long] = np.fromiter(map(self._long.__getitem__, fields.cut(starts[long], ends[long])), np.uint64, len(long))
+        high[long] = 0
+        self.halves.append(np.stack([low, high], 1))
+        self._count += len(starts)
+        return np.arange(self._count - len(starts), self._count)
+
+    def decoded(self, halves: np.ndarray) -> list[str]:
+        long = np.flatnonzero(halves[:, 1] == 0)
+        lengths = (halves[:, 1] >> np.uint64(56)).view(np.int64)  # 0 for the long ones
+        letters = (halves | _PADDING.take(lengths, axis=0)).view(np.uint8)  # [fields, 16]
+        letters[:, _WIDTH] = ord(" ")
+        texts = letters.tobytes().translate(None, b"\xff").decode().split(" ")
+        texts.pop()
+        for at, text in zip(long.tolist(), self._long, strict=True):
+            texts[at] = text.decode()
+        return texts
+
+
+def _first_equal(halves: np.ndarray) -> np.ndarray:
+    """For each row, the first row that is equal to it."""
+    first = np.arange(len(halves))
+    place_bits = np.uint64(len(halves).bit_length())
+    unsettled = first.copy()
+    hashes = _hashed(halves[:, 0], halves[:, 1])
+    while len(unsettled):
+        # With the place in a hash's low bits, a plain sort puts equal rows together and the first of them in front.
+        packed = np.sort(hashes >> place_bits << place_bits | unsettled.view(np.uint64))
+        rows = (packed & ((np.uint64(1) << place_bits) - np.uint64(1))).view(np.int64)
+        packed >>= place_bits
+        starts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1]))
+        first[rows] = rows.take(starts).repeat(np.diff(starts, append=len(rows)))
+        # Rows that only share the hash's high bits with their first go round again, under another hash.
+        own, others = halves.take(unsettled, axis=0), halves.take(first.take(unsettled), axis=0)
+        differs = (own[:, 0] != others[:, 0]) | (own[:, 1] != others[:, 1])
+        unsettled = unsettled[differs]
+        hashes = np.array([hash(row.tobytes()) for row in own[differs]], np.int64).view(np.uint64)
+    return first
+
+
+def _hashed(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Multiplying by a large odd number carries every bit into the high ones."""
+    return (low ^ high * np.uint64(0xBF58476D1CE4E5B9)) * np.uint64(0x9E3779B97F4A7C15)
 
 
 class Index:

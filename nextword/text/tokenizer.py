@@ -13,7 +13,7 @@ import numpy as np
 
 from nextword.interface.messages import Problem
 from nextword.system import memory
-from nextword.text.numbering import Fields, Numbering
+from nextword.text.numbering import Fields, number_distinct
 from nextword.text.options import ReadingOptions
 from nextword.text.sentences import ABBREVIATIONS, one_sentence_a_line
 
@@ -30,6 +30,7 @@ _MARKED_LINE = re.compile(r"^[^\S\n]*<s>.*|^(?!.*<s>).*</s>[^\S\n]*$", re.MULTIL
 _BETWEEN_SENTENCES = re.compile(r"(?<=\s</s>)[^\S\n]+(?=<s>\s)")
 _OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _BYTES_A_CHARACTER = {"space": 3, "word": 8, "char": 16}  # at the peak of tokenising English
+_CHARACTERS_A_TYPE = 100  # of text for each different chunk, roughly: it sizes a hash table
 _PIECE = 1 << 17  # characters split at a time: the arrays of one piece stay in the processor's cache
 
 
@@ -185,14 +186,15 @@ def _pieces(text: str) -> Iterator[str]:
 
 def _number_chunks(lines: str) -> tuple[list[str], np.ndarray]:
     """Split at whitespace and number the distinct chunks in the order that they come. Number 0 is a line break."""
-    number: dict[bytes, int] = defaultdict(count(1).__next__, {_BREAK.encode(): 0})
-    numbering, parts = Numbering(number.__getitem__, len(lines) // 100), []
-    for piece in _pieces(lines):
-        for space in () if piece.isascii() else _OTHER_SPACES:
-            piece = piece.replace(space, " ")
-        fields = Fields(piece.encode(errors="replace").replace(b"\n", f" {_BREAK} ".encode()))
-        parts.append(numbering(fields, fields.starts, fields.ends))
-    return b" ".join(number).decode().split(" "), np.concatenate(parts)
+    pieces = chain(["\n"], _pieces(lines))  # so that the line break is numbered first
+    chunks, ids = number_distinct(map(_fields, pieces), len(lines) // _CHARACTERS_A_TYPE)
+    return chunks, ids[1:]
+
+
+def _fields(piece: str) -> Fields:
+    for space in () if piece.isascii() else _OTHER_SPACES:
+        piece = piece.replace(space, " ")
+    return Fields(piece.encode(errors="replace").replace(b"\n", f" {_BREAK} ".encode()))
 
 
 def _drop_markers(chunks: list[str], ids: np.ndarray) -> np.ndarray:

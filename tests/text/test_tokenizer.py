@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from nextword.corpus.vocabulary import Vocabulary
 from nextword.interface.messages import Problem
+from nextword.text import numbering
 from nextword.text.spacing import join
 from nextword.text.tokenizer import TokenizedText, Tokenizer
 
@@ -65,3 +68,16 @@ def test_finding_many_words_at_once_equals_finding_each(words):
     listed = sorted({*words[::2], *alike[:3], "<s>", "</s>", "<unk>"})
     vocabulary, wanted = Vocabulary.of(Tokenizer("space"), listed), [*words, *alike, "<s>", *map(str, range(500))]
     assert vocabulary.encode(TokenizedText(wanted, np.arange(len(wanted)))).tolist() == vocabulary.lookup(wanted)
+
+
+@pytest.mark.parametrize("hashes", ["real", "all the same"])
+def test_fields_are_numbered_in_the_order_that_they_first_come(monkeypatch, hashes):
+    if hashes == "all the same":
+        monkeypatch.setattr(numbering, "_hashed", lambda low, _high: np.zeros_like(low))
+    chance = random.Random(0)
+    words = ["".join(chance.choices("a\0é狗", k=chance.randint(1, 18))) for _ in range(3000)]
+    pieces = [chance.choices(words, k=size) for size in (1, 0, 5000, 5000)]
+    distinct, ids = numbering.number_distinct((numbering.Fields(" ".join(each).encode()) for each in pieces), 100)
+    every = [word for piece in pieces for word in piece]
+    assert distinct == list(dict.fromkeys(every))
+    assert [distinct[at] for at in ids] == every

@@ -4,10 +4,10 @@ import lzma
 import math
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from functools import partial
+from itertools import islice, repeat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -225,7 +225,7 @@ def _read(reader: _Reader, cutting: Cutting) -> Table:
                 1:
             ]  # some toolkits add it; KenLM takes the first
             section = _Entries(*(np.delete(field, again, -1) for field in section))
-            ids = Numbering(defaultdict(lambda: -1, known).__getitem__, 4 * len(known))
+            ids = Numbering(partial(_looked_up, known), 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
         sections.pop()
@@ -337,3 +337,8 @@ def _back_off(model: Table, gram: list[int]) -> None:
 
 def _linear(logs: np.ndarray) -> np.ndarray:
     return np.where(logs > ZERO, np.exp(logs * np.log(10)), 0)
+
+
+def _looked_up(known: dict[bytes, int], fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each field's id, or -1 for a word that is no unigram."""
+    return np.fromiter(map(known.get, fields.cut(starts, ends), repeat(-1)), np.int32, len(starts))
