@@ -38,8 +38,8 @@ def _recorded(own: list[Writing], typed: list[Writing], base: str) -> Recording:
         completer, probability = Completer(predictor, *draft), 1.0
         for place, piece in enumerate(likeliest_pieces(completer, completer.cursor(), _LEAST_OPENING / 3)):
             yield piece
-            probability *= piece.share
-            if probability < _LEAST_OPENING or (place and piece.share < _LEAST_FURTHER):
+            probability *= piece.probability
+            if probability < _LEAST_OPENING or (place and piece.probability < _LEAST_FURTHER):
                 return
 
     drafts = [Writing(text[:end], reply_to) for text, reply_to in typed for end in range(len(text))]

@@ -65,7 +65,7 @@ def _speed_row(name: str, text: Path, queries: Path, order: int) -> tuple[Any, .
     openings = {
         tuple(predictor.reader.history(text := " ".join(line.split()[:4]) + " ").tokens[-2:]): text for line in lines
     }
-    prompts = list(openings.values())[: predictor.reader.remembers + 4]
+    prompts = list(openings.values())[: predictor.reader.cache_size + 4]
 
     def scan(prompt: str) -> list[str]:
         import kenlm

@@ -10,38 +10,42 @@ from typing import NamedTuple
 
 from nextword.text.scripts import is_unspaced
 
-_SUREST = 0.9995  # so that a share has odds
+_MAX_PROBABILITY = 0.9995  # keeps the log-odds finite
 
 
 class Piece(NamedTuple):
-    """Of ghost text."""
+    """One word or mark of ghost text."""
 
     text: str
-    share: float  # its probability among all that fit the typed letters
-    typed: str  # of the first piece, with its spaces
-    then_space: float = 0.0  # the probability that a space follows it, where that was worth finding
+    probability: float  # given the context and the typed letters
+    typed: str  # what was typed of the ghost text's first piece, with its spaces
+    space_probability: float = 0.0  # the probability that a space follows it, where that was worth finding
 
 
 def text_of(pieces: Sequence[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 
 
-def _log_odds(share: float) -> float:
-    share = min(max(share, 1 - _SUREST), _SUREST)
-    return math.log(share / (1 - share))
+def _log_odds(probability: float) -> float:
+    probability = min(max(probability, 1 - _MAX_PROBABILITY), _MAX_PROBABILITY)
+    return math.log(probability / (1 - probability))
 
 
 def features_of(pieces: Sequence[Piece]) -> list[float]:
-    """Of an opening: the fewest pieces that can be shown."""
-    typed, text = pieces[0].typed, text_of(pieces)
-    odds, letters = _log_odds(math.prod(piece.share for piece in pieces)), len(typed.lstrip())
-    is_after_space, finishes_nothing = bool(typed) and not letters, not pieces[0].text
+    """The regression's features for an opening: the fewest pieces that can be shown as ghost text."""
+    typed = pieces[0].typed
+    text = text_of(pieces)
+    log_odds = _log_odds(math.prod(piece.probability for piece in pieces))
+    letters = len(typed.lstrip())
+    is_after_space = bool(typed) and not letters
+    finishes_nothing = not pieces[0].text  # the typed word is already whole
     stage = [is_after_space, letters == 1, letters == 2, letters > 2, finishes_nothing]
-    return [1, odds, odds * (letters > 0), odds * is_after_space, *stage, math.log(len(text)), is_unspaced(text[-1])]
+    slopes = [log_odds, log_odds * (letters > 0), log_odds * is_after_space]
+    return [1, *slopes, *stage, math.log(len(text)), is_unspaced(text[-1])]
 
 
 class Calibration(NamedTuple):
-    """Of the opening. A further piece is right about as often as the model says."""
+    """Calibrates the opening of ghost text. Later pieces are right about as often as the model says."""
 
     weights: Sequence[float] = ()  # without any, a chance is the model's own probability
     # A further piece needs the probability confidence ^ this: if right it saves one Tab, and if wrong it spoils the
@@ -50,9 +54,10 @@ class Calibration(NamedTuple):
 
     def chance(self, opening: Sequence[Piece]) -> float:
         if not self.weights:
-            return math.prod(piece.share for piece in opening)
+            return math.prod(piece.probability for piece in opening)
         pairs = zip(self.weights, features_of(opening), strict=True)
-        return 1 / (1 + math.exp(-sum(weight * feature for weight, feature in pairs)))
+        logit = sum(weight * feature for weight, feature in pairs)
+        return 1 / (1 + math.exp(-logit))
 
 
 CALIBRATIONS = {

@@ -5,14 +5,17 @@ import re
 from nextword.completion.completer import Completer
 from nextword.results import Suggestion
 
-_TYPED = re.compile(r"(?<![A-Za-z\d@._/'-])[a-z][a-z']{0,80}\Z")
-_MOST = 10  # suggestions
+_TRAILING_PINYIN = re.compile(r"(?<![A-Za-z\d@._/'-])[a-z][a-z']{0,80}\Z")
+_MOST_SUGGESTIONS = 10
+_SEARCHED = 100  # characters at the end of the draft: more than the pattern can match
 
 
 def characters_for(completer: Completer, k: int) -> list[Suggestion]:
-    """None if the letters are no pinyin. Then they are the start of a word."""
+    """Suggestions in characters. The list is empty if the last letters are no pinyin, and so start a word."""
     predictor, text = completer.predictor, completer.text
-    typed = _TYPED.search(text, max(len(text) - 100, 0)) if predictor.vocabulary.is_chinese else None
+    if not predictor.vocabulary.is_chinese:
+        return []
+    typed = _TRAILING_PINYIN.search(text, max(len(text) - _SEARCHED, 0))
     if not typed:
         return []
     from nextword.tasks.pinyin import candidates_for
@@ -27,6 +30,6 @@ def characters_for(completer: Completer, k: int) -> list[Suggestion]:
             space=False,
             probability=each.probability,
         )
-        for each in candidates_for(predictor, before, typed[0], min(k or _MOST, _MOST))
+        for each in candidates_for(predictor, before, typed[0], min(k or _MOST_SUGGESTIONS, _MOST_SUGGESTIONS))
         if not completer.never.forbids(before, each.text)
     ]

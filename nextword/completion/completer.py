@@ -1,4 +1,4 @@
-"""A model with one draft: the ways into its next word, and which words may be offered there."""
+"""A model together with one draft: where the search for its next word starts, and which words may be offered."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -14,8 +14,10 @@ from nextword.text.pieces import LONGEST_WORD, split_typed
 
 
 class Cursor(NamedTuple):
+    """A draft, split for the search. For “Thanks for your he”, the context is “Thanks for your” and “ he” is typed."""
+
     context: str
-    typed: str
+    typed: str  # the unfinished word, with the spaces before it
     starts: list[Start]
 
 
@@ -31,21 +33,23 @@ class Completer:
 
     @property
     def stand_in(self) -> "Completer":
+        """The same draft with the fallback model, which needs no transformer."""
         return replace(self, predictor=self.predictor.stand_in)
 
     def cursor(self) -> Cursor:
-        """The model's ways into the word that is being typed, and those of the draft's own words."""
+        """The cursor at the end of the draft. Its starts are the model's, and one for the draft's own words."""
         predictor, text = self.predictor, self.text
         _, typed = split_typed(predictor.tokenizer.clean(text[-4 * LONGEST_WORD :]))
         # The context is cut without the typed letters, so that it stays the same for all the keys of a word.
-        context = predictor.recent(text[: len(text) - code_points(predictor, text, typed)])
+        typed_from = len(text) - code_points(predictor, text, typed)
+        context = predictor.recent(text[:typed_from])
         starts = predictor.starts(context, typed, self.reply_to)
         if predictor.tokenizer.mode != "char":
             starts = starts + draft_starts(predictor.reader, text, context, typed)
         return Cursor(context, typed, starts)
 
     def after(self, context: str) -> Cursor:
-        """With nothing typed of the next word."""
+        """The cursor after `context`, with nothing typed of the next word."""
         return Cursor(context, "", self.predictor.starts(context, "", self.reply_to))
 
     def offers(self, cursor: Cursor, word: Word) -> bool:

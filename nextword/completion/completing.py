@@ -1,4 +1,4 @@
-"""The way in: the list and the ghost text for a draft."""
+"""The entry point for a keystroke: the list of suggestions and the ghost text for a draft."""
 
 from nextword.completion.characters import characters_for
 from nextword.completion.completer import Completer
@@ -13,7 +13,7 @@ from nextword.text.never import Never
 
 
 def complete(predictor: Predictor, query: CompleteQuery, never: Never) -> Completion:
-    """Typing goes on while a transformer is away or busy, and the answer says so."""
+    """Answer one keystroke. While the transformer is away or busy, the stand-in answers and sets `degraded`."""
     completer = Completer(predictor, query.text, query.reply_to, never)
     if characters := characters_for(completer, query.k):
         return Completion(characters, "", predictor.tokenizer.mode)
@@ -29,7 +29,8 @@ def complete(predictor: Predictor, query: CompleteQuery, never: Never) -> Comple
 
 
 def _completion(completer: Completer, query: CompleteQuery) -> Completion:
-    predictor, cursor = completer.predictor, completer.cursor()
+    predictor = completer.predictor
+    cursor = completer.cursor()
     suggestions = suggestions_for(completer, cursor, query.k)
     ghost = ghost_text(completer, cursor, query.confidence)
     return Completion(suggestions, ghost.phrase, predictor.tokenizer.mode, ghost.chance, predictor.spaced_marks)

@@ -5,7 +5,7 @@ from nextword.text.pieces import LONGEST_WORD
 
 
 def code_points(predictor: Predictor, raw: str, end: str) -> int:
-    """How many the cleaned `end` of a text has as it was sent, with any combining accents and invisible marks."""
+    """How many code points of `raw` were cleaned into `end`. Combining accents and invisible marks count."""
     if raw.endswith(end):
         return len(end)
     lengths = range(len(end), 4 * len(end) + 8)
@@ -14,14 +14,16 @@ def code_points(predictor: Predictor, raw: str, end: str) -> int:
 
 def settled(predictor: Predictor, text: str) -> str:
     """The end of `text`, without its last letters if they are no word yet but could become one."""
-    vocabulary, tail = predictor.vocabulary, predictor.recent(text)
-    begun = "" if predictor.tokenizer.mode == "char" else _half_typed(predictor, tail)
-    prefix = predictor.tokenizer.normalise(begun)
+    vocabulary = predictor.vocabulary
+    tail = predictor.recent(text)
+    unfinished = "" if predictor.tokenizer.mode == "char" else _half_typed(predictor, tail)
+    prefix = predictor.tokenizer.normalise(unfinished)
     start, end = vocabulary.starting_with(prefix)
-    if not begun or start == end:
+    if not unfinished or start == end:
         return tail
-    before = tail[: -len(begun)]
-    scores = predictor.reader.distribution(predictor.reader.history(before, begun + "x").tokens)[start:end]
+    before = tail[: -len(unfinished)]
+    history = predictor.reader.history(before, unfinished + "x")
+    scores = predictor.reader.distribution(history.tokens)[start:end]
     is_whole = vocabulary.words[start] == prefix and scores[0] >= predictor.whole_word * scores.sum()
     return tail if is_whole else before
 
@@ -33,4 +35,5 @@ def _half_typed(predictor: Predictor, text: str) -> str:
     *others, last = predictor.tokenizer.split_chunk(text[-LONGEST_WORD:].split()[-1])
     if last in "'’" and others and others[-1][-1].isalnum():  # don’ is the start of don’t
         return others[-1] + last
-    return last if predictor.tokenizer.mode == "space" or (last[0].isalnum() and last[-1] != ".") else ""
+    can_grow = predictor.tokenizer.mode == "space" or (last[0].isalnum() and last[-1] != ".")
+    return last if can_grow else ""

@@ -27,9 +27,11 @@ def generate(predictor: Predictor, query: GenerateQuery, never: Never) -> Genera
 def drawn(
     predictor: Predictor, query: GenerateQuery, random: np.random.Generator, never: Never | None = None
 ) -> tuple[list[Path], str]:
-    """A path for each token, and why there are no more."""
+    """Sample a continuation: a path for each token, and the reason for stopping, which is "end" or "length"."""
     sampler = Sampler(random, query.temperature, query.top_k, query.top_p)
-    text, added, paths = predictor.recent(query.text), "", []
+    text = predictor.recent(query.text)
+    added = ""
+    paths = []
 
     def draw(before: str, starts: list[Start], typed: str) -> Path | None:
         for _ in range(_TRIES):
@@ -39,14 +41,17 @@ def drawn(
                     return word.path
         return None
 
-    if settled(predictor, query.text) != text:
+    if settled(predictor, query.text) != text:  # the text ends in half a word, which is finished first
         context, typed = split_typed(text)
         starts = [start for start in predictor.starts(context, typed) if typed or start.pending]
         if path := draw(text, starts, typed):
-            added, paths = path.added, [path]
+            added = path.added
+            paths.append(path)
     while len(paths) < query.max_tokens and len(added) < _MOST_CHARACTERS:
-        path = draw(text + added, *predictor.starts_to_generate(text + added, paths[-1] if paths else None))
-        if not path or not path.text or (added.strip() and predictor.ends_sentence(text + added, path.text)):
+        so_far = text + added
+        starts, typed = predictor.starts_to_generate(so_far, paths[-1] if paths else None)
+        path = draw(so_far, starts, typed)
+        if not path or not path.text or (added.strip() and predictor.ends_sentence(so_far, path.text)):
             return paths, "end"
         added += path.added
         paths.append(path)

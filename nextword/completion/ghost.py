@@ -16,9 +16,10 @@ from nextword.text.scripts import is_unspaced, is_word
 
 _LONGEST = 80  # pieces
 _LONGEST_UNSURE = 8  # pieces; each later one must be likelier than not, whatever the confidence
-_THOROUGH = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
-_HOPELESS = 0.85  # of the confidence: calibration lifts no lower probability above it
-_FLOORS_TO_SHOW = 3  # a piece is searched for down to a quarter of the confidence, and shown only well above that
+_MOST_FROM_TRANSFORMER = 8  # pieces; a typist would wait too long for a transformer to go further, so the stand-in does
+_CALIBRATION_MARGIN = 0.85  # of the confidence: calibration lifts no lower probability above it
+_SEARCH_FLOOR = 0.25  # of the confidence: the search drops pieces that are less likely
+_FLOORS_TO_SHOW = 3  # a piece is shown only well above that floor
 _SURE_MARK = 0.9  # a mark at the end saves one key and risks the whole phrase
 _SURE_SPACE = 0.9  # and so does a space
 
@@ -30,21 +31,24 @@ class Ghost(NamedTuple):
 
 def ghost_text(completer: Completer, cursor: Cursor, confidence: float | None) -> Ghost:
     confidence = completer.predictor.confidence if confidence is None else confidence
-    pieces = likeliest_pieces(completer, cursor, confidence / 4)
+    pieces = likeliest_pieces(completer, cursor, confidence * _SEARCH_FLOOR)
     return offer_of(pieces, CALIBRATIONS[completer.predictor.model.predictor], confidence)
 
 
 def offer_of(pieces: Iterator[Piece], calibration: Calibration, confidence: float) -> Ghost:
-    """It asks for no more pieces than it needs."""
-    taken = opening_of(pieces, confidence * _HOPELESS)
+    """The longest phrase whose chance is at least `confidence`. Each piece costs a search, so few are drawn."""
+    taken = opening_of(pieces, confidence * _CALIBRATION_MARGIN)
     chance = calibration.chance(taken) if taken else -1
     if chance < confidence:
         return Ghost()
     offer = _offer(taken, chance, confidence)
-    least = confidence ** calibration.strictness[bool(taken[0].typed.strip())]
+    is_inside_word = bool(taken[0].typed.strip())
+    minimum = confidence ** calibration.strictness[is_inside_word]
     for piece in pieces:
-        chance *= piece.share
-        if chance < confidence or piece.share < max(least, 0.5 if len(taken) >= _LONGEST_UNSURE else 0):
+        chance *= piece.probability
+        if len(taken) >= _LONGEST_UNSURE:
+            minimum = max(minimum, 0.5)
+        if chance < confidence or piece.probability < minimum:
             break
         taken.append(piece)
         if _can_end(taken):
@@ -53,20 +57,22 @@ def offer_of(pieces: Iterator[Piece], calibration: Calibration, confidence: floa
 
 
 def _offer(pieces: list[Piece], chance: float, confidence: float) -> Ghost:
-    """With the space that is all but sure to follow, which saves one more key."""
-    phrase, then_space = text_of(pieces), pieces[-1].then_space
-    if then_space >= _SURE_SPACE and chance * then_space >= confidence:
-        return Ghost(phrase + " ", chance * then_space)
+    """The pieces as ghost text. A space that is all but sure to follow is added, which saves one more key."""
+    phrase = text_of(pieces)
+    space_probability = pieces[-1].space_probability
+    if space_probability >= _SURE_SPACE and chance * space_probability >= confidence:
+        return Ghost(phrase + " ", chance * space_probability)
     return Ghost(phrase, chance) if _saves_a_key(phrase) else Ghost()
 
 
-def opening_of(pieces: Iterator[Piece], least: float) -> list[Piece]:
-    """The fewest that can be shown. None, if their probability falls below `least` first."""
-    taken, probability = [], 1.0
+def opening_of(pieces: Iterator[Piece], minimum: float) -> list[Piece]:
+    """The fewest pieces that can be shown, or an empty list if their probability falls below `minimum` first."""
+    taken = []
+    probability = 1.0
     for piece in islice(pieces, _LONGEST_UNSURE):
         taken.append(piece)
-        probability *= piece.share
-        if probability < least:
+        probability *= piece.probability
+        if probability < minimum:
             break
         if _can_end(taken):
             return taken
@@ -78,30 +84,36 @@ def _saves_a_key(phrase: str) -> bool:
 
 
 def _can_end(pieces: list[Piece]) -> bool:
+    """Whether ghost text may stop after these pieces."""
     last = pieces[-1]
-    phrase = text_of(pieces) + " " * (last.then_space >= _SURE_SPACE)
-    is_doubtful_mark = not is_word(last.text) and not has_emoji(last.text) and last.share < _SURE_MARK
+    phrase = text_of(pieces) + " " * (last.space_probability >= _SURE_SPACE)
+    is_doubtful_mark = not is_word(last.text) and not has_emoji(last.text) and last.probability < _SURE_MARK
     return _saves_a_key(phrase) and bool(last.text.strip()) and not is_doubtful_mark
 
 
 def likeliest_pieces(completer: Completer, cursor: Cursor, floor: float) -> Iterator[Piece]:
-    """One after another, to the end of the line. No piece with a share below `floor` is of interest."""
-    typed, has_text = cursor.typed, False
-    for place in range(_LONGEST):
-        text, share = _likeliest(completer, cursor, floor)
+    """Decode greedily, a piece at a time, to the end of the line. The search drops what is below `floor`."""
+    typed = cursor.typed
+    has_text = False
+    for count in range(_LONGEST):
+        text, probability = _likeliest_piece(completer, cursor, floor)
         if text is None or ("\n" in text and has_text):
             return
-        if place + 1 >= _THOROUGH or pace.current.get().rivals():
+        if count + 1 >= _MOST_FROM_TRANSFORMER or pace.current.get().rivals():
             completer = completer.stand_in
         context = cursor.context + cursor.typed + text
-        may_be_shown = text.strip() and share >= _FLOORS_TO_SHOW * floor
-        yield Piece(text, share, typed, _chance_of_space(completer, context) if may_be_shown else 0.0)
+        may_be_shown = text.strip() and probability >= _FLOORS_TO_SHOW * floor
+        space_probability = _chance_of_space(completer, context) if may_be_shown else 0.0
+        yield Piece(text, probability, typed, space_probability)
         has_text = has_text or bool(text.strip())
         cursor = completer.after(context)
 
 
 def _chance_of_space(completer: Completer, context: str) -> float:
-    """A textbook model has no spaces, and after most marks a word model cannot tell."""
+    """The probability that a space follows `context`, or 0 if the model cannot say.
+
+    A textbook model has no spaces, and after most marks a word model cannot tell.
+    """
     if not completer.predictor.writes_spaces or not ends_in_word(context.removesuffix(",")):
         return 0.0
     if any(map(is_unspaced, context[-LONGEST_WORD:].split()[-1])):  # a Latin word within Chinese
@@ -110,13 +122,17 @@ def _chance_of_space(completer: Completer, context: str) -> float:
     return min(search(starts, as_typed(" "), Beam(1, effort=0)).mass, 1.0)
 
 
-def _likeliest(completer: Completer, cursor: Cursor, floor: float) -> tuple[str | None, float]:
-    """What it adds to the typed letters, or None for the end of the sentence; and its share among all that fit."""
+def _likeliest_piece(completer: Completer, cursor: Cursor, floor: float) -> tuple[str | None, float]:
+    """The text that the likeliest piece adds to the typed letters, and its probability given those letters.
+
+    The text is None at the end of the sentence, and if nothing fits.
+    """
     words, mass = search(cursor.starts, as_typed(cursor.typed), Beam(1, floor=floor))
     pieces: dict[str | None, float] = defaultdict(float)
     for word in words:
         if completer.offers(cursor, word):
-            pieces[first_piece(word.text)[len(cursor.typed) :] if word.text else None] += word.probability
+            added = first_piece(word.text)[len(cursor.typed) :] if word.text else None
+            pieces[added] += word.probability
     if not pieces or not mass:
         return None, 0.0
     best = max(pieces, key=pieces.__getitem__)

@@ -174,9 +174,9 @@ class Predictor:
     def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
         """For the token after `text`, with what it must start with. `last` wrote the end of `text`."""
         from nextword.models.scorers.contract import Start
-        from nextword.models.scorers.cuts import Cut
+        from nextword.models.scorers.segmentations import Segmentation
 
-        return [Start(self._by_token, last.state if last else Cut(self.reader.history(text, A_NAME)))], ""
+        return [Start(self._by_token, last.state if last else Segmentation(self.reader.history(text, A_NAME)))], ""
 
     def ends_sentence(self, text: str, following: str) -> bool:
         """Whether generation stops before a word that was drawn."""

@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from nextword.decoding.lattice import Edge, Lattice, Reading, readings
+from nextword.decoding.lattice import Edge, Hypothesis, Lattice, decode
 from nextword.models.reader import History
 from nextword.results import Candidate, Conversion
 from nextword.scoring.predictor import Predictor
@@ -128,7 +128,7 @@ class _Converter:
         self.memory = _memories.of(predictor.model, lambda: ScopedCache(_REMEMBERED))
         self.commonness = weighing.commonness(predictor)
 
-    def weigh(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
+    def score_edges(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
         lasts = "".join(history.text[-1:] or " " for history in histories)
         firsts = "".join(edge.text[:1] or " " for edge in edges)
         general, own = (cohesion.between(lasts, firsts) for cohesion in self.cohesions)
@@ -165,7 +165,7 @@ class _Converter:
             for _, chance, entry in sorted(found)[-_HOMOPHONES:]
         ]
 
-    def ranked(self, before: str, run: _Run, following: str, k: int) -> Iterator[list[Reading]]:
+    def ranked(self, before: str, run: _Run, following: str, k: int) -> Iterator[list[Hypothesis]]:
         """The characters that follow are weighed too, as one last edge that writes nothing."""
         size, reader = len(run.letters), self.predictor.reader
         after = tuple(self.predictor.vocabulary.lookup(self.predictor.tokenizer.split_line(following))[:1])
@@ -176,10 +176,10 @@ class _Converter:
 
         history = History(reader.history(before[-_CONTEXT:]).tokens, before[-1:])
         lattice = Lattice(edges, run.stops + [size + 1] * bool(after))
-        return readings(lattice, self.weigh, history, max(_WIDTH, k), _WINDOW)
+        return decode(lattice, self.score_edges, history, max(_WIDTH, k), _WINDOW)
 
 
-def _is_english(letters: str, best: Reading) -> bool:
+def _is_english(letters: str, best: Hypothesis) -> bool:
     """Some phrases can be cut into syllables, as "a nice day" can. One word alone is taken for pinyin."""
     words = letters.lower().split()
     return len(words) > 1 and _ENGLISH * prod(usage.frequencies("en").get(word, 0) for word in words) > best.probability
@@ -188,7 +188,7 @@ def _is_english(letters: str, best: Reading) -> bool:
 def convert(predictor: Predictor, text: str, k: int) -> Conversion:
     """The candidates differ in the last run of pinyin."""
     pieces, done, recent = list[str](), 0, ""
-    ranked = [Reading((), 1.0)]
+    ranked = [Hypothesis((), 1.0)]
     for start, end in runs_in(text):
         kept = _written(ranked[0]) + text[done:start]
         pieces.append(kept)
@@ -197,7 +197,7 @@ def convert(predictor: Predictor, text: str, k: int) -> Conversion:
         run = _Run(text[start:end], end == len(text))
         *settled, ranked = _Converter(predictor).ranked(recent, run, following[0] if following else "", k)
         if not settled and _is_english(text[start:end], ranked[0]):
-            ranked = [Reading((Edge(0, text[start:end], ()),), 1.0)]
+            ranked = [Hypothesis((Edge(0, text[start:end], ()),), 1.0)]
         pieces.append("".join(_written(each) for [each] in settled))
         recent, done = recent + pieces[-1], end
     candidates = _candidates("".join(pieces), ranked, text[done:], k)
@@ -213,10 +213,10 @@ def candidates_for(predictor: Predictor, before: str, typed: str, k: int) -> lis
     return _candidates("".join(_written(each) for [each] in settled), ranked, "", k)
 
 
-def _candidates(head: str, ranked: list[Reading], tail: str, k: int) -> list[Candidate]:
+def _candidates(head: str, ranked: list[Hypothesis], tail: str, k: int) -> list[Candidate]:
     total = sum(each.probability for each in ranked)
     return [Candidate(head + _written(each) + tail, each.probability / total) for each in ranked[:k]]
 
 
-def _written(reading: Reading) -> str:
+def _written(reading: Hypothesis) -> str:
     return "".join(edge.text for edge in reading.edges)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextword.decoding.lattice import Edge, Lattice, after, readings
+from nextword.decoding.lattice import Edge, Lattice, after, decode
 from nextword.models.reader import History
 from nextword.results import Change, Correction, Spelling
 from nextword.scoring.general import GeneralPredictor
@@ -100,15 +100,15 @@ class _Corrector:
             edges = [self._edges(words, at) for at in range(len(words))]
             is_chinese = sum(is_han(word.text[0]) for word in words) > len(words) / 2
             reads_text = isinstance(self.predictor, PretrainedPredictor) and not is_chinese
-            weigh = weighing.by_transformer(self.predictor) if reads_text else self.by_tokens  # type: ignore[arg-type]
-            found = readings(Lattice(edges.__getitem__, range(len(words) + 1)), weigh, history, _WIDTH, _WINDOW)
+            score_edges = weighing.by_transformer(self.predictor) if reads_text else self.by_tokens  # type: ignore[arg-type]
+            found = decode(Lattice(edges.__getitem__, range(len(words) + 1)), score_edges, history, _WIDTH, _WINDOW)
             best, at = [edge for ranked in found for edge in ranked[0].edges], 0
             for place, edge in enumerate(best):
                 typed = [each[0] for each in edges[at : edge.end]]
                 if [edge] != typed:
                     rivals = [each for each in edges[at][1:] if each.end == edge.end]
                     change = self._change(
-                        words[at : edge.end], typed, rivals, edge, history, best[place + 1 :][:_READ_ON], weigh
+                        words[at : edge.end], typed, rivals, edge, history, best[place + 1 :][:_READ_ON], score_edges
                     )
                     yield from filter(None, [change])
                 history, at = _recent(after(history, edge)), edge.end
@@ -122,12 +122,12 @@ class _Corrector:
         found: Edge,
         history: History,
         following: list[Edge],
-        weigh: weighing.Weigh,
+        score_edges: weighing.EdgeScorer,
     ) -> Change | None:
         """With the arithmetic of each candidate, which has the last word."""
         others = [edge for edge in rivals if edge != found][: _SHOWN - 1]
         texts = [typed, [found], *([edge] for edge in others)]
-        models = _probabilities(weigh, history, [each + following for each in texts])
+        models = _probabilities(score_edges, history, [each + following for each in texts])
         options = [
             Spelling("".join(edge.text for edge in edges).strip(), edges[0].chance, model, edges[0].chance * model)
             for edges, model in zip(texts, models, strict=True)
@@ -148,12 +148,12 @@ def _recent(history: History) -> History:
     return History(history.tokens[-_CONTEXT:], history.text[-5 * _CONTEXT :].partition(" ")[2])
 
 
-def _probabilities(weigh: weighing.Weigh, history: History, texts: list[list[Edge]]) -> list[float]:
+def _probabilities(score_edges: weighing.EdgeScorer, history: History, texts: list[list[Edge]]) -> list[float]:
     found = []
     for edges in texts:
         probability, before = 1.0, history
         for edge in edges:
-            probability *= float(weigh([before], [edge], np.ones(1))[0, 0])
+            probability *= float(score_edges([before], [edge], np.ones(1))[0, 0])
             before = after(before, edge)
         found.append(probability)
     return found

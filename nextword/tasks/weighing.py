@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from nextword.decoding.lattice import Edge, Weigh
+from nextword.decoding.lattice import Edge, EdgeScorer
 from nextword.models.base import Passage
 from nextword.models.reader import History
 from nextword.models.spelling import spelling_bits
@@ -30,7 +30,7 @@ def commonness(predictor: Predictor) -> np.ndarray:
     return found if found.any() else np.full(len(found), 1 / len(found))
 
 
-def by_tokens(predictor: Predictor, frequency: Callable[[str], float]) -> Weigh:
+def by_tokens(predictor: Predictor, frequency: Callable[[str], float]) -> EdgeScorer:
     """`frequency` is a word's in the language. Without it a small model takes each word that it lacks for a slip."""
     return partial(_by_tokens, predictor, frequency)
 
@@ -88,7 +88,7 @@ def _in_sentence(tokens: tuple[int, ...], eos: int) -> tuple[int, ...]:
     return tokens[len(tokens) - tokens[::-1].index(eos) :] if eos in tokens else tokens
 
 
-def by_transformer(predictor: PretrainedPredictor) -> Weigh:
+def by_transformer(predictor: PretrainedPredictor) -> EdgeScorer:
     return partial(_by_transformer, predictor)
 
 

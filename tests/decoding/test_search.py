@@ -9,7 +9,7 @@ from pytest import approx
 from nextword.decoding.constraints import as_typed
 from nextword.decoding.search import search
 from nextword.decoding.strategies import Beam, Sampler
-from nextword.models.scorers.contract import END, LISTED, Continuations, Scorer, Start, Step
+from nextword.models.scorers.contract import END, LIST_SCORER, Continuations, Scorer, Start, Step
 
 PIECES, LONGEST = ["a", "b", "ab", "ba"], 3
 
@@ -38,7 +38,7 @@ class Spelling(Scorer):
         return found
 
     def extend(self, state, token, prefix):
-        return Step(state, "") if token == END else Step((*state, token), PIECES[token], ends=0)
+        return Step(state, "") if token == END else Step((*state, token), PIECES[token], end_probability=0)
 
     def every_word(self, state=()):
         *going_on, ends = self.chances(state)
@@ -56,7 +56,7 @@ def test_a_full_search_sums_every_spelling_and_every_part_in_batches(seed, typed
     expected = Counter({word: 0.6 * chance for word, chance in scorer.every_word().items()})
     expected.update({word: 0.4 * chance for word, chance in listed.items()})
     expected = {word: chance for word, chance in expected.items() if word.startswith(typed)}
-    words, mass = search([Start(scorer, (), 0.6), Start(LISTED, listed, 0.4)], as_typed(typed), Beam(0))
+    words, mass = search([Start(scorer, (), 0.6), Start(LIST_SCORER, listed, 0.4)], as_typed(typed), Beam(0))
     assert {word.text: word.probability for word in words} == approx(expected) and mass == approx(
         sum(expected.values())
     )

@@ -13,29 +13,30 @@ from nextword.text.scripts import is_unspaced
 from nextword.text.tokenizer import SPACE
 
 _LONGEST_WORD = 24  # letters after those that were typed
-_LEAST = 1e-6  # the probability of a typed letter: without smoothing it may be 0, and yet the word goes on
+_MIN_LETTER_PROBABILITY = 1e-6  # without smoothing a typed letter may have 0, and yet the word goes on
 
 
 class _State(NamedTuple):
     tokens: tuple[int, ...]
-    inside: bool = False  # the word has a letter
+    in_word: bool = False  # the word has at least one letter
     after_word: bool = False  # a word has just ended, so no letter can follow
 
 
 class CharacterScorer(Scorer):
     thresholds = (1e-4,) * _LONGEST_WORD
-    widest = 100
+    max_branching = 100
 
     def __init__(self, reader: Reader) -> None:
         self.reader, self.vocabulary = reader, reader.vocabulary
 
     def starts(self, context: str, typed: str) -> list[Start]:
+        """One start, whose state has read the typed letters and whose weight is their probability."""
         letters = typed.lstrip()
         tokens = self.reader.history(context + typed, "x" if letters else A_NAME).tokens
         weight = 1.0
         for at in range(max(len(tokens) - len(typed), 0), len(tokens)):
-            weight *= max(float(self.reader.distribution(tokens[:at])[tokens[at]]), _LEAST)
-        state = _State(tokens, bool(letters), not typed and ends_in_word(context))
+            weight *= max(float(self.reader.distribution(tokens[:at])[tokens[at]]), _MIN_LETTER_PROBABILITY)
+        state = _State(tokens, in_word=bool(letters), after_word=not typed and ends_in_word(context))
         follows_stop = tokens[-1:] == (self.vocabulary.eos,) and not context[-1:].isspace()
         gap = " " if follows_stop and not any(map(is_unspaced, context[-3:])) else ""
         return [Start(self, state, weight, text=typed or gap)]
@@ -48,8 +49,9 @@ class CharacterScorer(Scorer):
         return list(map(self._next, states))
 
     def _next(self, state: _State) -> Continuations:
-        scores, is_letter = self.reader.distribution(state.tokens), self._is_letter
-        if state.inside:
+        scores = self.reader.distribution(state.tokens)
+        is_letter = self._is_letter
+        if state.in_word:
             letters = np.flatnonzero(is_letter)
             probabilities = np.append(scores[letters], scores[~is_letter].sum())
             return Continuations(np.append(letters, END), probabilities, float(scores.sum()))
@@ -65,8 +67,9 @@ class CharacterScorer(Scorer):
     def extend(self, state: _State, token: int, prefix: str) -> Step:
         if token in (END, self.vocabulary.eos):
             return Step(state, "")
-        character, is_letter = self.vocabulary.words[token], bool(self._is_letter[token])
+        character = self.vocabulary.words[token]
+        is_letter = bool(self._is_letter[token])
         longer = _State((*state.tokens, token), is_letter)
         if character == SPACE:
-            return Step(longer, " ", ends=0)
-        return Step(longer, character, ends=0 if is_letter else 1)
+            return Step(longer, " ", end_probability=0)
+        return Step(longer, character, end_probability=0 if is_letter else 1)

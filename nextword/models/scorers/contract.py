@@ -22,39 +22,44 @@ class Continuations(NamedTuple):
 
 
 class Step(NamedTuple):
+    """The result of taking one token: the scorer's next state, and the text that the token writes."""
+
     state: Any
-    text: str  # what it writes. A finished word without text is the end of the sentence.
-    ends: float = 1.0  # 1 if the word is finished; otherwise a guess at the chance that it is
+    text: str  # a finished word without text is the end of the sentence
+    end_probability: float = 1.0  # 1 if the word is finished; otherwise an estimate that it ends here
     word: str | None = None  # the token in its usual spelling, if it is a whole word of a vocabulary
 
 
 class Scorer(ABC):
     thresholds: tuple[float, ...] = ()
-    """For each round of the search, the least share of all the probability for which a further step is worth it."""
-    widest = 0  # the most tokens worth trying in one step, if there is a limit
+    """Pruning thresholds, one for each round: a path takes a further step only above this share of the total mass."""
+    max_branching = 0  # the most tokens worth trying in one step, if there is a limit
 
     @abstractmethod
     def continuations(self, states: Sequence[Any], prefixes: Sequence[str]) -> list[Continuations]:
-        """For a batch of states, each with the text that must come next."""
+        """For each state of a batch, the next tokens that agree with its prefix: the text still to write."""
 
     @abstractmethod
     def extend(self, state: Any, token: int, prefix: str) -> Step: ...
 
 
 class Start(NamedTuple):
-    """One way into the next word. A mixture has one for each part, and a word model one for each way to cut a text."""
+    """An initial state of the search.
+
+    A mixture gives one for each of its parts, and a word model one for each segmentation of the text.
+    """
 
     scorer: Scorer
     state: Any
     weight: float = 1.0
-    pending: str = ""  # the start of the word, where that lies in the finished text: 喜 of 喜欢
+    pending: str = ""  # the word's first characters, if they are already in the context: 喜 of 喜欢
     text: str = ""  # typed letters that `state` has already read
-    match: str = "exact"
+    match: str = "exact"  # the `match` of the suggestions that come from it
     value: float | None = None  # the number to show for its words, if not the scorer's
 
 
-class Listed(Scorer):
-    """Its state is a few texts, each with its probability."""
+class ListScorer(Scorer):
+    """A scorer over a fixed list of candidates. Its state maps each candidate's text to its probability."""
 
     def continuations(self, states: Sequence[dict[str, float]], prefixes: Sequence[str]) -> list[Continuations]:
         found = []
@@ -67,4 +72,4 @@ class Listed(Scorer):
         return Step(None, list(state)[token])
 
 
-LISTED = Listed()
+LIST_SCORER = ListScorer()

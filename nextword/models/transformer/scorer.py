@@ -23,7 +23,7 @@ class State(NamedTuple):
 
 
 class SubwordScorer(Scorer):
-    widest = 200
+    max_branching = 200
 
     def __init__(self, subwords: Subwords, conditions: Conditions, guess_end: Callable[[str], float]) -> None:
         """Whether a word ends is known only after one more pass. Until then `guess_end` says."""
@@ -63,9 +63,9 @@ class SubwordScorer(Scorer):
         text, partial = _decoded(state.partial + self.subwords.texts[token][len(state.healed) :])
         longer = State((*state.ids, int(self.subwords.ids[token])), False, state.text + text, partial)
         if partial or len(text) < len(prefix) or not longer.text.strip(" "):
-            return Step(longer, text, ends=0)
+            return Step(longer, text, end_probability=0)
         if _is_inside_word(longer):
-            return Step(longer, text, ends=self.guess_end(longer.text.lstrip()))
+            return Step(longer, text, end_probability=self.guess_end(longer.text.lstrip()))
         return Step(longer, text)
 
 

@@ -15,7 +15,7 @@ from zlib import crc32
 import numpy as np
 
 from nextword.models.formula import part_working
-from nextword.models.scorers.contract import LISTED, Start
+from nextword.models.scorers.contract import LIST_SCORER, Start
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
 from nextword.models.written.text import OwnText
 from nextword.results import Working
@@ -163,7 +163,7 @@ class Copy(TextModel):
 
     def forecast(self, context: str, typed: str) -> Forecast:
         matches = self.matches(context)
-        return Forecast([Start(LISTED, self.following(context))], matches.features, matches.trust, matches.least)
+        return Forecast([Start(LIST_SCORER, self.following(context))], matches.features, matches.trust, matches.least)
 
     def score(self, places: Sequence[Place]) -> Scores:
         matches = [self.matches(place.context) for place in places]

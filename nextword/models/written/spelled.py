@@ -9,7 +9,7 @@ from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.general.words import Words
 from nextword.models.reader import Reader
 from nextword.models.scorers.characters import CharacterScorer
-from nextword.models.scorers.cuts import Cut
+from nextword.models.scorers.segmentations import Segmentation
 from nextword.models.scorers.tokens import TokenScorer
 from nextword.models.spelling import spelling_bits, spelling_working
 from nextword.models.written.contract import Forecast, Place, Scores, TextModel
@@ -28,7 +28,7 @@ _NO_NAME = 1e-4  # the chance that a word which is no name follows a title, agai
 class GeneralScorer(TokenScorer):
     """For a vocabulary that is a whole language's, in which a capital tells much."""
 
-    new_word_fits = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
+    oov_prefix_probabilities = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
 
     def __init__(self, reader: Reader, words: Words) -> None:
         super().__init__(reader)
@@ -49,17 +49,21 @@ class GeneralScorer(TokenScorer):
         is_personal[self.vocabulary.lookup(personal_names(self.words.language))] = True
         return np.where(is_personal & (self._capitals == np.float32(_NAME)), 1, _NO_NAME)
 
-    def _weigh_spelling(self, cut: Cut, begun: str, words: range, probabilities: np.ndarray) -> None:
-        tokens, part = cut.history.tokens, slice(words.start, words.stop)
-        if self.tokenizer.folds_case and begun[1:] != begun[1:].lower():  # as “YouT” and “US”
-            probabilities *= [1 if form[1:].startswith(begun[1:]) else _COMMON for form in self.vocabulary.forms[part]]
+    def _weigh_spelling(
+        self, segmentation: Segmentation, word_start: str, words: range, probabilities: np.ndarray
+    ) -> None:
+        tokens, part = segmentation.history.tokens, slice(words.start, words.stop)
+        if self.tokenizer.folds_case and word_start[1:] != word_start[1:].lower():  # as “YouT” and “US”
+            probabilities *= [
+                1 if form[1:].startswith(word_start[1:]) else _COMMON for form in self.vocabulary.forms[part]
+            ]
         if not (self.tokenizer.folds_case and tokens and self.vocabulary.offered[tokens[-1]]):
             return
         if self.vocabulary.words[tokens[-1]].removesuffix(".") in PERSONAL_TITLES:
             probabilities *= self._after_title[part]
-        elif begun[:1].isupper():
+        elif word_start[:1].isupper():
             probabilities *= self._capitals[part]
-        elif begun[:1].islower():
+        elif word_start[:1].islower():
             probabilities *= 1 - self._capitals[part]
 
 
