@@ -24,7 +24,7 @@ def settled(predictor: Predictor, text: str) -> str:
     before = tail[: -len(unfinished)]
     history = predictor.reader.history(before, unfinished + "x")
     scores = predictor.reader.distribution(history.tokens)[start:end]
-    is_whole = vocabulary.words[start] == prefix and scores[0] >= predictor.whole_word * scores.sum()
+    is_whole = vocabulary.words[start] == prefix and scores[0] >= predictor.whole_word_share * scores.sum()
     return tail if is_whole else before
 
 

@@ -25,19 +25,20 @@ from nextword.text.scripts import is_unspaced, is_word
 from nextword.text.tokenizer import TokenizedText
 
 # Without spaces, the likeliest next words are particles of one character, which a list cannot make quicker to type.
-_BEGUN = 30  # so after the best suggestion, the rest of a begun word counts this many times
+_PENDING_BOOST = 30  # so after the best suggestion, the rest of a begun word ranks as this many times likelier
 CONFIDENCE = 0.67  # twice as likely right as wrong. About four offers in five then are.
-_CONVERTED, _CONFIDENCE_TO_CONVERT = ("zh", "ja"), 0.6  # each character takes several keys, so an offer is worth more
+_CONVERTED = ("zh", "ja")  # languages that are typed through an input method
+_CONFIDENCE_TO_CONVERT = 0.6  # there each character takes several keys, so an offer is worth more
 _USUAL_COMPOUND = 0.3  # the share of a word's uses from which a compound of it is listed too
 
 
 class GeneralPredictor(Predictor):
     charges_spelling = True
     writes_spaces = True
-    whole_word = 0.1  # in a whole language nearly any few letters are a word
+    whole_word_share = 0.1  # in a whole language nearly any few letters are a word
 
     def __init__(self, model: Written, trained: TrainedParts | None = None) -> None:
-        """`trained` are those of a model that differs only in what it has learned, or in its transformer."""
+        """`trained` reuses the parts of a model that differs only in what it has learned, or in its transformer."""
         super().__init__(model)
         self.written = model
         self.confidence = _CONFIDENCE_TO_CONVERT if without_script(model.words.language) in _CONVERTED else CONFIDENCE
@@ -68,7 +69,8 @@ class GeneralPredictor(Predictor):
         explanation = super().explain(query)
         bits = 0 if explanation.known else spelling_bits(explanation.token)
         if bits:
-            explanation.probability, explanation.rank = explanation.value * 2.0**-bits, None
+            explanation.probability = explanation.value * 2.0**-bits
+            explanation.rank = None
             explanation.steps = [*(explanation.steps or ()), spelling_working(explanation.token)]
             for part in explanation.parts or ():
                 part.probability *= 2.0**-bits
@@ -89,18 +91,20 @@ class GeneralPredictor(Predictor):
         return not is_closing_mark and self.reader.history(text, A_NAME).tokens[-1:] == (self.vocabulary.eos,)
 
     def offers(self, word: str, *in_view: str) -> bool:
-        """The vocabulary has no obscenity but the person's own. A transformer knows them all.
+        """Screen the words outside the vocabulary, which a transformer can write.
 
-        It has also read what the person's texts answered, and a word that only those have is not the person's.
+        It knows obscenities that the person never wrote. It has also read the messages that the person answered, and a
+        word that only those have is not the person's to offer.
         """
         if GAP in word or "\ufffd" in word:
             return False
-        vocabulary, tokens = self.vocabulary, self.tokenizer.split_line(word)
-        new = [token for token, at in zip(tokens, vocabulary.lookup(tokens), strict=True) if at == vocabulary.unk]
+        vocabulary = self.vocabulary
+        tokens = self.tokenizer.split_line(word)
+        unknown = [token for token, at in zip(tokens, vocabulary.lookup(tokens), strict=True) if at == vocabulary.unk]
         if self.written.additions.is_closed:
-            return not any(map(is_word, new))
+            return not any(map(is_word, unknown))
         is_offensive = offensive.detector(self.written.words.language)
-        for token in {token.casefold() for token in new} - self.assembly.learned_words:
+        for token in {token.casefold() for token in unknown} - self.assembly.learned_words:
             if is_offensive(token):
                 return False
             if token in self.assembly.answered_words and not any(token in text.casefold() for text in in_view):
@@ -111,13 +115,15 @@ class GeneralPredictor(Predictor):
         return written, min(word.probability, 1.0)
 
     def arranged(self, words: list[Word], typed: str, k: int) -> list[Word]:
-        words = sorted((each for word in words for each in self._with_compound(word, typed)), reverse=True, key=_chance)
-        words[1:] = sorted(words[1:], reverse=True, key=_worth)
+        words = [each for word in words for each in self._with_compound(word, typed)]
+        words.sort(reverse=True, key=_probability)
+        words[1:] = sorted(words[1:], reverse=True, key=_boosted_probability)
         if len(words) > k > 1:  # taking what is already typed saves no key, so another word gets its place
             words = [word for word in words if word.text != typed]
         return words
 
     def _with_compound(self, word: Word, typed: str) -> list[Word]:
+        """`word`, and any compound that the person often writes with it. The two share its probability."""
         gap, written = split_gap(word.text)
         whole, share = self.assembly.trained.copy.compound(written) or ("", 0)
         begun = typed.lstrip()
@@ -128,9 +134,9 @@ class GeneralPredictor(Predictor):
         return [compound, word._replace(probability=word.probability * (1 - share))]
 
 
-def _chance(word: Word) -> float:
+def _probability(word: Word) -> float:
     return word.probability
 
 
-def _worth(word: Word) -> float:
-    return word.probability * (_BEGUN if is_unspaced(word.path.start.pending[:1]) else 1)
+def _boosted_probability(word: Word) -> float:
+    return word.probability * (_PENDING_BOOST if is_unspaced(word.path.start.pending[:1]) else 1)

@@ -51,19 +51,21 @@ class Predictor:
 
     charges_spelling = False  # whether an unknown word's probability includes that of its letters
     confidence = 0.5  # by default, ghost text is shown if it is likelier right than wrong
-    writes_spaces = False  # whether it knows how likely one is
-    whole_word = 0.0  # typed letters count as a word only if it has this share of all that start with them
+    writes_spaces = False  # whether the model knows how likely a space is
+    whole_word_share = 0.0  # typed letters count as a word only with this share of all words that start so
     spaced_marks = ""
     typed_bytes = 12_000  # of UTF-8 that `evaluate` types: enough for some hundred offers
 
     def __init__(self, model: Model) -> None:
-        self.model, self.vocabulary, self.tokenizer = model, model.vocabulary, model.vocabulary.tokenizer
+        self.model = model
+        self.vocabulary = model.vocabulary
+        self.tokenizer = model.vocabulary.tokenizer
         self.reader = Reader(model)
         self.measure = "probability" if model.normalised else "score"
 
     @property
     def most_bytes(self) -> int:
-        """About what it holds once it has been used, beside the model's own arrays."""
+        """About the memory that its caches take when full, beside the model's own arrays."""
         return self.reader.most_bytes
 
     # Finished text
@@ -79,7 +81,7 @@ class Predictor:
         return self.tokenizer.normalise(token)
 
     def logs_of_rows(self, texts: list[str], tokens: TokenizedText, stream: np.ndarray, document: bool) -> np.ndarray:
-        """`tokens` and `stream` are those of all the texts, which stay apart."""
+        """log₁₀ probabilities of several texts, each scored by itself. `tokens` and `stream` cover them all."""
         if document and self.model.max_context > self.model.context_length:
             return np.concatenate([self.scores(self.reader.sentences(text), True).logs for text in texts])
         return self._of_tokens(tokens, Passage(stream)).logs
@@ -87,20 +89,23 @@ class Predictor:
     def ranking(self, sentences: Sentences, document: bool, monitor: Monitor | None = None) -> Ranking:
         from nextword.scoring.ranking import ranking_figures
 
-        written = np.array(list(map(self.tokenizer.normalise, sentences.tokens.types)), object)[sentences.tokens.ids]
+        types = np.array(list(map(self.tokenizer.normalise, sentences.tokens.types)), object)
+        written = types[sentences.tokens.ids]
         return ranking_figures(self.model, Passage(sentences.stream, document), written.tolist(), monitor)
 
     # The next token
 
     def predict(self, query: PredictQuery) -> Predictions:
-        model, tokens = self.model, self.reader.history(query.text).tokens
+        model = self.model
+        tokens = self.reader.history(query.text).tokens
         scores = self.reader.distribution(tokens)
         ids = top(scores, query.k)
         if not ids:
             words = [self.vocabulary.words[token] for token in tokens]
             return Predictions([], unseen_context=context_words(model.context_length, words))
         predictions = self._ranked(scores, ids)
-        if len(ids) <= MOST_WITH_PARTS and (parts := model.contributions(self.reader.state(tokens), ids)):
+        parts = model.contributions(self.reader.state(tokens), ids) if len(ids) <= MOST_WITH_PARTS else None
+        if parts:
             for prediction, own in zip(predictions, parts, strict=True):
                 prediction.parts = own
         return Predictions(predictions, max(1 - sum(scores[ids].tolist()), 0.0) if model.normalised else None)
@@ -113,7 +118,8 @@ class Predictor:
         return [Prediction(words[token], forms[token], score=value) for token, value in values]
 
     def explain(self, query: ExplainQuery) -> Explanation:
-        vocabulary, written = self.vocabulary, self.tokenizer.normalise(self._asked_token(query))
+        vocabulary = self.vocabulary
+        written = self.tokenizer.normalise(self._asked_token(query))
         if query.position is None:
             state = self.reader.state(self.reader.history(query.text).tokens)
         else:
@@ -137,14 +143,14 @@ class Predictor:
         return token
 
     def _located(self, query: ExplainQuery, position: int) -> tuple[Sentences, int, int]:
-        """The text as `score` reads it, the place of the token, and that of the first token of its context."""
+        """The text as `score` reads it, the index of the token, and the index of its context's first token."""
         tokenizer = self.tokenizer
         sentences = self.reader.sentences(unwrap(tokenizer.clean(query.text), query.lines, tokenizer.mode).text)
         ids = sentences.tokens.ids
-        places = np.arange(len(ids)) if self.vocabulary.ends else np.flatnonzero(ids)
-        if not -len(places) <= position < len(places):
-            raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(places))
-        at = int(places[position])
+        indices = np.arange(len(ids)) if self.vocabulary.ends else np.flatnonzero(ids)
+        if not -len(indices) <= position < len(indices):
+            raise Problem("bad_option", "position is outside the text, which has %(count)s tokens.", count=len(indices))
+        at = int(indices[position])
         first = 0 if query.context == "document" else int(np.flatnonzero(np.append(0, ids[:at]) == 0)[-1])
         return sentences, at, first
 
@@ -156,71 +162,73 @@ class Predictor:
     # The search
 
     @cached_property
-    def _by_token(self) -> TokenScorer:
+    def _token_scorer(self) -> TokenScorer:
         from nextword.models.scorers.tokens import TokenScorer
 
         return TokenScorer(self.reader)
 
     @cached_property
-    def _by_word(self) -> TokenScorer | CharacterScorer:
+    def _word_scorer(self) -> TokenScorer | CharacterScorer:
         from nextword.models.scorers.characters import CharacterScorer
 
-        return CharacterScorer(self.reader) if self.tokenizer.mode == "char" else self._by_token
+        return CharacterScorer(self.reader) if self.tokenizer.mode == "char" else self._token_scorer
 
     def starts(self, context: str, typed: str, reply_to: str = "") -> list[Start]:
-        """For the word that is being typed. A textbook model has no use for what the draft answers."""
-        return self._by_word.starts(context, typed)
+        """The search's starts for the word that is being typed. A textbook model ignores `reply_to`."""
+        return self._word_scorer.starts(context, typed)
 
     def starts_to_generate(self, text: str, last: Path | None) -> tuple[list[Start], str]:
-        """For the token after `text`, with what it must start with. `last` wrote the end of `text`."""
+        """The starts for the token after `text`, and the prefix that it must have. `last` wrote the end of `text`."""
         from nextword.models.scorers.contract import Start
         from nextword.models.scorers.segmentations import Segmentation
 
-        return [Start(self._by_token, last.state if last else Segmentation(self.reader.history(text, A_NAME)))], ""
+        state = last.state if last else Segmentation(self.reader.history(text, A_NAME))
+        return [Start(self._token_scorer, state)], ""
 
     def ends_sentence(self, text: str, following: str) -> bool:
         """Whether generation stops before a word that was drawn."""
         return not following
 
     def offers(self, word: str, *in_view: str) -> bool:
-        """`in_view` are the draft and what it answers."""
+        """Whether `word` may be suggested. `in_view` are the draft and the message that it answers."""
         return True
 
     def answers_in_time(self) -> bool:
-        """If not, the stand-in takes this key."""
+        """Whether this model can answer the current keystroke promptly. If not, the stand-in answers."""
         return True
 
     def learning(self, writings: Sequence[Writing]) -> Predictor:
-        """That of the model with these texts too."""
+        """A predictor for this model, once it has also learned `writings`."""
         raise Problem("not_available", "Only a model on words or pretrained can learn a text. Train this one again.")
 
     def shown(self, word: Word, written: str) -> tuple[str, float]:
-        """A suggestion's word and number."""
+        """The spelling and the number that the list shows for a word."""
         path = word.path
-        return path.word or written, path.value if path.start.value is None else path.start.value
+        value = path.value if path.start.value is None else path.start.value
+        return path.word or written, value
 
     def arranged(self, words: list[Word], typed: str, k: int) -> list[Word]:
-        """In the order of the list."""
+        """The words that the search found, in the order in which the list shows them."""
         return words
 
     @property
     def stand_in(self) -> Predictor:
-        """The best that needs nothing outside the process, and so is quick."""
+        """The fallback: the best predictor that needs nothing outside this process, and so is quick."""
         return self
 
     @property
     def language(self) -> str | None:
-        """That of its word list, if it stands on one."""
+        """The language of the word list that the model stands on, if any."""
         return None
 
     def own_words(self) -> Sequence[str]:
-        """Those that come from a person's text, and not from a word list."""
+        """The words that come from a person's text, and not from a word list."""
         return self.vocabulary.words
 
     def own_texts(self) -> list[str]:
-        """As they were written, if the model keeps them."""
+        """The person's texts as they were written, if the model keeps them."""
         return []
 
     def recent(self, text: str) -> str:
-        """As much of a draft as is read for each key."""
+        """The end of a draft: as much as is read for each key."""
         return self.reader.tail(text)

@@ -16,8 +16,8 @@ from nextword.models.progress import Monitor
 from nextword.models.reader import Sentences
 from nextword.models.scorers.contract import Start
 from nextword.models.transformer.window import TO_SCORE, TO_TYPE, window
-from nextword.models.written.contract import Place
-from nextword.models.written.places import Places
+from nextword.models.written.contract import Target
+from nextword.models.written.targets import Targets
 from nextword.results import Explanation, Prediction, Predictions
 from nextword.scoring.general import GeneralPredictor
 from nextword.scoring.options import ExplainQuery, PredictQuery
@@ -29,11 +29,12 @@ from nextword.text.scripts import is_unspaced, is_word
 from nextword.text.spans import token_spans
 from nextword.text.tokenizer import EOS, TokenizedText
 
-MOST_PREDICTIONS = 200  # there is no end to the tokens that it can write, and each takes a pass
+MOST_PREDICTIONS = 200  # a transformer can write any number of tokens, and each takes a pass
 _SPARE = 4  # candidates, since their order can change when they are scored exactly
-_EFFORT = 10  # against a keystroke's
-_AT_A_TIME = 32  # places
-_MOST_RIVALS = 4  # other keys in hand: with more, one would queue for the transformer
+_EFFORT = 10  # the beam's, where a keystroke's is 1
+_AT_A_TIME = 32  # targets
+_JOINING = 20  # characters of a context that are tokenized again, to see whether a token joins them
+_MOST_RIVALS = 4  # other keystrokes in progress: with more, this one would queue for the transformer
 _MOST_UNREAD = 120  # subwords of the examples that a hurried key waits for
 
 
@@ -60,18 +61,18 @@ class PretrainedPredictor(GeneralPredictor):
 
     # Finished text
 
-    def _places(self, sentences: Sentences) -> Places:
+    def _targets(self, sentences: Sentences) -> Targets:
         text = self.tokenizer.clean(sentences.prose)
         if self.tokenizer.drop_punctuation:
             text = "\n".join(" ".join(line.split()) for line in sentences.lines.split("\n"))
-        return Places(text, token_spans(self.tokenizer, text, sentences.tokens), sentences.stream, self.vocabulary.eos)
+        return Targets(text, token_spans(self.tokenizer, text, sentences.tokens), sentences.stream, self.vocabulary.eos)
 
-    def _batches(self, sentences: Sentences, document: bool) -> Iterator[list[Place]]:
-        places = self._places(sentences)
+    def _batches(self, sentences: Sentences, document: bool) -> Iterator[list[Target]]:
+        targets = self._targets(sentences)
         in_sentence = places_in_sentence(sentences.stream, self.vocabulary.eos).tolist()
-        for start in range(0, len(places), _AT_A_TIME):
-            some = range(start, min(start + _AT_A_TIME, len(places)))
-            yield [places.at(at, 0 if document else at - in_sentence[at]) for at in some]
+        for start in range(0, len(targets), _AT_A_TIME):
+            some = range(start, min(start + _AT_A_TIME, len(targets)))
+            yield [targets.at(at, 0 if document else at - in_sentence[at]) for at in some]
 
     def scores(self, sentences: Sentences, document: bool) -> TokenScores:
         batches = (self.assembly.whole.score(batch).logs for batch in self._batches(sentences, document))
@@ -92,27 +93,27 @@ class PretrainedPredictor(GeneralPredictor):
             if monitor:
                 monitor.report(message("Ranking each token"), len(ranks) / len(sentences.stream))
             probabilities = np.exp2(self.assembly.whole.score(batch).logs).tolist()
-            begun = [_cursor(place, _known_gap(place)) for place in batch]
+            begun = [_cursor(target, _known_gap(target)) for target in batch]
             self.assembly.whole.prepare([context for context, _ in begun])
-            for place, probability, (context, typed) in zip(batch, probabilities, begun, strict=True):
-                token = place.written.strip()
-                rivals = [word for word in self._quickly(context, typed) if word.text.strip() != token]
-                ranks.append(sum(word.probability > probability for word in rivals))
+            for target, probability, (context, typed) in zip(batch, probabilities, begun, strict=True):
+                token = target.written.strip()
+                competitors = [word for word in self._one_step_words(context, typed) if word.text.strip() != token]
+                ranks.append(sum(word.probability > probability for word in competitors))
                 keys += keys_for(token)
-                saved += max(keys_for(token) - self._letters_needed(place) - 1, 0)
+                saved += max(keys_for(token) - self._letters_needed(target) - 1, 0)
         return Ranking(*accuracies(ranks), saved / max(keys, 1))
 
     def _scored_starts(self, context: str, typed: str) -> list[Start]:
-        """Of the parts that scores have: typing has more."""
+        """The starts of the parts that give scores, without those that only typing has."""
         return self.assembly.whole.forecast(context, typed).starts
 
-    def _quickly(self, context: str, typed: str) -> list[Word]:
+    def _one_step_words(self, context: str, typed: str) -> list[Word]:
         return search(self._scored_starts(context, typed), as_typed(typed), Beam(SUGGESTIONS, effort=0)).words
 
-    def _letters_needed(self, place: Place) -> int:
+    def _letters_needed(self, target: Target) -> int:
         """How much of a word must be typed before it is among the suggestions."""
-        gap, token = split_gap(place.written)
-        context, spaces = _cursor(place, gap)
+        gap, token = split_gap(target.written)
+        context, spaces = _cursor(target, gap)
         if not is_word(token):
             return len(token)
         starts = self._scored_starts(context, spaces)
@@ -124,27 +125,29 @@ class PretrainedPredictor(GeneralPredictor):
 
     # The next token
 
-    def _after(self, text: str) -> tuple[Place, str]:
-        """The place of a `</s>` after `text`, and the spaces that end `text`."""
+    def _end_of(self, text: str) -> tuple[Target, str]:
+        """A `</s>` after `text` as a target, and the spaces that end `text`."""
         text = self.tokenizer.clean(text[-2 * TO_SCORE :]).lstrip()
-        context, history, eos = text.rstrip(), self.reader.history(text).tokens, self.vocabulary.eos
-        return Place(context, "", history, eos, history[-1:] == (eos,)), text[len(context) :]
+        context = text.rstrip()
+        history = self.reader.history(text).tokens
+        eos = self.vocabulary.eos
+        return Target(context, "", history, eos, opens_sentence=history[-1:] == (eos,)), text[len(context) :]
 
-    def _with(self, place: Place, written: str) -> Place:
+    def _with_written(self, target: Target, written: str) -> Target:
         [token] = self.vocabulary.lookup([written.strip() or EOS])
-        return place._replace(written=written if written.strip() else "", token=token)
+        return target._replace(written=written if written.strip() else "", token=token)
 
-    def _ranked_places(self, place: Place, gap: str, k: int) -> list[tuple[Place, float]]:
+    def _ranked_targets(self, target: Target, gap: str, k: int) -> list[tuple[Target, float]]:
         """The search finds the candidates, and each is then scored as `score` would."""
-        context, typed = _cursor(place, gap)
+        context, typed = _cursor(target, gap)
         words = search(self._scored_starts(context, typed), as_typed(typed), Beam(k + _SPARE, _EFFORT)).words
         texts = [self._first_token(gap + word.text[len(typed) :]) for word in words if not word.path.start.pending]
-        fitting = [text for text in dict.fromkeys(texts) if text and self._can_follow(place, gap, text)]
-        candidates = [self._with(place, text) for text in fitting[: k + _SPARE]]
-        if place.context and not place.opens_sentence:
-            candidates.append(self._with(place, ""))
+        fitting = [text for text in dict.fromkeys(texts) if text and self._can_follow(target, gap, text)]
+        candidates = [self._with_written(target, text) for text in fitting[: k + _SPARE]]
+        if target.context and not target.opens_sentence:
+            candidates.append(self._with_written(target, ""))
         probabilities = np.exp2(self.assembly.whole.score(candidates).logs).tolist() if candidates else []
-        best: dict[str, tuple[Place, float]] = {}  # of a token's spacings
+        best: dict[str, tuple[Target, float]] = {}  # of a token's spacings
         for candidate, probability in sorted(zip(candidates, probabilities, strict=True), key=lambda pair: -pair[1]):
             best.setdefault(candidate.written.strip(), (candidate, probability))
         return list(best.values())[:k]
@@ -153,66 +156,74 @@ class PretrainedPredictor(GeneralPredictor):
         gap, rest = split_gap(text)
         return "".join(gap + token for token in self.tokenizer.split_line(rest)[:1])
 
-    def _can_follow(self, place: Place, gap: str, written: str) -> bool:
-        """Not if it would start a new sentence, whose `</s>` is still to come."""
-        if not self.offers(written, place.context) or not (gap or self._stands_apart(self._with(place, written))):
+    def _can_follow(self, target: Target, gap: str, written: str) -> bool:
+        """Whether `written` can be the next token. One that starts a sentence cannot, until a `</s>` has come."""
+        if not self.offers(written, target.context) or not (
+            gap or self._stands_apart(self._with_written(target, written))
+        ):
             return False
-        return bool(gap) or self.reader.history(place.context, written).tokens[-1:] != (self.vocabulary.eos,)
+        return bool(gap) or self.reader.history(target.context, written).tokens[-1:] != (self.vocabulary.eos,)
 
     @staticmethod
-    def _prediction(place: Place, probability: float) -> Prediction:
-        token = place.written.strip() or EOS
+    def _prediction(target: Target, probability: float) -> Prediction:
+        token = target.written.strip() or EOS
         return Prediction(token, token, probability=probability)
 
     def predict(self, query: PredictQuery) -> Predictions:
-        ranked = self._ranked_places(*self._after(query.text), min(query.k or MOST_PREDICTIONS, MOST_PREDICTIONS))
+        end, gap = self._end_of(query.text)
+        k = min(query.k or MOST_PREDICTIONS, MOST_PREDICTIONS)
+        ranked = self._ranked_targets(end, gap, k)
         predictions = [self._prediction(*each) for each in ranked]
         if 0 < len(ranked) <= MOST_WITH_PARTS:
-            parts = self.assembly.whole.parts([place for place, _ in ranked], "")
+            parts = self.assembly.whole.parts([target for target, _ in ranked], "")
             for prediction, own in zip(predictions, parts, strict=True):
                 prediction.parts = own
         return Predictions(predictions, max(1 - sum(probability for _, probability in ranked), 0.0))
 
     def explain(self, query: ExplainQuery) -> Explanation:
-        whole, token = self.assembly.whole, self._asked_token(query)
+        whole = self.assembly.whole
+        token = self._asked_token(query)
         if query.position is None:
-            place, gap = self._after(query.text)
-            ranked = self._ranked_places(place, gap, query.k)
+            target, gap = self._end_of(query.text)
+            ranked = self._ranked_targets(target, gap, query.k)
             if token:
-                spacings = [gap] if gap or not place.context else ["", " "]
-                choices = [self._with(place, "" if token == EOS else each + token) for each in spacings]
-                choices = [each for each in choices if self._stands_apart(each)] or choices
-                place = choices[int(whole.score(choices).logs.argmax())]
+                target = self._with_likeliest_spacing(target, gap, token)
             elif ranked:
-                place = ranked[0][0]
+                target = ranked[0][0]
         else:
             sentences, at, first = self._located(query, query.position)
-            place = self._places(sentences).at(at, first)
-            ranked = self._ranked_places(place, _known_gap(place), query.k)
-        probability = float(np.exp2(whole.score([place]).logs[0]))
-        ahead = sum(value > probability for other, value in ranked if other.written != place.written)
-        working = whole.explain(place)
-        [working.parts] = whole.parts([place], "")
+            target = self._targets(sentences).at(at, first)
+            ranked = self._ranked_targets(target, _known_gap(target), query.k)
+        probability = float(np.exp2(whole.score([target]).logs[0]))
+        ahead = sum(value > probability for other, value in ranked if other.written != target.written)
+        working = whole.explain(target)
+        [working.parts] = whole.parts([target], "")
         return Explanation(
-            token=place.written.strip() or EOS,
-            known=place.token != self.vocabulary.unk,
+            token=target.written.strip() or EOS,
+            known=target.token != self.vocabulary.unk,
             rank=ahead + 1 if ahead < query.k else None,
             expected=[self._prediction(*each) for each in ranked],
             probability=probability,
             **msgspec.structs.asdict(working),
         )
 
-    def _stands_apart(self, place: Place) -> bool:
-        """Whether it is a token of its own there, and does not run into the one before."""
-        last = self.tokenizer.split_line(place.context[-20:] + place.written)[-1:]
-        return last == [place.written.strip()] or is_unspaced(place.written[:1])
+    def _with_likeliest_spacing(self, target: Target, gap: str, token: str) -> Target:
+        spacings = [gap] if gap or not target.context else ["", " "]
+        choices = [self._with_written(target, "" if token == EOS else each + token) for each in spacings]
+        choices = [each for each in choices if self._stands_apart(each)] or choices
+        return choices[int(self.assembly.whole.score(choices).logs.argmax())]
+
+    def _stands_apart(self, target: Target) -> bool:
+        """Whether the target is a token of its own, and does not run into the one before it."""
+        last = self.tokenizer.split_line(target.context[-_JOINING:] + target.written)[-1:]
+        return last == [target.written.strip()] or is_unspaced(target.written[:1])
 
 
-def _known_gap(place: Place) -> str:
+def _known_gap(target: Target) -> str:
     """The spaces before a token, if they are those that ended a sentence."""
-    return split_gap(place.written)[0] if place.opens_sentence else ""
+    return split_gap(target.written)[0] if target.opens_sentence else ""
 
 
-def _cursor(place: Place, gap: str) -> tuple[str, str]:
+def _cursor(target: Target, gap: str) -> tuple[str, str]:
     """The context, whose last word is finished, and the spaces that are typed."""
-    return split_typed(place.context + gap) if gap else (place.context, "")
+    return split_typed(target.context + gap) if gap else (target.context, "")

@@ -31,26 +31,29 @@ def ranking_figures(
 
     `written` gives each token as typed, for the length of unknown words.
     """
-    vocabulary, tokens = model.vocabulary, passage.stream.tolist()
+    vocabulary = model.vocabulary
+    tokens = passage.stream.tolist()
     written = written or [vocabulary.words[token] for token in tokens]
     by_character = vocabulary.tokenizer.mode == "char"
-    ranks, keys, saved, never_offered = [math.inf] * len(tokens), 0, 0, np.flatnonzero(~vocabulary.offered)
+    never_offered = np.flatnonzero(~vocabulary.offered)
+    ranks = [math.inf] * len(tokens)
+    keys = saved = 0
     for done, (at, scores) in enumerate(model.distributions(passage)):
         if monitor and done % _REPORTED_EVERY == 0:
             monitor.report(message("Ranking each token"), done / len(tokens))
         token, text = tokens[at], written[at]
         possible = token != vocabulary.unk and scores[token] > 0
         if possible:
-            rivals = ahead_of(scores, token)
-            rivals[vocabulary.unk] = False
-            ranks[at] = int(np.count_nonzero(rivals))
+            ahead = ahead_of(scores, token)
+            ahead[vocabulary.unk] = False
+            ranks[at] = int(np.count_nonzero(ahead))
         if token == vocabulary.eos:
             continue
         plain = len(text) if by_character else keys_for(text)
         keys += plain
         if possible and vocabulary.offered[token] and not by_character:
-            rivals[never_offered] = False
-            typed = 0 if ranks[at] < SUGGESTIONS else _letters_needed(vocabulary, rivals, vocabulary.words[token])
+            ahead[never_offered] = False
+            typed = 0 if ranks[at] < SUGGESTIONS else _letters_needed(vocabulary, ahead, vocabulary.words[token])
             saved += max(plain - typed - 1, 0)
     if by_character:
         saved = _saved_by_character(vocabulary, tokens, ranks)
@@ -60,7 +63,7 @@ def ranking_figures(
 
 
 def keys_for(token: str) -> int:
-    """To type it unaided, with the space after a word."""
+    """The keys that it takes to type `token` unaided, with the space after a word."""
     return len(token) + (is_word(token) and not is_unspaced(token[-1]))
 
 
@@ -71,11 +74,11 @@ def accuracies(ranks: list[float]) -> tuple[float, float, float]:
     return top1, top3, top5
 
 
-def _letters_needed(vocabulary: Vocabulary, rivals: np.ndarray, word: str) -> int:
-    """How much of a word must be typed before it is among the suggestions. `rivals` marks the words ahead of it."""
+def _letters_needed(vocabulary: Vocabulary, ahead: np.ndarray, word: str) -> int:
+    """How much of a word must be typed before it is among the suggestions. `ahead` marks the words ahead of it."""
     for typed in range(len(word)):
-        start, end = vocabulary.starting_with(word[:typed]) if typed else (0, len(rivals))
-        if np.count_nonzero(rivals[start:end]) < SUGGESTIONS:
+        start, end = vocabulary.starting_with(word[:typed]) if typed else (0, len(ahead))
+        if np.count_nonzero(ahead[start:end]) < SUGGESTIONS:
             return typed
     return len(word)
 
@@ -83,11 +86,13 @@ def _letters_needed(vocabulary: Vocabulary, rivals: np.ndarray, word: str) -> in
 def _saved_by_character(vocabulary: Vocabulary, tokens: list[int], ranks: list[float]) -> int:
     """A character model suggests its likeliest next letters, each continued greedily to the end of a word."""
     saved, run, best = 0, 0, 0  # going backwards: `run` keys that greedy continuation gets right
-    for token, place in zip(reversed(tokens), reversed(ranks), strict=True):
+    for token, rank in zip(reversed(tokens), reversed(ranks), strict=True):
         word = vocabulary.words[token]
         if vocabulary.offered[token] and not is_unspaced(word[0]):
-            best = max(best, run if place < SUGGESTIONS else 0)
-            run = run + 1 if run and place == 0 else 0
+            best = max(best, run if rank < SUGGESTIONS else 0)
+            run = run + 1 if run and rank == 0 else 0
         else:
-            saved, best, run = saved + best, 0, int(place == 0)
+            saved += best
+            best = 0
+            run = int(rank == 0)
     return saved + best

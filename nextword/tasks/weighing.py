@@ -9,7 +9,7 @@ from nextword.decoding.lattice import Edge, EdgeScorer
 from nextword.models.base import Passage
 from nextword.models.reader import History
 from nextword.models.spelling import spelling_bits
-from nextword.models.written.contract import Place
+from nextword.models.written.contract import Target
 from nextword.scoring.predictor import Predictor
 from nextword.scoring.pretrained import PretrainedPredictor
 from nextword.system.attached import Attached
@@ -103,13 +103,13 @@ def _by_transformer(
     best = np.argsort(-promise, axis=None, kind="stable")[: max(_SCORED, len(histories) if len(edges) == 1 else 0)]
     pairs = {divmod(at, len(edges)) for at in best.tolist() if promise.flat[at] >= _HOPELESS * promise.max()} | {(0, 0)}
     rows, columns = zip(*sorted(pairs), strict=True)
-    places = [_place(predictor, histories[row], edges[column]) for row, column in zip(rows, columns, strict=True)]
+    targets = [_target(predictor, histories[row], edges[column]) for row, column in zip(rows, columns, strict=True)]
     table = np.zeros(estimates.shape)
-    table[rows, columns] = np.exp2(predictor.assembly.whole.score(places).logs)
+    table[rows, columns] = np.exp2(predictor.assembly.whole.score(targets).logs)
     return table
 
 
-def _place(predictor: Predictor, history: History, edge: Edge) -> Place:
+def _target(predictor: Predictor, history: History, edge: Edge) -> Target:
     vocabulary = predictor.vocabulary
     token = edge.tokens[0] if len(edge.tokens) == 1 else vocabulary.unk
-    return Place(history.text, edge.text, history.tokens, token, history.tokens[-1:] == (vocabulary.eos,))
+    return Target(history.text, edge.text, history.tokens, token, history.tokens[-1:] == (vocabulary.eos,))

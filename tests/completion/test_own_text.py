@@ -256,7 +256,7 @@ def test_the_search_finds_characters_that_take_several_subwords_and_subwords_tha
         for row, (_start, *read) in zip(rows, sequences, strict=True):
             if tuple(read) == sentence[: len(read)] and read != list(sentence):
                 row *= 0.1
-                row[subwords.places[sentence[len(read)]]] += 0.9
+                row[subwords.ranks[sentence[len(read)]]] += 0.9
         return list(rows)
 
     monkeypatch.setattr(subwords, "after", after)

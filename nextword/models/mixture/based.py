@@ -30,7 +30,7 @@ def _in_words(gap: float | None) -> str:
 
 class Fit(NamedTuple):
     share: float  # the base's mean weight
-    tokens: int  # on which that was found; 0 if it was given, or is the default
+    tokens: int  # how many the weight was fitted on; 0 if it was given, or is the default
     arpa_gap: float | None = None  # by which share its ARPA form's perplexity is higher, on held-out text
 
 
@@ -48,7 +48,7 @@ class MixtureOnBase(Mixture):
 
     @property
     def has_own(self) -> bool:
-        """A bare base has not."""
+        """Whether there is a model of the person's text. A bare base has none."""
         return self.members[0].name == OWN
 
     def explain(self, state: State, word: int) -> Working:
@@ -57,12 +57,13 @@ class MixtureOnBase(Mixture):
         own.phrases = next((each.ngram for each in others if each.ngram), None)
         steps = [*(own.steps or ()), *(step for each in others for step in each.steps or ())]
         own.steps = [step for at, step in enumerate(steps) if step not in steps[:at]] or None
-        own.parts, own.own_parts = self.contributions(state, [word])[0], own.parts
+        own.own_parts = own.parts
+        own.parts = self.contributions(state, [word])[0]
         own.base = base if base != Working() else None
         return own
 
     def _tables(self) -> list[NgramModel]:
-        """Its parts, if they are all back-off tables."""
+        """The parts, if they are all back-off tables, and otherwise an empty list."""
         tables = [model for model, _ in self.parts if isinstance(model, NgramModel)]
         return tables if len(tables) == len(self.parts) else []
 
@@ -80,7 +81,8 @@ class MixtureOnBase(Mixture):
             ones = np.ones((len(features[0]), 1))
             return self._weights(np.column_stack([ones, *features]), ones * self.prior)
 
-        if not (tables := self._tables()):
+        tables = self._tables()
+        if not tables:
             raise no_arpa()
         return NgramModel(merged(tables, self.vocabulary, weigh))
 
@@ -90,11 +92,13 @@ class MixtureOnBase(Mixture):
     def describe(self, facts: Facts) -> None:
         beneath = facts_of(self.part(BASE)).base or BaseFacts("model")
         kind = "model" if self.underlying() else beneath.kind
-        facts.kind, own_size = "ngram", 0  # a word list alone is one
+        facts.kind = "ngram"  # a word list alone is a unigram model
+        own_size = 0
         if self.has_own:
             own = self.part(OWN)
             own.describe(facts)
-            facts.kind, own_size = own.kind, own.vocabulary.size
+            facts.kind = own.kind
+            own_size = own.vocabulary.size
         facts.base = BaseFacts(
             kind,
             beneath.language,
@@ -115,8 +119,8 @@ class MixtureOnBase(Mixture):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "MixtureOnBase":
-        told = msgspec.convert(stored.description, _Description)
-        return cls(Mixture.restore(vocabulary, Stored(told.parts, stored.arrays)), told.fit)
+        description = msgspec.convert(stored.description, _Description)
+        return cls(Mixture.restore(vocabulary, Stored(description.parts, stored.arrays)), description.fit)
 
     def check(self) -> None:
         names = [member.name for member in self.members]

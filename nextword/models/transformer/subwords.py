@@ -43,7 +43,7 @@ class Subwords:
         self.weights = weights
         spelled = finding.holding(weights).subwords()
         self.ids = np.array(sorted(range(len(spelled)), key=spelled.__getitem__))  # by place in the order
-        self.places = np.argsort(self.ids)
+        self.ranks = np.argsort(self.ids)
         self.texts = [spelled[subword] for subword in self.ids.tolist()]
         decoded = [text.decode(errors="replace") for text in self.texts]
         goes_on = np.array([starts_word(text) or bool(_CLITIC.match(text)) for text in decoded])
@@ -61,8 +61,8 @@ class Subwords:
 
     def beginnings_of(self, text: bytes) -> list[int]:
         """The subwords that `text` starts with, apart from itself."""
-        places = ((bisect_left(self.texts, text[:length]), text[:length]) for length in range(1, len(text)))
-        return [place for place, beginning in places if self.texts[place : place + 1] == [beginning]]
+        ranks = ((bisect_left(self.texts, text[:length]), text[:length]) for length in range(1, len(text)))
+        return [rank for rank, beginning in ranks if self.texts[rank : rank + 1] == [beginning]]
 
     @property
     def transformer(self) -> Transformer:

@@ -21,18 +21,20 @@ from nextword.system import scope
 from nextword.system.scope import ScopedCache
 from nextword.text.messages import Writing
 
-_TRANSFORMER_PRIOR = 0.75  # its weight before any fitting
-_LEARNED_WORDS, _HALFWAY = 0.05, 200  # the weight that they grow to, and the tokens at which they have half of it
-_REMEMBERED = 32  # messages that are being answered
+_TRANSFORMER_PRIOR = 0.75  # the transformer's weight before any fitting
+_LEARNED_WORDS = 0.05  # the weight that the words of learned texts grow to
+_HALFWAY = 200  # learned tokens, at which they have half of that weight
+_CACHED_MESSAGES = 32  # messages that are being answered
 _MOST_EXAMPLES = 600  # of the latest that were learned: more than a prompt holds
 
 
 class TrainedParts:
-    """Those that learning does not change, so that they are built once."""
+    """The parts that learning a text does not change, so that they are built only once."""
 
     def __init__(self, model: Written, reader: Reader, outer: Vocabulary | None = None) -> None:
         """`reader` is the model's. `outer` is the vocabulary of a model that stands on it."""
-        self.model, self.reader = model, reader
+        self.model = model
+        self.reader = reader
         self.outer = outer or model.vocabulary
         self.owner = scope.current.get()  # whoever opens a model owns its prompt
 
@@ -55,13 +57,20 @@ class TrainedParts:
 
 
 class Assembly:
+    """Builds a stored model's mixtures on first use: `whole` for scoring, and `for_typing` for a keystroke."""
+
     def __init__(self, model: Written, trained: TrainedParts) -> None:
-        self.model, self.additions, self.trained = model, model.additions, trained
-        self._for_typing: ScopedCache[TextModel] = ScopedCache(_REMEMBERED)
+        self.model = model
+        self.additions = model.additions
+        self.trained = trained
+        self._for_typing: ScopedCache[TextModel] = ScopedCache(_CACHED_MESSAGES)
 
     @cached_property
     def examples(self) -> list[Writing]:
-        """With weights that were given, each part is as it would be alone, and so the text is not among them."""
+        """The transformer's prompt: the passages that training chose, and then the latest that were learned.
+
+        If the user gave the mixture's weights, each part is as it would be alone, so no trained passage is included.
+        """
         additions = self.additions
         text, learned = additions.text, additions.learned
         chosen = range(len(text.starts))[-1:] if additions.examples is None else additions.examples
@@ -74,7 +83,7 @@ class Assembly:
 
     @cached_property
     def answered_words(self) -> set[str]:
-        """Those of the messages that the examples answer."""
+        """The words of the messages that the examples answer."""
         return self._words_of("\n".join(each.reply_to for each in self.examples))
 
     def _words_of(self, text: str) -> set[str]:
@@ -88,6 +97,7 @@ class Assembly:
 
     @cached_property
     def whole(self) -> TextMixture:
+        """The mixture that gives scores: the word model, the copy model and any transformer."""
         return self._answering("")
 
     def _answering(self, reply_to: str) -> TextMixture:
@@ -111,6 +121,7 @@ class Assembly:
         return transformer
 
     def for_typing(self, reply_to: str) -> TextModel:
+        """`whole`, with parts for the message that is being answered and for the texts that were learned."""
         return self._for_typing.get(reply_to) or self._for_typing.put(reply_to, self._assembled(reply_to))
 
     def _assembled(self, reply_to: str) -> TextModel:

@@ -10,8 +10,8 @@ from nextword.models.scorers.contract import Start
 from nextword.results import Part, Working
 
 
-class Place(NamedTuple):
-    """One token of a finished text."""
+class Target(NamedTuple):
+    """A token of a finished text that is to be scored, with its context."""
 
     context: str  # up to the end of the token before it
     written: str  # with the spaces before it; empty for `</s>`
@@ -21,24 +21,26 @@ class Place(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """Of the next word."""
+    """What a model says of the next word before any search: the search's starts, and what its mixture's gate needs."""
 
     starts: list[Start]
-    features: np.ndarray  # what a gate is told, from the context alone
-    trust: float = 1.0  # multiplies the part's weight; 0 if it has nothing to say
-    least: float = 0.0  # its weight, whatever a gate says
+    features: np.ndarray  # the gate's input, which depends on the context alone
+    prior_scale: float = 1.0  # multiplies the part's prior weight; 0 if it has nothing to say
+    min_weight: float = 0.0  # the least weight that the part asks for, whatever the gate says
 
 
 class Scores(NamedTuple):
-    """Of some places."""
+    """A model's scores of some targets, with a row of gate inputs for each, as in `Forecast`."""
 
     logs: np.ndarray  # log₂ of each token's probability
-    features: np.ndarray  # [places, features]
-    trust: np.ndarray
-    least: np.ndarray
+    features: np.ndarray  # [targets, features]
+    prior_scale: np.ndarray
+    min_weight: np.ndarray
 
 
 class TextModel(ABC):
+    """A model of text as it is written, with its capitals and spaces. It forecasts to type, and scores to evaluate."""
+
     feature_count = 0
 
     @abstractmethod
@@ -46,14 +48,14 @@ class TextModel(ABC):
         """`context` and `typed` are as `split_typed` gives them."""
 
     @abstractmethod
-    def score(self, places: Sequence[Place]) -> Scores: ...
+    def score(self, targets: Sequence[Target]) -> Scores: ...
 
     @abstractmethod
-    def explain(self, place: Place) -> Working: ...
+    def explain(self, target: Target) -> Working: ...
 
-    def parts(self, places: Sequence[Place], name: str) -> list[list[Part]]:
-        """What it gave each of some tokens that have one context: as one part of that `name`, or as several."""
-        return [[Part(name, 1.0, probability)] for probability in np.exp2(self.score(places).logs).tolist()]
+    def parts(self, targets: Sequence[Target], name: str) -> list[list[Part]]:
+        """For each of some targets with one context, this model's contribution: one part called `name`, or several."""
+        return [[Part(name, 1.0, probability)] for probability in np.exp2(self.score(targets).logs).tolist()]
 
     def prepare(self, contexts: Sequence[str]) -> None:  # noqa: B027
-        """These will be forecast next. A model that is quicker with a batch can start on them all."""
+        """A hint that these contexts will be forecast next, for a model that is quicker with a batch."""

@@ -1,4 +1,4 @@
-"""What the transformer reads of a person's text before every draft, and how that is chosen."""
+"""The transformer's prompt: examples of a person's text that it reads before every draft, and how they are chosen."""
 
 import heapq
 import re
@@ -16,17 +16,16 @@ _COVERED = 0.3  # a phrase is worth this much of what it was, each time that an 
 
 
 def heading(reply_to: str) -> str:
-    """As in Markdown. Of the forms that were tried, the transformer predicts best after this one."""
+    """The message that a text answers, as a Markdown heading: of the forms tried, the transformer's best."""
     return f"## {' '.join(reply_to.split())}\n\n" if reply_to.strip() else ""
 
 
 def encoded(subwords: Subwords, examples: Sequence[Writing]) -> list[tuple[Ids, Ids]]:
-    """Each one's heading and its text. A gap becomes a line break, and a blank line ends the text."""
+    """The subwords of each example's heading and text. A gap becomes a line break, and a blank line ends the text."""
     texts = [_GAPS.sub("\n", each.text).strip() for each in examples]
-    headings = subwords.encode(
-        [heading(each.reply_to) if text else "" for each, text in zip(examples, texts, strict=True)]
-    )
-    return list(zip(headings, subwords.encode([text + "\n\n" if text else "" for text in texts]), strict=True))
+    headings = [heading(each.reply_to) if text else "" for each, text in zip(examples, texts, strict=True)]
+    bodies = [text + "\n\n" if text else "" for text in texts]
+    return list(zip(subwords.encode(headings), subwords.encode(bodies), strict=True))
 
 
 def in_a_row(examples: Iterable[tuple[Ids, Ids]]) -> Ids:
@@ -34,7 +33,7 @@ def in_a_row(examples: Iterable[tuple[Ids, Ids]]) -> Ids:
 
 
 def typical(examples: Sequence[tuple[Ids, Ids]], room: int) -> list[int]:
-    """The places of those that fit in `room` subwords, and together have most of the phrases that recur."""
+    """The indices of the examples that fit in `room` subwords, and together cover most of the recurring phrases."""
     phrases = [_phrases(text) for _, text in examples]
     lengths = [len(head) + len(text) for head, text in examples]
     uses = Counter(phrase for own in phrases for phrase in own)
@@ -43,14 +42,15 @@ def typical(examples: Sequence[tuple[Ids, Ids]], room: int) -> list[int]:
     def rank(at: int) -> tuple[float, int]:
         return -sum(map(worth.__getitem__, phrases[at])) / lengths[at], -at  # of equals, the newest
 
-    # An example only ever loses worth, so it need be looked at again only when it comes first.
+    # Lazy greedy selection: an example only ever loses worth, so it need be looked at again only when it comes first.
     queue = sorted(rank(at) for at, length in enumerate(lengths) if length)
     chosen = []
     while queue:
         at = -heapq.heappop(queue)[1]
         if lengths[at] > room:
             continue
-        if queue and (current := rank(at)) > queue[0]:
+        current = rank(at)
+        if queue and current > queue[0]:
             heapq.heappush(queue, current)
             continue
         chosen.append(at)

@@ -28,17 +28,19 @@ _MAX_CONTEXT = 1_500  # tokens: more than it reads to score one
 
 @dataclass(frozen=True)
 class Additions:
+    """What a `Written` model stores beside its word model."""
+
     text: OwnText
     copy_gate: Gate | None = None  # between the word model and the copy model
     weights: Weights | None = None  # of the transformer, if there is one
     transformer_gate: Gate | None = None  # between those two and the transformer
     transformer_fit: Fit | None = None
-    is_closed: bool = False  # it offers no word outside its vocabulary
+    is_closed: bool = False  # whether the model offers no word outside its vocabulary
     examples: list[int] | None = None  # the passages that the transformer reads; by default the last
     datastore: Datastore | None = None
     reply_gate: Gate | None = None  # between all of that and what a message that is answered adds
     plain_reply_gate: Gate | None = None  # the same, without the transformer
-    learned: OwnText = field(default_factory=OwnText.empty)  # since it was trained
+    learned: OwnText = field(default_factory=OwnText.empty)  # the texts that were learned since training
 
 
 _GATES = ("copy_gate", "transformer_gate", "reply_gate", "plain_reply_gate")
@@ -53,7 +55,7 @@ class _Description(msgspec.Struct):
 
 
 class Written(MixtureOnBase):
-    """As a `Model` it is the word model alone. `assembly` makes the model of text from it."""
+    """As a `Model`, this is the word model alone. `assembly.py` builds the model of text from it."""
 
     kind = "written"
 
@@ -89,7 +91,9 @@ class Written(MixtureOnBase):
         if facts.base and self.additions.weights:
             facts.base.weights = self.additions.weights
             facts.base.kind = "model" if self.underlying() else "pretrained"
-            facts.base.share, facts.base.fitted_on = (self.additions.transformer_fit or self.fit)[:2]
+            fit = self.additions.transformer_fit or self.fit
+            facts.base.share = fit.share
+            facts.base.fitted_on = fit.tokens
 
     def keeping(self, kept: np.ndarray) -> "Written":
         counted = super().keeping(kept)
@@ -107,21 +111,24 @@ class Written(MixtureOnBase):
         for name in _GATES:
             gate = getattr(additions, name)
             arrays |= under(f"{name}.", gate._asdict() if gate else {})
-        told = additions.weights, additions.transformer_fit, additions.is_closed, additions.examples
-        return Stored(_Description(counted, *told), arrays)
+        description = _Description(
+            counted, additions.weights, additions.transformer_fit, additions.is_closed, additions.examples
+        )
+        return Stored(description, arrays)
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Written":
-        told = msgspec.convert(stored.description, _Description)
-        counted = MixtureOnBase.restore(vocabulary, Stored(told.counted, stored.arrays))
+        description = msgspec.convert(stored.description, _Description)
+        counted = MixtureOnBase.restore(vocabulary, Stored(description.counted, stored.arrays))
         text, learned, datastore = (within(name, stored.arrays) for name in ("text.", "learned.", "datastore."))
-        gates: dict[str, Any] = {name: Gate(**own) for name in _GATES if (own := within(f"{name}.", stored.arrays))}
+        gate_arrays = {name: within(f"{name}.", stored.arrays) for name in _GATES}
+        gates: dict[str, Any] = {name: Gate(**arrays) for name, arrays in gate_arrays.items() if arrays}
         additions = Additions(
             OwnText(text) if text else OwnText.empty(),
-            weights=told.weights,
-            transformer_fit=told.transformer_fit,
-            is_closed=told.is_closed,
-            examples=told.examples if text else [],
+            weights=description.weights,
+            transformer_fit=description.transformer_fit,
+            is_closed=description.is_closed,
+            examples=description.examples if text else [],
             datastore=Datastore(datastore) if datastore else None,
             learned=OwnText(learned) if learned else OwnText.empty(),
             **gates,
@@ -138,7 +145,9 @@ class Written(MixtureOnBase):
             additions.datastore.check()
         examples = additions.examples or []
         require(examples == sorted(set(examples)) and all(0 <= at < len(additions.text.starts) for at in examples))
-        plain, whole = 1 + Copy.feature_count, 1 + Copy.feature_count + Pretrained.feature_count
+        plain = 1 + Copy.feature_count  # the bias, and the copy model's features
+        whole = plain + Pretrained.feature_count
+        # (features, parts) of each gate
         shapes = (plain, 2), (whole, 2), (whole + replies.FEATURE_COUNT, 4), (plain + replies.FEATURE_COUNT, 4)
         for name, shape in zip(_GATES, shapes, strict=True):
             if gate := getattr(additions, name):

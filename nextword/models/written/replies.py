@@ -1,4 +1,4 @@
-"""What a message that is being answered adds to a model: its own words, and the person's replies to like messages."""
+"""What the message that is being answered adds to a model: its words, and the person's replies to similar ones."""
 
 from functools import cached_property
 
@@ -16,7 +16,7 @@ _GRAM = 6  # bytes: about a word of English, or two Chinese characters
 _INDEXED = 400_000  # bytes of the latest messages that were answered, so that a model's first key is quick
 _SIMILAR = 40  # messages
 _EMPHASIS = 2  # a reply weighs by its message's similarity, to this power
-_MENTIONS = 0.03  # their weight before any fitting
+_MENTIONS = 0.03  # the prior weight of the message's words
 
 
 class Replies:
@@ -24,10 +24,14 @@ class Replies:
         self.copy, self.words = copy, words
 
     def members(self, reply_to: str, hidden: np.ndarray | None = None) -> list[Member]:
-        """`hidden` marks pieces of the person's text that must not be copied."""
-        echo = Copy(OwnText.as_written([Writing(reply_to)], self.words.vocabulary.tokenizer), insists=False)
+        """The three parts for a reply: copying from similar replies, copying from the message, and its words.
+
+        `hidden` marks pieces of the person's text that must not be copied.
+        """
+        echo = Copy(OwnText.as_written([Writing(reply_to)], self.words.vocabulary.tokenizer), claims_min_weight=False)
+        passages, weights = self._most_similar(reply_to)
         return [
-            Member("similar", self.copy.among(*self._most_similar(reply_to), hidden), 1.0),
+            Member("similar", self.copy.among(passages, weights, hidden), 1.0),
             Member("echo", echo, 1.0),
             Member("mentions", Mentions(reply_to, self.words), _MENTIONS),
         ]
@@ -45,7 +49,7 @@ class Replies:
 
     @cached_property
     def _index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Each gram with each passage that has it, in order; their squared weights; and each passage's norm."""
+        """An inverted index: sorted (n-gram, passage) pairs as two arrays, their squared IDF, and passage norms."""
         replies = self.copy.text.replies
         data = "\0".join(replies).casefold().encode()[-_INDEXED:]
         is_end = np.frombuffer(data, np.uint8) == 0
@@ -56,11 +60,12 @@ class Replies:
         grams, passages = pairs >> 32, pairs & 0xFFFFFFFF
         counts = np.unique(grams, return_counts=True)[1]
         weights = np.log((len(np.unique(passages)) + 1) / counts).repeat(counts) ** 2
-        return grams, passages, weights, np.sqrt(np.bincount(passages, weights, len(replies))) + 1e-9
+        norms = np.sqrt(np.bincount(passages, weights, len(replies))) + 1e-9
+        return grams, passages, weights, norms
 
 
 def _grams(data: bytes) -> np.ndarray:
-    """A 31-bit hash of the bytes from each place on."""
+    """A 31-bit hash of each n-gram of `_GRAM` bytes."""
     codes = np.frombuffer(data, np.uint8).astype(np.int64)
     hashes = np.zeros(max(len(codes) - _GRAM + 1, 0), np.int64)
     for offset in range(_GRAM):

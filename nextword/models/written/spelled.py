@@ -12,7 +12,7 @@ from nextword.models.scorers.characters import CharacterScorer
 from nextword.models.scorers.segmentations import Segmentation
 from nextword.models.scorers.tokens import TokenScorer
 from nextword.models.spelling import spelling_bits, spelling_working
-from nextword.models.written.contract import Forecast, Place, Scores, TextModel
+from nextword.models.written.contract import Forecast, Scores, Target, TextModel
 from nextword.models.written.copy import Copy
 from nextword.results import Part, Working
 from nextword.text.pieces import split_gap
@@ -26,7 +26,7 @@ _NO_NAME = 1e-4  # the chance that a word which is no name follows a title, agai
 
 
 class GeneralScorer(TokenScorer):
-    """For a vocabulary that is a whole language's, in which a capital tells much."""
+    """A token scorer for a whole language's vocabulary, in which a typed capital says much about the word."""
 
     oov_prefix_probabilities = (1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-5)
 
@@ -36,6 +36,7 @@ class GeneralScorer(TokenScorer):
 
     @cached_property
     def _capitals(self) -> np.ndarray:
+        """For each word, the probability that it has a capital inside a sentence."""
         frequencies = np.zeros(len(self.vocabulary), np.float32)
         frequencies[self.vocabulary.ids_of(self.words.vocabulary)] = self.words.frequencies
         is_name = np.array([form[0].isupper() for form in self.vocabulary.forms])
@@ -52,7 +53,8 @@ class GeneralScorer(TokenScorer):
     def _weigh_spelling(
         self, segmentation: Segmentation, word_start: str, words: range, probabilities: np.ndarray
     ) -> None:
-        tokens, part = segmentation.history.tokens, slice(words.start, words.stop)
+        tokens = segmentation.history.tokens
+        part = slice(words.start, words.stop)
         if self.tokenizer.folds_case and word_start[1:] != word_start[1:].lower():  # as “YouT” and “US”
             probabilities *= [
                 1 if form[1:].startswith(word_start[1:]) else _COMMON for form in self.vocabulary.forms[part]
@@ -71,8 +73,10 @@ class Spelled(TextModel):
     """A token that is written in another way, or is not in the vocabulary, also pays for being spelled out."""
 
     def __init__(self, reader: Reader, outer: Vocabulary, words: Words, copy: Copy | None = None) -> None:
-        """Places have the ids of `outer`. Where `copy` has a word in such a context, its spelling is offered."""
-        self.reader, self.vocabulary, self.copy = reader, reader.vocabulary, copy
+        """Targets have the ids of `outer`. Where `copy` has a word in a similar context, its spelling is offered."""
+        self.reader = reader
+        self.vocabulary = reader.vocabulary
+        self.copy = copy
         self._ids = None if outer is reader.vocabulary else reader.vocabulary.ids_of(outer)
         by_character = reader.tokenizer.mode == "char"
         self.scorer = CharacterScorer(reader) if by_character else GeneralScorer(reader, words)
@@ -88,50 +92,52 @@ class Spelled(TextModel):
             ]
         return Forecast(starts, np.empty(0))
 
-    def _own(self, place: Place) -> Place:
+    def _in_own_ids(self, target: Target) -> Target:
         if self._ids is None:
-            return place
-        return place._replace(history=tuple(self._ids[list(place.history)].tolist()), token=int(self._ids[place.token]))
+            return target
+        history = tuple(self._ids[list(target.history)].tolist())
+        return target._replace(history=history, token=int(self._ids[target.token]))
 
-    def spelling_bits(self, place: Place) -> int:
-        """0 for a token in its usual spelling."""
-        vocabulary, (gap, written) = self.vocabulary, split_gap(place.written)
+    def spelling_bits(self, target: Target) -> int:
+        """The cost in bits of spelling the target out, which is 0 if it has its usual spelling and spacing."""
+        vocabulary = self.vocabulary
+        gap, written = split_gap(target.written)
         if not written:
             return 0
-        if place.token != vocabulary.unk:
-            usual = vocabulary.shown(place.token, place.history)
-            is_spaced = place.opens_sentence or gap == separator(self.reader.tokenizer, place.context, usual)
+        if target.token != vocabulary.unk:
+            usual = vocabulary.shown(target.token, target.history)
+            is_spaced = target.opens_sentence or gap == separator(self.reader.tokenizer, target.context, usual)
             if is_spaced and written.replace("’", "'") == usual.replace("’", "'"):
                 return 0
         return spelling_bits(written)
 
-    def score(self, places: Sequence[Place]) -> Scores:
-        places = list(map(self._own, places))
-        probabilities = [self.reader.distribution(place.history)[place.token] for place in places]
-        return self.spelled(places, np.array(probabilities, np.float64))
+    def score(self, targets: Sequence[Target]) -> Scores:
+        targets = list(map(self._in_own_ids, targets))
+        probabilities = [self.reader.distribution(target.history)[target.token] for target in targets]
+        return self.spelled(targets, np.array(probabilities, np.float64))
 
-    def spelled(self, places: Sequence[Place], probabilities: np.ndarray) -> Scores:
-        """From the probabilities of the tokens as the model counts them."""
+    def spelled(self, targets: Sequence[Target], probabilities: np.ndarray) -> Scores:
+        """The targets' scores: the word model's `probabilities` of their tokens, less any cost of spelling."""
         with np.errstate(divide="ignore"):
-            logs = np.log2(probabilities) - list(map(self.spelling_bits, places))
-        return Scores(logs, np.empty((len(places), 0)), np.ones(len(places)), np.zeros(len(places)))
+            logs = np.log2(probabilities) - list(map(self.spelling_bits, targets))
+        return Scores(logs, np.empty((len(targets), 0)), np.ones(len(targets)), np.zeros(len(targets)))
 
-    def parts(self, places: Sequence[Place], name: str) -> list[list[Part]]:
+    def parts(self, targets: Sequence[Target], name: str) -> list[list[Part]]:
         if self._ids is not None:
-            return super().parts(places, name)
-        state = self.reader.state(places[0].history)
-        rows = self.reader.model.contributions(state, [place.token for place in places])
+            return super().parts(targets, name)
+        state = self.reader.state(targets[0].history)
+        rows = self.reader.model.contributions(state, [target.token for target in targets])
         if rows is None:
-            return super().parts(places, name)
-        factors = [2.0 ** -self.spelling_bits(place) for place in places]
+            return super().parts(targets, name)
+        factors = [2.0 ** -self.spelling_bits(target) for target in targets]
         return [
             [Part(each.part, each.weight, each.probability * factor) for each in row]
             for row, factor in zip(rows, factors, strict=True)
         ]
 
-    def explain(self, place: Place) -> Working:
-        place = self._own(place)
-        working = self.reader.model.explain(self.reader.state(place.history), place.token)
-        if self.spelling_bits(place):
-            working.steps = [*(working.steps or ()), spelling_working(place.written.strip())]
+    def explain(self, target: Target) -> Working:
+        target = self._in_own_ids(target)
+        working = self.reader.model.explain(self.reader.state(target.history), target.token)
+        if self.spelling_bits(target):
+            working.steps = [*(working.steps or ()), spelling_working(target.written.strip())]
         return working

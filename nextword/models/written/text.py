@@ -32,27 +32,35 @@ class Passages(NamedTuple):
 
     @classmethod
     def of(cls, writings: Sequence[Writing], tokenizer: Tokenizer) -> "Passages":
-        """With a line break at each end, so that its first and last lines are like the others."""
-        texts, starts, replies, length = [], [], [], 1
+        """The text gets a line break at each end, so that its first and last lines are like the others."""
+        texts, starts, replies = [], [], []
+        length = 1  # the line break at the start
         for text, reply_to in writings:
             text = tokenizer.clean(text[-LONGEST:])
-            cuts = [length + at for at in _cuts(text)] if text.strip() else []
-            starts += cuts
-            replies += [reply_to[:_KEPT_OF_REPLY], *[""] * len(cuts)][: len(cuts)]
+            own_starts = [length + at for at in _passage_starts(text)] if text.strip() else []
+            starts += own_starts
+            if own_starts:  # only a message's first passage answers anything
+                replies += [reply_to[:_KEPT_OF_REPLY]] + [""] * (len(own_starts) - 1)
             texts.append(text)
             length += len(text) + 1
         return cls("\n" + "\n".join(texts).rstrip() + "\n" if starts else "", starts, replies)
 
 
-def _cuts(text: str) -> Iterator[int]:
+def _passage_starts(text: str) -> Iterator[int]:
     start = 0
     yield start
     while len(text) - start > _PASSAGE:
-        ends = (
-            [found.end() for found in each.finditer(text, start + _PASSAGE // 3, start + _PASSAGE)] for each in _BREAKS
-        )
-        start = next(filter(None, ends), [start + _PASSAGE])[-1]
+        start = _last_break(text, start + _PASSAGE // 3, start + _PASSAGE)
         yield start
+
+
+def _last_break(text: str, earliest: int, latest: int) -> int:
+    """The end of the last break of the best kind in that range, or `latest` if there is none."""
+    for pattern in _BREAKS:
+        ends = [found.end() for found in pattern.finditer(text, earliest, latest)]
+        if ends:
+            return ends[-1]
+    return latest
 
 
 class OwnText:
@@ -73,7 +81,7 @@ class OwnText:
 
     @classmethod
     def as_written(cls, writings: Sequence[Writing], tokenizer: Tokenizer) -> "OwnText":
-        """With no gap."""
+        """The writings whole, with no token replaced by a gap."""
         passages = Passages.of(writings, tokenizer)
         spans = token_spans(tokenizer, passages.text, tokenizer.tokenize(passages.text))
         return cls.aligned(passages, spans, np.zeros(len(spans), bool))
@@ -84,6 +92,7 @@ class OwnText:
 
     @classmethod
     def aligned(cls, passages: Passages, spans: np.ndarray, is_unknown: np.ndarray) -> "OwnText":
+        """From a text and its tokens' `spans`. The tokens that `is_unknown` marks become gaps."""
         text = with_gaps(passages.text, spans[is_unknown])
         pieces = pieces_of(text)
         ends = np.cumsum(np.fromiter(map(len, pieces), np.int64, len(pieces)))
@@ -122,15 +131,15 @@ class OwnText:
         return np.append(self._ends.searchsorted(self.starts, "right"), len(self))
 
     def passage(self, at: int) -> Writing:
-        """Of a text that was stored without passages, and so is one, only the end."""
+        """Passage `at`. A text that was stored without passages is one long passage, of which this gives the end."""
         own = self.pieces_in(at)[-_PASSAGE:]
-        return Writing(
-            "".join(map(self.types.__getitem__, self.pieces[own.start : own.stop].tolist())), self.replies[at]
-        )
+        pieces = self.pieces[own.start : own.stop].tolist()
+        return Writing("".join(map(self.types.__getitem__, pieces)), self.replies[at])
 
     def writings(self) -> list[Writing]:
-        """A passage that ends inside a line is one with the next."""
-        text, starts = str(self), self.starts.tolist()
+        """The text as messages again. A passage that ends inside a line is joined to the next."""
+        text = str(self)
+        starts = self.starts.tolist()
         firsts = [at for at, start in enumerate(starts) if not at or text[start - 1] == "\n"]
         bounds = pairwise([*(starts[at] for at in firsts), len(text)])
         texts = (text[start:end].removesuffix("\n") for start, end in bounds)
@@ -169,7 +178,7 @@ class OwnText:
 
 
 def with_gaps(text: str, spans: np.ndarray) -> str:
-    """With a gap for each character of `spans`, so that the others keep their places."""
+    """`text` with a gap for each character of `spans`, so that the other characters keep their offsets."""
     parts, done = [], 0
     for start, end in spans.tolist():
         parts += [text[done:start], GAP * (end - start)]

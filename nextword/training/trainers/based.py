@@ -34,7 +34,8 @@ _ALONE = 4  # one token in so many is scored a second time, with each sentence a
 _TEST = 20_000  # tokens
 PRIOR_STRENGTH = 3.0  # little text must not move a gate far
 # Kneser-Ney's discounts, estimated on little text, can all but erase a phrase that it has twice. This keeps those.
-_PHRASES, _SMALL = TrainingOptions(order=5, smoothing="witten-bell"), 100_000  # tokens
+_PHRASES = TrainingOptions(order=5, smoothing="witten-bell")
+_SMALL = 100_000  # tokens: a larger text has no such part
 _DRAFT = {"cache-1": 0.05, "cache-2": 0.04, "cache-3": 0.03}
 _PRIORS = {
     "words": {OWN: 0.33, BASE: 0.15, "endings": 0.2, "phrases": 0.2, **_DRAFT},
@@ -53,12 +54,14 @@ class ScoredPassage(NamedTuple):
 class BasedTrainer(Trainer):
     def __init__(self, corpus: Corpus, parts: Split, options: TrainingOptions, monitor: Monitor, base: Base) -> None:
         """Words that the training part lacks are not yet `<unk>` in `parts`: the base may know them."""
-        self.base, self.kind = base, kinds.trainer_class(options.kind)
+        self.base = base
+        self.kind = kinds.trainer_class(options.kind)
         self.vocabulary = joined([base.model.vocabulary, corpus.vocabulary])
         if base.name == "model":  # the person's spelling stands
             self.vocabulary = corpus.vocabulary.joined(base.model.vocabulary)
         self.ids = self.vocabulary.ids_of(corpus.vocabulary)
-        eos, folds = corpus.vocabulary.eos, blocks(parts.train, corpus.vocabulary.eos, _FOLDS)
+        eos = corpus.vocabulary.eos
+        folds = blocks(parts.train, eos, _FOLDS)
         if options.is_timed and options.base_weight is None and len(parts.valid) < _FEWEST_FOR_GATE and len(folds) > 1:
             fold = folds[len(folds) // 2]
             parts = replace(parts, train=np.delete(parts.train, fold), valid=np.append(parts.valid, parts.train[fold]))
@@ -74,14 +77,18 @@ class BasedTrainer(Trainer):
             return {member.name: member.prior for member in self.base.like.members}
         if (share := self.options.base_weight) is not None:
             return {OWN: 1 - share, BASE: share}
-        by_character = self.vocabulary.tokenizer.mode == "char"
-        priors = _PRIORS["model" if self.base.name == "model" else "characters" if by_character else "words"]
+        if self.base.name == "model":
+            priors = _PRIORS["model"]
+        elif self.vocabulary.tokenizer.mode == "char":
+            priors = _PRIORS["characters"]
+        else:
+            priors = _PRIORS["words"]
         if len(self.corpus.stream) > _SMALL:
             return {name: prior for name, prior in priors.items() if name != "phrases"}
         return priors
 
     def _part(self, name: str, base: Model, stream: np.ndarray) -> Model:
-        """Any but the person's own. `stream` is the text that it may learn from."""
+        """Build the part called `name`, which is any but the person's own. It may learn from `stream`."""
         if name == BASE:
             return base
         if name == "phrases":
@@ -104,16 +111,16 @@ class BasedTrainer(Trainer):
             Member(name, own if name == OWN else self._part(name, base, stream), prior) for name, prior in priors
         ]
         mixture = Mixture(members, gate, vocabulary)
-        if gate and len(gate.direct) != 1 + len(
-            mixture.feature_names
-        ):  # another model's, whose network is not the same
+        # A gate that was taken from another model may be for another network, with other features.
+        if gate and len(gate.direct) != 1 + len(mixture.feature_names):
             mixture.gate = None
         return MixtureOnBase(mixture, fit)
 
     def _score_held_out(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[ScoredPassage]:
         priors = [(name, prior) for name, prior in self._priors().items() if name != OWN]
         members = [Member(name, self._part(name, self.base.model, trained_on), prior) for name, prior in priors]
-        others, alone = Mixture(members, None, self.vocabulary), len(held_out) // _ALONE + 1
+        others = Mixture(members, None, self.vocabulary)
+        alone = len(held_out) // _ALONE + 1
         passages = Passage(held_out, True), Passage(head(held_out, self.corpus.vocabulary.eos, alone))
         return [
             ScoredPassage(each, others.part_outputs(each._replace(stream=self.ids[each.stream]))) for each in passages
@@ -121,27 +128,33 @@ class BasedTrainer(Trainer):
 
     def _gate_batch(self, own: Model, trained_on: np.ndarray, scored: ScoredPassage) -> GateBatch:
         """To `own`, a word that it was not trained on is as foreign as any other of the base's."""
-        vocabulary, stream = self.corpus.vocabulary, scored.passage.stream
+        stream = scored.passage.stream
         seen = _seen(self.corpus, trained_on)[stream]
-        output = own.target_outputs(scored.passage._replace(stream=np.where(seen, stream, np.int32(vocabulary.unk))))
+        with_unknowns = np.where(seen, stream, np.int32(self.corpus.vocabulary.unk))
+        output = own.target_outputs(scored.passage._replace(stream=with_unknowns))
         output = output._replace(probabilities=output.probabilities * seen)
         return Mixture.gate_batch_of([output, *scored.outputs], list(self._priors().values()))
 
     def _on_validation_text(self) -> Iterator[GateBatch]:
-        """For a network, which is trained once. The base speaks first, so that the network can fill the budget."""
+        """The gate's data for a network, which is trained once. The base scores first, so that the network can use the
+        rest of the time budget.
+        """
         valid = sample(self.parts.valid, self.corpus.vocabulary.eos, FOR_GATE)
         for scored in self._score_held_out(valid, self.parts.train) if len(valid) else []:
             yield self._gate_batch(self.own.on_training_part(), self.parts.train, scored)
 
     def _by_cross_validation(self) -> Iterator[GateBatch]:
-        """For a kind that trains in a moment. The test part stays out, whether or not it is measured."""
-        eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
-        stream = sample(
-            np.append(parts.train, parts.valid) if len(self.corpus.stream) < FOR_GATE else parts.train, eos, _COUNTED
-        )
+        """The gate's data for a kind that trains in a moment. The test part stays out, even if it is not measured."""
+        eos = self.corpus.vocabulary.eos
+        parts = split(self.corpus, forget=False)
+        available = np.append(parts.train, parts.valid) if len(self.corpus.stream) < FOR_GATE else parts.train
+        stream = sample(available, eos, _COUNTED)
         used = int(np.clip(_COUNTED // len(stream), 1, _FOLDS))
         folds = blocks(stream, eos, max(_FOLDS, len(stream) * used // FOR_GATE))
-        folds = folds[len(folds) // used // 2 :: max(len(folds) // used, 1)][:used] if len(folds) > 1 else []
+        if len(folds) <= 1:
+            return
+        stride = len(folds) // used
+        folds = folds[stride // 2 :: max(stride, 1)][:used]  # spread evenly over the text
         for done, fold in enumerate(folds):
             self.monitor.report(message("Fitting the weights of your text and the base"), done / len(folds))
             rest = replace(self.corpus, stream=np.delete(stream, fold))
@@ -172,9 +185,10 @@ class BasedTrainer(Trainer):
 
     @cached_property
     def _known_without_test(self) -> np.ndarray:
-        """Of the base's words."""
+        """A mask of the base's words that it would have even without the corpus's held-out text."""
         known = self.base.independent.copy()
-        known[self.base.model.vocabulary.ids_of(self.corpus.vocabulary)[_seen(self.corpus, self.parts.train)]] = True
+        base_ids = self.base.model.vocabulary.ids_of(self.corpus.vocabulary)
+        known[base_ids[_seen(self.corpus, self.parts.train)]] = True
         return known
 
     def on_training_part(self) -> MixtureOnBase:
@@ -188,7 +202,8 @@ class BasedTrainer(Trainer):
 
     def final(self) -> MixtureOnBase:
         _ = self._fitted
-        own, self.run = self.own.final(), self.own.run
+        own = self.own.final()
+        self.run = self.own.run
         model = self._mixture(own, self.base.model, self.corpus.stream, self.vocabulary)
         if model.merges:
             model.fit = model.fit._replace(arpa_gap=self._arpa_gap())
@@ -196,7 +211,8 @@ class BasedTrainer(Trainer):
 
     def _arpa_gap(self) -> float | None:
         """One table is exact only for the n-grams that it lists, so this needs a model that has not seen the text."""
-        eos, parts = self.corpus.vocabulary.eos, split(self.corpus, forget=False)
+        eos = self.corpus.vocabulary.eos
+        parts = split(self.corpus, forget=False)
         if not len(parts.test):
             return None
         rest = replace(self.corpus, stream=sample(parts.train, eos, _COUNTED))

@@ -42,7 +42,7 @@ class Base(NamedTuple):
 
     @property
     def writings(self) -> list[Writing]:
-        """Those of another model, to copy from as well."""
+        """The texts of the base, if it is another model of text: the copy model copies from them too."""
         if not isinstance(self.model, Written):
             return []
         return self.model.additions.text.writings() + self.model.additions.learned.writings()
@@ -76,7 +76,8 @@ def base_for(corpus: Corpus, asked: str | Model, monitor: Monitor, language: str
 
 def _transformer_knows(lexicon: Lexicon) -> bool:
     """A tokenizer has whole subwords for the common words of the languages that its model was trained on."""
-    vocabulary, name = lexicon.vocabulary, source.name_for(lexicon.language)
+    vocabulary = lexicon.vocabulary
+    name = source.name_for(lexicon.language)
     if vocabulary.tokenizer.mode == "char" or not name or not finding.is_at_hand(name):
         return False
     frequencies = lexicon.frequencies * vocabulary.offered

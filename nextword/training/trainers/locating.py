@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from nextword.corpus.vocabulary import Vocabulary
-from nextword.models.written.contract import Place
-from nextword.models.written.places import Places
+from nextword.models.written.contract import Target
+from nextword.models.written.targets import Targets
 from nextword.models.written.text import Passages
 from nextword.text.spacing import join
 from nextword.text.spans import token_spans
@@ -17,11 +17,13 @@ from nextword.text.spans import token_spans
 
 class Locator:
     def __init__(self, passages: Passages, vocabulary: Vocabulary) -> None:
-        self.vocabulary, tokenizer = vocabulary, vocabulary.tokenizer
-        self.passages, text = passages, passages.text
+        self.vocabulary = vocabulary
+        self.passages = passages
+        tokenizer = vocabulary.tokenizer
+        text = passages.text
         tokens = tokenizer.tokenize(text)
         stream = vocabulary.encode(tokens)
-        self.places = Places(text, token_spans(tokenizer, text, tokens), stream, vocabulary.eos)
+        self.targets = Targets(text, token_spans(tokenizer, text, tokens), stream, vocabulary.eos)
         self.is_unknown = stream == vocabulary.unk
         self._starts: dict[bytes, list[int]] = defaultdict(list)  # a sentence's ids → wherever it stands
         for start, end in self._sentences(stream):
@@ -42,8 +44,8 @@ class Locator:
             yield start, end, starts
 
     def spans_of(self, stream: np.ndarray, *, everywhere: bool = False) -> np.ndarray:
-        """Of its sentences in the text, in the text's order."""
-        spans = self.places.spans
+        """The spans of the sentences of `stream`, in the text's order. `everywhere` includes each one's repeats."""
+        spans = self.targets.spans
         found = {
             (int(spans[at, 0]), int(spans[at + end - start - 1, 1]))
             for start, end, starts in self._located(stream)
@@ -52,25 +54,25 @@ class Locator:
         return np.array(sorted(found), np.int64).reshape(-1, 2)
 
     def passages_of(self, spans: np.ndarray) -> list[int]:
-        """Those that any of `spans` starts or ends in."""
+        """The passages in which any of `spans` starts or ends."""
         return np.unique(np.searchsorted(self.passages.starts, spans - [0, 1], "right") - 1).tolist()
 
-    def places_of(self, stream: np.ndarray, document: bool, most: int) -> dict[int, dict[int, Place]]:
-        """By passage, and then by their places in `stream`. In a `document` a context starts with its passage."""
-        places: dict[int, dict[int, Place]] = defaultdict(dict)
-        token_starts = self.places.spans[:, 0]
+    def targets_of(self, stream: np.ndarray, document: bool, most: int) -> dict[int, dict[int, Target]]:
+        """At most `most` targets, by passage and index in `stream`. A `document`'s context starts at its passage."""
+        targets: dict[int, dict[int, Target]] = defaultdict(dict)
+        token_starts = self.targets.spans[:, 0]
         for start, end, starts in self._located(stream):
             for at in starts[:1] if most else ():
                 passage = bisect_right(self.passages.starts, token_starts[at]) - 1
                 first = bisect_left(token_starts, self.passages.starts[passage], hi=at) if document else at
                 count = min(end - start, most)
-                places[passage] |= {start + offset: self.places.at(at + offset, first) for offset in range(count)}
+                targets[passage] |= {start + offset: self.targets.at(at + offset, first) for offset in range(count)}
                 most -= count
-        return places
+        return targets
 
     def sentences_of(self, stream: np.ndarray) -> Iterator[str]:
-        """As they were written or, where the text is not at hand, as their words usually are."""
-        text, spans, vocabulary = self.places.text, self.places.spans, self.vocabulary
+        """The sentences of `stream` as they were written or, if the text lacks one, in its words' usual spelling."""
+        text, spans, vocabulary = self.targets.text, self.targets.spans, self.vocabulary
         for start, end, starts in self._located(stream):
             if starts:
                 yield text[spans[starts[0], 0] : spans[starts[0] + end - start - 1, 1]]

@@ -36,19 +36,22 @@ def prepared(text: OwnText, subwords: Subwords, most_stored: int, monitor: Monit
 
     lengths = accumulate(len(head) + len(body) for head, body in reversed(pairs))
     count = sum(1 for _ in takewhile(lambda length: length <= most_stored, lengths))
-    stored = {at: pair for at, pair in list(zip(passages, pairs, strict=True))[len(pairs) - count :] if pair[1]}
+    latest = list(zip(passages, pairs, strict=True))[len(pairs) - count :]
+    stored = {at: (head, body) for at, (head, body) in latest if body}
     is_enough = sum(len(body) for _, body in stored.values()) >= _FEWEST_STORED
     datastore = _datastore(stored, subwords, subwords.start + primer, monitor) if is_enough else None
     return Preparation([passages[at] for at in chosen], datastore)
 
 
 def _datastore(passages: dict[int, tuple[Ids, Ids]], subwords: Subwords, before: Ids, monitor: Monitor) -> Datastore:
-    prompt, room = Prompt.of(scope.current.get(), before[:-1]), subwords.transformer.longest_prompt()
+    prompt = Prompt.of(scope.current.get(), before[:-1])
+    room = subwords.transformer.longest_prompt()
     states, following, owners = [], list[int](), list[int]()
     for done, (at, (head, body)) in enumerate(passages.items()):
         monitor.report(message("The pretrained model is reading your text"), done / len(passages))
-        sequence = (before[-1:] + head[-room // 2 :] + body)[:room]
-        first = 1 + len(head[-room // 2 :])  # of the body
+        head = head[-room // 2 :]
+        sequence = (before[-1:] + head + body)[:room]
+        first = 1 + len(head)  # the index of the body's first subword
         states.append(subwords.transformer.states(sequence[:-1], prompt)[first - 1 :])
         following += sequence[first:]
         owners += [at] * len(sequence[first:])

@@ -18,7 +18,7 @@ from nextword.models.reader import Reader
 from nextword.models.transformer.subwords import subwords_of
 from nextword.models.written import mixture
 from nextword.models.written.assembly import Assembly, TrainedParts
-from nextword.models.written.contract import Place, Scores
+from nextword.models.written.contract import Scores, Target
 from nextword.models.written.copy import Copy
 from nextword.models.written.mixture import TextMixture
 from nextword.models.written.model import Additions, Written
@@ -35,31 +35,31 @@ from nextword.training.trainers.preparing import MOST_STORED, Preparation, prepa
 
 _FOR_COPY, _FOR_TRANSFORMER = 4_000, 2_400  # tokens
 _TRANSFORMER_TEST = 500  # tokens
-_OF_BUDGET = 0.1  # of a network's seconds: the most for the transformer's trials, and as much for its datastore
+_OF_BUDGET = 0.1  # of a network's seconds: the most for scoring with the transformer, and as much for its datastore
 _TRIED_A_SECOND, _STORED_A_SECOND = 400, 1_000  # tokens, and subwords
 _FEWEST = 250  # tokens for the transformer, however short the budget
 _FEWEST_EXAMPLES = 0.25  # of all: a passage with fewer before it would show the transformer at its worst
 
 
-class _Trial(NamedTuple):
-    """The held-out tokens of one passage of the text, with what the new parts said of them."""
+class _HeldOutScores(NamedTuple):
+    """The held-out tokens of one passage of the text, with each new part's scores of them."""
 
-    held_out: int  # which of the texts that were scored has them
-    found: list[int]  # their places in that
-    places: list[Place]
+    held_out: int  # the index of their text in `held_out_probabilities`
+    found: list[int]  # their indices in that text
+    targets: list[Target]
     copy: Scores
     transformer: Scores | None
     replying: list[Scores]  # of each part that a message which is answered adds; none if the passage answers none
 
 
 def bare(base: Base) -> Written:
-    """With no text of a person's."""
+    """A model that is only the base, with no text of a person's."""
     counted = MixtureOnBase(Mixture([Member(BASE, base.model, 1.0)]), Fit(1.0, 0))
     return Written(counted, Additions(OwnText.empty(), weights=base.weights))
 
 
 class WrittenTrainer(BasedTrainer):
-    _heard = 0  # texts
+    _texts_scored = 0
 
     @cached_property
     def _locator(self) -> Locator:
@@ -70,14 +70,14 @@ class WrittenTrainer(BasedTrainer):
 
     @cached_property
     def _text(self) -> OwnText:
-        return OwnText.aligned(self._locator.passages, self._locator.places.spans, self._locator.is_unknown)
+        return OwnText.aligned(self._locator.passages, self._locator.targets.spans, self._locator.is_unknown)
 
     @cached_property
     def _replies(self) -> Replies:
         return Replies(Copy(self._text), self.base.words)
 
     @cached_property
-    def _trials(self) -> list[_Trial]:
+    def _held_scores(self) -> list[_HeldOutScores]:
         return []
 
     def _within_budget(self, most: int, a_second: int) -> int:
@@ -93,43 +93,51 @@ class WrittenTrainer(BasedTrainer):
         return prepared(self._text, subwords_of(self.base.weights), stored, self.monitor)
 
     def _score_held_out(self, held_out: np.ndarray, trained_on: np.ndarray) -> list[ScoredPassage]:
-        """The transformer speaks now too, before a network fills the budget."""
+        """The new parts score the text now too, before a network's training uses up the time budget."""
         scored = super()._score_held_out(held_out, trained_on)
         hidden = self._text.within(self._locator.spans_of(self.ids[held_out]))
         copy = self._replies.copy.without(hidden)
         for each in scored:
-            self._try(each.passage, copy, hidden)
-            self._heard += 1
+            self._score_new_parts(each.passage, copy, hidden)
+            self._texts_scored += 1
         return scored
 
-    def _try(self, passage: Passage, copy: Copy, hidden: np.ndarray) -> None:
+    def _score_new_parts(self, passage: Passage, copy: Copy, hidden: np.ndarray) -> None:
         held_out = min(len(self.parts.valid if self.options.is_timed else self.corpus.stream), FOR_GATE)
         share = len(passage.stream) / max(held_out, 1)
-        located = self._locator.places_of(self.ids[passage.stream], passage.document, int(_FOR_COPY * share) + 1)
+        located = self._locator.targets_of(self.ids[passage.stream], passage.document, int(_FOR_COPY * share) + 1)
         room = int(self._within_budget(_FOR_TRANSFORMER, _TRIED_A_SECOND) * share) + 1
         for at, found in located.items():
             reply_to = self._text.replies[at] if passage.document else ""
             transformer = self._transformer_without(at) if room > 0 else None
-            places = list(found.values())[: room if transformer else None]
-            spoken = transformer.answering(reply_to).score(places) if transformer else None
-            room -= len(places) if transformer else 0
-            replying = self._replying(at, places, hidden) if reply_to else []
-            tried = list(found)[: len(places)]
-            self._trials.append(_Trial(self._heard, tried, places, copy.score(places), spoken, replying))
+            targets = list(found.values())[: room if transformer else None]
+            transformer_scores = None
+            if transformer:
+                transformer_scores = transformer.answering(reply_to).score(targets)
+                room -= len(targets)
+            replying = self._replying(at, targets, hidden) if reply_to else []
+            tried = list(found)[: len(targets)]
+            self._held_scores.append(
+                _HeldOutScores(self._texts_scored, tried, targets, copy.score(targets), transformer_scores, replying)
+            )
 
-    def _replying(self, passage: int, places: list[Place], hidden: np.ndarray) -> list[Scores]:
-        """The passage's other sentences are hidden too: nothing is as like its message as itself."""
+    def _replying(self, passage: int, targets: list[Target], hidden: np.ndarray) -> list[Scores]:
+        """The scores of the parts for a reply. The whole passage is hidden, or it would be its own best match."""
         unseen = hidden.copy()
         unseen[self._text.pieces_in(passage)] = True
-        return [each.model.score(places) for each in self._replies.members(self._text.replies[passage], unseen)]
+        return [each.model.score(targets) for each in self._replies.members(self._text.replies[passage], unseen)]
 
     def _transformer_without(self, passage: int) -> Pretrained | None:
-        """If the passage is an example, it has only those before it: they are read already."""
+        """A transformer that has not seen `passage`, or None if too few examples would be left.
+
+        If the passage is an example, the prompt is cut before it, since that much is in the KV cache already.
+        """
         examples, datastore = self._preparation
         known = examples[: examples.index(passage)] if passage in examples else examples
         if not self.base.weights or not known or len(known) < _FEWEST_EXAMPLES * len(examples):
             return None
-        writings, others = list(map(self._text.passage, known)), datastore and datastore.without([passage])
+        writings = list(map(self._text.passage, known))
+        others = datastore and datastore.without([passage])
         return Pretrained(self.base.weights, self.base.words, writings, scope.current.get(), others)
 
     def _additions(self, counted: MixtureOnBase, text: OwnText) -> Additions:
@@ -148,51 +156,56 @@ class WrittenTrainer(BasedTrainer):
         return unfitted if self.options.base_weight is not None else self._with_gates(counted, unfitted)
 
     def _with_gates(self, counted: MixtureOnBase, unfitted: Additions) -> Additions:
+        """Fit the gates from the inside out: each one mixes a further part with the mixture fitted before it."""
         model = Written(counted, replace(unfitted, text=self._text, transformer_fit=Fit(0.0, 0)))
         assembly = Assembly(model, TrainedParts(model, Reader(model)))
-        plain, whole, trials = assembly.trained.without_transformer, assembly.whole, self._trials
+        plain = assembly.trained.without_transformer
+        whole = assembly.whole
+        held_scores = self._held_scores
         additions = replace(unfitted, transformer_fit=Fit(float(whole.priors[-1]), 0) if self.base.weights else None)
-        if not trials or self.vocabulary.tokenizer.mode == "char":
+        if not held_scores or self.vocabulary.tokenizer.mode == "char":
             return additions
 
         ids = counted.vocabulary.ids_of(self.vocabulary)
-        own = [(self._spelled(assembly, trial, ids), trial.copy) for trial in trials]
+        own = [(self._spelled(assembly, held, ids), held.copy) for held in held_scores]
         plain.gate = self._fit(plain, own)
-        mixed = list(zip(trials, map(plain.mixed, own), strict=True))
+        mixed = list(zip(held_scores, map(plain.mixed, own), strict=True))
         additions = replace(additions, copy_gate=plain.gate, plain_reply_gate=self._reply_gate(plain, mixed))
 
-        spoken = [(trial, (scores, trial.transformer)) for trial, scores in mixed if trial.transformer]
-        if not spoken:
+        with_transformer = [(held, (scores, held.transformer)) for held, scores in mixed if held.transformer]
+        if not with_transformer:
             return additions
-        both = [scores for _, scores in spoken]
+        both = [scores for _, scores in with_transformer]
         whole.gate = self._fit(whole, both)
-        shares = whole.weights(_joined(both))[:, -1]
+        shares = whole.weights(_concatenated(both))[:, -1]
         return replace(
             additions,
             transformer_gate=whole.gate,
             transformer_fit=Fit(float(shares.mean()), len(shares)),
-            reply_gate=self._reply_gate(whole, [(trial, whole.mixed(scores)) for trial, scores in spoken]),
+            reply_gate=self._reply_gate(whole, [(held, whole.mixed(scores)) for held, scores in with_transformer]),
         )
 
-    def _spelled(self, assembly: Assembly, trial: _Trial, ids: np.ndarray) -> Scores:
-        probabilities = self.held_out_probabilities[trial.held_out][trial.found]
-        return assembly.trained.spelled.spelled(_translated(trial.places, ids), probabilities)
+    def _spelled(self, assembly: Assembly, held: _HeldOutScores, ids: np.ndarray) -> Scores:
+        probabilities = self.held_out_probabilities[held.held_out][held.found]
+        return assembly.trained.spelled.spelled(_with_ids(held.targets, ids), probabilities)
 
-    def _reply_gate(self, inner: TextMixture, mixed: list[tuple[_Trial, Scores]]) -> Gate | None:
-        scores = [(own, *trial.replying) for trial, own in mixed if trial.replying]
+    def _reply_gate(self, inner: TextMixture, mixed: list[tuple[_HeldOutScores, Scores]]) -> Gate | None:
+        scores = [(own, *held.replying) for held, own in mixed if held.replying]
         outer = TextMixture([mixture.Member(OWN, inner, 1.0), *self._replies.members("")], None)
         return self._fit(outer, scores) if scores else None
 
     def _fit(self, mixture: TextMixture, scores: Sequence[Sequence[Scores]]) -> Gate:
-        return fit_gate(mixture.gate_batch(_joined(scores)), self.options.seed, PRIOR_STRENGTH)
+        return fit_gate(mixture.gate_batch(_concatenated(scores)), self.options.seed, PRIOR_STRENGTH)
 
     def held_out(self) -> HeldOut:
-        counted, test = self.on_training_part(), self.parts.test
+        counted = self.on_training_part()
+        test = self.parts.test
         self.monitor.report(message("Measuring on held-out text"), 0.96)
         if not self.base.weights:  # the word model alone gives the figures
             additions = Additions(OwnText.empty())
         else:
-            passages, spans = self._locator.passages, self._locator.spans_of(self.ids[test], everywhere=True)
+            passages = self._locator.passages
+            spans = self._locator.spans_of(self.ids[test], everywhere=True)
             unseen = passages._replace(text=with_gaps(passages.text, spans))
             additions = self._additions(counted, OwnText.of(unseen, counted.vocabulary))
             if additions.datastore:
@@ -206,14 +219,14 @@ class WrittenTrainer(BasedTrainer):
         return Written(counted, self._additions(counted, self._text))
 
 
-def _translated(places: list[Place], ids: np.ndarray) -> list[Place]:
-    """Only the last tokens matter to a spelling."""
+def _with_ids(targets: list[Target], ids: np.ndarray) -> list[Target]:
+    """The targets in another vocabulary's `ids`. Only the last two tokens of a history matter to a spelling."""
     return [
-        place._replace(history=tuple(ids[list(place.history[-2:])].tolist()), token=int(ids[place.token]))
-        for place in places
+        target._replace(history=tuple(ids[list(target.history[-2:])].tolist()), token=int(ids[target.token]))
+        for target in targets
     ]
 
 
-def _joined(scores: Sequence[Sequence[Scores]]) -> list[Scores]:
-    """Each part's, over all the trials."""
+def _concatenated(scores: Sequence[Sequence[Scores]]) -> list[Scores]:
+    """Each part's scores, over all the passages."""
     return [Scores(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*scores, strict=True)]
