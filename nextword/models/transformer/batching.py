@@ -1,4 +1,7 @@
-"""Many callers' subwords through one network. A step waits for memory, so four cost little more than one."""
+"""Continuous batching: many callers' subwords go through the network in one step.
+
+A step is bound by memory bandwidth, so four subwords cost little more than one.
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -35,15 +38,15 @@ class Output(NamedTuple):
 
 @dataclass(eq=False)
 class _Request:
-    """Without sequences, only the prompt is read."""
+    """One caller's work. With no sequences, only the prompt is read."""
 
     sequences: Sequence[Ids]
     prompt: Prompt
     scope: str = ""
-    predicts: bool = True  # if not, it wants only states
+    predicts: bool = True  # if not, only the hidden states are wanted
     cache: KvCache = field(default_factory=KvCache)
     read: int = 0  # subwords
-    slots: list[int] = field(default_factory=list)  # for each sequence, the one whose output it wants
+    slots: list[int] = field(default_factory=list)  # for each sequence, the slot whose output is wanted
     outputs: dict[int, Output] = field(default_factory=dict)
     done: Future[list[Output]] = field(default_factory=Future)
 
@@ -59,13 +62,14 @@ class _Request:
 class Batcher:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._store, self._storing = KvStore(), Lock()
+        self._store = KvStore()
+        self._store_lock = Lock()
         self._waiting = SimpleQueue[_Request]()
-        self._ahead: set[Prompt] = set()
+        self._prefetching: set[Prompt] = set()
         Thread(target=self._run, daemon=True).start()
 
     def read(self, sequences: Sequence[Ids], prompt: Prompt, scope: str, predicts: bool = True) -> list[Output]:
-        """What follows each. Without `predicts`, no probabilities are worked out."""
+        """The network's output after each sequence. Without `predicts`, it has states but no probabilities."""
         if not self._network.uses_cache:
             sequences = [prompt.subwords + sequence for sequence in sequences]
         rows: dict[Ids, Output] = {}
@@ -80,10 +84,10 @@ class Batcher:
         """Start on `prompt`, without waiting. Returns how many of its subwords are unread."""
         if not self._network.uses_cache:
             return 0
-        with self._storing:
+        with self._store_lock:
             unread = max(len(prompt) - self._store.prompt(prompt).filled, 0)
-            if unread and prompt not in self._ahead and len(self._ahead) < _MOST_READ_AHEAD:
-                self._ahead.add(prompt)
+            if unread and prompt not in self._prefetching and len(self._prefetching) < _MOST_READ_AHEAD:
+                self._prefetching.add(prompt)
                 self._waiting.put(_Request([], prompt))
                 pace.on_reading.get()(unread)
         return unread
@@ -104,11 +108,11 @@ class Batcher:
                 self._end(request)
 
     def _has_room(self) -> bool:
-        with self._storing:
+        with self._store_lock:
             return self._network.uses_cache and self._store.has_room()
 
     def _begin(self, request: _Request) -> None:
-        with self._storing:
+        with self._store_lock:
             if not request.sequences:
                 request.cache = KvCache(self._store.prompt(request.prompt), len(request.prompt))
             elif self._network.uses_cache:
@@ -116,35 +120,36 @@ class Batcher:
         request.slots = list(map(request.cache.plan, request.sequences))
 
     def _end(self, request: _Request) -> None:
-        with self._storing:
+        with self._store_lock:
             self._store.release(request.cache)
             if not request.sequences:
-                self._ahead.discard(request.prompt)
+                self._prefetching.discard(request.prompt)
         if not request.done.done():
             request.done.set_result([request.outputs[slot] for slot in request.slots])
 
     def _step(self, running: list[_Request]) -> None:
-        """Those that are nearest their end go first, and one that ends in this step does not wait for a long one."""
-        pieces: dict[KvCache, int] = {}
+        """Run one batch. Short requests go first, and one that ends in this step does not wait for a long one."""
+        chunks: dict[KvCache, int] = {}
         wanted: dict[int, tuple[_Request, int]] = {}  # a row of the batch → whose slot it is
-        taken, is_awaited = 0, False
+        taken = 0
+        is_awaited = False  # whether a request ends in this step
         for request in sorted(running, key=lambda request: request.unread):
             cache = request.cache.prompt if request.unread_prompt else request.cache
             count = request.unread_prompt or request.cache.waiting
             room = 0 if is_awaited and count > _STEP else _STEP - taken
             if self._network.uses_cache:
                 count = min(count, max(room, _FEWEST if request is running[0] else 0))
-            if not cache or not count or cache in pieces:
+            if not cache or not count or cache in chunks:
                 continue
             for slot in request.slots if cache is request.cache else ():
                 if 0 <= slot - cache.filled < count:
                     wanted[taken + slot - cache.filled] = request, slot
-            pieces[cache] = count
+            chunks[cache] = count
             request.read += count
             taken += count
             is_awaited = is_awaited or count == request.unread
-        if pieces:
-            self._forward(Batch(list(pieces.items())), wanted)
+        if chunks:
+            self._forward(Batch(list(chunks.items())), wanted)
 
     def _forward(self, batch: Batch, wanted: dict[int, tuple[_Request, int]]) -> None:
         predicted = [row for row, (request, _) in wanted.items() if request.predicts]

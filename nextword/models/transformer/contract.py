@@ -13,7 +13,7 @@ from nextword.results import Weights
 AWAY = "base_away"  # the code of a Problem that will pass
 
 Ids = tuple[int, ...]
-"""Subwords."""
+"""A sequence of subword ids."""
 
 
 class Prompt(msgspec.Struct, frozen=True, cache_hash=True):
@@ -51,15 +51,15 @@ class Transformer(ABC):
 
     @abstractmethod
     def subwords(self) -> list[bytes]:
-        """The UTF-8 of each, which may be part of a character. A special one, such as the end of a text, has none."""
+        """Each subword's UTF-8, which may be part of a character. That of a special token is empty."""
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> list[Ids]:
-        """Each from the start token on."""
+        """The subwords of each text, beginning with the start token."""
 
     @abstractmethod
     def longest_prompt(self) -> int:
-        """In subwords. It leaves room for a draft."""
+        """The most subwords that a prompt may have, which leaves room for a draft."""
 
     @abstractmethod
     def after(self, sequences: Sequence[Ids], prompt: Prompt = NO_PROMPT) -> Outputs:

@@ -1,4 +1,4 @@
-"""Nearest neighbours (kNN-LM): what the person wrote next, where the transformer was in a like state."""
+"""Nearest neighbours (kNN-LM): what the person wrote next, where the transformer was in a similar state."""
 
 from functools import cached_property
 from itertools import count
@@ -13,7 +13,7 @@ _SHARPNESS = 20.0  # a neighbour's weight is exp(this × its cosine)
 # The neighbours' share is the logistic function of these: the intercept, and the slope for the nearest one's cosine.
 # They were fitted on mail and on a service desk's replies, and cost neither more than 0.02 bit against its own fit.
 _INTERCEPT, _SLOPE = -6.8, 7.6
-_BYTE = 127
+_INT8_MAX = 127
 _serials = count()
 
 
@@ -21,18 +21,20 @@ class Datastore:
     """For each subword of the text: the state before it as a key, the subword, and the passage that it is in."""
 
     def __init__(self, arrays: Arrays, hidden: np.ndarray | None = None) -> None:
-        self.arrays, self._hidden = arrays, hidden
-        self.serial = next(_serials)  # tells it from others in a cache, which then need not hold it
+        self.arrays = arrays
+        self._hidden = hidden
+        self.serial = next(_serials)  # its key in a cache, which then need not keep it alive
 
     @classmethod
     def of(cls, states: np.ndarray, subwords: np.ndarray, passages: np.ndarray) -> "Datastore":
+        """Keys are the states, reduced by PCA, partly whitened, and rounded to bytes."""
         mean, spread = states.mean(0), states.std(0) + 1e-6
         standard = (states - mean) / spread
         variances, directions = np.linalg.eigh(standard.T @ standard / len(states))
         variances, directions = variances[-_DIMENSIONS:].clip(min=1e-3), directions[:, -_DIMENSIONS:]
         projection = (directions / variances**_WHITENING / spread[:, None]).astype(np.float32)
         keys = (states - mean) @ projection
-        keys *= _BYTE / (abs(keys).max(1, keepdims=True) + 1e-9)
+        keys *= _INT8_MAX / (abs(keys).max(1, keepdims=True) + 1e-9)
         return cls(
             {
                 "mean": mean,
@@ -44,7 +46,7 @@ class Datastore:
         )
 
     def without(self, passages: list[int]) -> "Datastore":
-        """So that it can be tried on them."""
+        """The datastore without these passages, so that they can be held out."""
         fewer = Datastore(self.arrays, np.isin(self.arrays["passages"], passages))
         fewer._keys = self._keys
         return fewer
@@ -61,7 +63,7 @@ class Datastore:
         """The transformer's probabilities of the next subword, with its neighbours' mixed in."""
         cosines = self._keys @ _unit((state - self.arrays["mean"]) @ self.arrays["projection"])
         if self._hidden is not None:
-            cosines[self._hidden] = -2
+            cosines[self._hidden] = -2  # below any cosine
         nearest = float(cosines.max())
         share = 1 / (1 + np.exp(-_INTERCEPT - _SLOPE * nearest))
         weights = np.exp(_SHARPNESS * (cosines - nearest))
@@ -70,7 +72,7 @@ class Datastore:
         return probabilities * np.float32(1 - share) + neighbours
 
     def fits(self, subwords: int, width: int) -> bool:
-        """Whether it can be of a transformer with so many subwords, and states so wide."""
+        """Whether the datastore suits a transformer with this many subwords, and states of this width."""
         return int(self.arrays["subwords"].max()) < subwords and len(self.arrays["mean"]) == width
 
     def check(self) -> None:

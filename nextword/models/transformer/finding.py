@@ -20,7 +20,7 @@ def _remote(address: str) -> Remote:
 
 
 def address_of(name: str) -> str:
-    """Of a server's transformer."""
+    """The socket of the server's transformer called `name`."""
     return f"{os.environ[SOCKET]}{source.names().index(name) or ''}"
 
 
@@ -36,7 +36,7 @@ def is_served() -> bool:
 
 
 def named(name: str) -> Transformer:
-    """A server's, if this process belongs to one. Otherwise it is loaded here, on first use."""
+    """The server's transformer, if this process belongs to a server. Otherwise it is loaded here, on first use."""
     if is_served():
         return _remote(address_of(name))
     with _loading:
@@ -51,33 +51,34 @@ def _status(name: str, settled: bool) -> Status:
 
 
 def status() -> Status | None:
-    """Of the first of a server's transformers that is not ready, or else of the first; None if it has none."""
-    told = [_status(name, False) for name in source.names()] if is_served() else []
-    return min(told, key=lambda each: each.state == "ready", default=None)
+    """The status of the server's first transformer that is not ready, or else of its first. None if it has none."""
+    statuses = [_status(name, False) for name in source.names()] if is_served() else []
+    return min(statuses, key=lambda each: each.state == "ready", default=None)
 
 
 def _candidates(wanted: Weights) -> list[str]:
-    """The one of its name; or else all, since a folder may have been renamed."""
+    """The configured names that match that of `wanted`; or else all, since a folder may have been renamed."""
     names = source.names()
     return [name for name in names if name == wanted.name or name.rstrip("/").endswith("/" + wanted.name)] or names
 
 
 def is_ready(wanted: Weights) -> bool:
-    """False while a server's is starting, or gone."""
+    """False while the server's transformer is starting, or gone."""
     return not is_served() or all(_remote(address_of(name)).is_ready() for name in _candidates(wanted))
 
 
 def is_at_hand(name: str) -> bool:
-    """Whether it can be used without a download."""
+    """Whether the transformer can be used without a download."""
     return _status(name, True).state == "ready" if is_served() else bool(source.at_hand(name))
 
 
 def holding(wanted: Weights) -> Transformer:
-    """The one that has the weights that a model was made with."""
+    """The transformer that has the weights with which a model was made."""
     try:
         for name in _candidates(wanted) or [source.required()]:
             transformer = named(name)
-            if (found := transformer.weights()).digest == wanted.digest:
+            found = transformer.weights()
+            if found.digest == wanted.digest:
                 return transformer
         cause = message("The weights of %(name)s here are not the same.", name=found.name)
     except Problem as problem:

@@ -21,7 +21,8 @@ class KvCache:
     """
 
     def __init__(self, prompt: "KvCache | None" = None, start: int = 0) -> None:
-        self.prompt, self.start = prompt, start
+        self.prompt = prompt
+        self.start = start
         self.subwords: list[int] = []
         self.parents: list[int] = []
         self.positions: list[int] = []
@@ -35,7 +36,8 @@ class KvCache:
 
     def path(self, sequence: Ids) -> list[int]:
         """The slots of as much of `sequence` as was read."""
-        slots, slot = [], _ROOT
+        slots = []
+        slot = _ROOT
         for subword in sequence:
             slot = self.children.get((slot, subword), self.filled)
             if slot >= self.filled:
@@ -44,7 +46,7 @@ class KvCache:
         return slots
 
     def add(self, sequence: Ids) -> int:
-        """Add slots for what is new in `sequence`. Returns its last."""
+        """Add slots for what is new in `sequence`. Returns the slot of its last subword."""
         slot = _ROOT
         for subword in sequence:
             known = self.children.get((slot, subword))
@@ -52,7 +54,9 @@ class KvCache:
         return slot
 
     def plan(self, sequence: Ids) -> int:
-        """A waiting slot, whose output is the next subword's. Outputs are not kept, so a subword may be read again."""
+        """A waiting slot whose output predicts what follows `sequence`. Outputs are not kept, so its last subword may
+        have to be read again.
+        """
         slot = self.add(sequence)
         return self._add(self.parents[slot], self.subwords[slot]) if slot < self.filled else slot
 
@@ -73,7 +77,8 @@ class KvCache:
         copy.filled = len(slots)
         shared = sum(old == new for new, old in enumerate(slots)) // BLOCK  # pages that stay as they are
         copy.pages = self.pages[:shared]
-        if rest := slots[shared * BLOCK :]:
+        rest = slots[shared * BLOCK :]
+        if rest:
             copy.make_room(len(slots), self.pages[0].shape)
             kernels.copy_slots(
                 addresses(self.pages), np.array(rest), addresses(copy.pages[shared:]), *self.pages[0].shape
@@ -110,13 +115,14 @@ def addresses(pages: list[np.ndarray]) -> np.ndarray:
     return np.array([page.ctypes.data for page in pages], np.int64)
 
 
-class _Piece:
+class _Chunk:
     """The next slots of one cache."""
 
     def __init__(self, cache: KvCache, count: int) -> None:
         self.cache, self.count = cache, count
         self.mask = cache.mask(count)
-        self.own = self.seen = addresses([])
+        self.own = addresses([])  # of the cache's pages
+        self.seen = self.own  # of the pages that it attends to, with the prompt's
 
     def attend(self, layer: int, layers: int, queries: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         cache = self.cache
@@ -132,9 +138,9 @@ class _Piece:
 class Batch:
     """The next slots of several caches, end to end. Only attention needs to tell them apart."""
 
-    def __init__(self, pieces: list[tuple[KvCache, int]]) -> None:
-        self._pieces = [_Piece(cache, count) for cache, count in pieces]
-        slots = [(cache, slot) for cache, count in pieces for slot in range(cache.filled, cache.filled + count)]
+    def __init__(self, chunks: list[tuple[KvCache, int]]) -> None:
+        self._chunks = [_Chunk(cache, count) for cache, count in chunks]
+        slots = [(cache, slot) for cache, count in chunks for slot in range(cache.filled, cache.filled + count)]
         self.subwords = [cache.subwords[slot] for cache, slot in slots]
         self.positions = np.array([cache.start + cache.positions[slot] for cache, slot in slots])
 
@@ -143,16 +149,17 @@ class Batch:
         size = queries.shape[2]
         queries, pairs = rotated(in_blocks(queries)), in_blocks(pairs).copy()
         pairs[:, 0] = rotated(pairs[:, 0])
-        mixed, first = np.empty_like(queries), 0
-        for piece in self._pieces:
-            rows = slice(first, first + piece.count)
-            mixed[rows] = piece.attend(layer, layers, queries[rows], pairs[rows])
+        mixed = np.empty_like(queries)
+        first = 0
+        for chunk in self._chunks:
+            rows = slice(first, first + chunk.count)
+            mixed[rows] = chunk.attend(layer, layers, queries[rows], pairs[rows])
             first = rows.stop
         return mixed[:, :, :size]
 
     def finish(self) -> None:
-        for piece in self._pieces:
-            piece.cache.filled += piece.count
+        for chunk in self._chunks:
+            chunk.cache.filled += chunk.count
 
 
 def rotated(array: np.ndarray) -> np.ndarray:
@@ -160,7 +167,7 @@ def rotated(array: np.ndarray) -> np.ndarray:
 
 
 def in_blocks(array: np.ndarray) -> np.ndarray:
-    """Contiguous, and with zeros that fill its last axis to whole blocks."""
+    """A contiguous array, with its last axis padded by zeros to whole blocks."""
     width = array.shape[-1]
     if width % BLOCK == 0:
         return np.ascontiguousarray(array)

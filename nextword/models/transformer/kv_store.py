@@ -1,4 +1,4 @@
-"""Finding the keys and values of a text that was read before, within a bound on memory."""
+"""An LRU store of KV caches: finding those of a text that was read before, within a bound on memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,14 +30,14 @@ class _Entry:
 
 class KvStore:
     def __init__(self) -> None:
-        self._entries: list[_Entry] = []  # the longest unused first
+        self._entries: list[_Entry] = []  # the least recently used first
         self._prompts: dict[Prompt, _Entry] = {}  # so that a key need not compare thousands of subwords
 
     def has_room(self) -> bool:
         return _bytes_of([entry for entry in self._entries if entry.busy]) < _MOST_BYTES
 
     def prompt(self, prompt: Prompt) -> KvCache:
-        """One that starts with `prompt`, though not all of that need have been read yet."""
+        """A cache that starts with `prompt`, though not all of that need have been read yet."""
         entry = self._prompts.get(prompt) or self._extended(prompt)
         if len(self._prompts) > _MOST_KEPT:
             self._prompts.clear()
@@ -46,18 +46,23 @@ class KvStore:
         return entry.cache
 
     def _extended(self, prompt: Prompt) -> _Entry:
-        """The owner's that agrees furthest. It grows in place: each of its drafts attends only to its own prompt."""
+        """The owner's prompt cache with the longest common prefix, extended to `prompt`.
+
+        It can grow in place, because each draft attends only to its own part of the cache.
+        """
         ids = prompt.subwords
         own = [entry for entry in self._entries if entry.prompt is None and entry.owner == prompt.owner]
-        nearest = max(own, key=lambda entry: _agreement(entry.cache, ids), default=_Entry(KvCache(), prompt.owner))
-        agreed = _agreement(nearest.cache, ids)
-        if agreed < min(len(ids), len(nearest.cache.subwords)):
-            nearest = _Entry(nearest.cache.only(list(range(min(agreed, nearest.cache.filled)))), prompt.owner)
+        nearest = max(
+            own, key=lambda entry: _common_prefix_length(entry.cache, ids), default=_Entry(KvCache(), prompt.owner)
+        )
+        shared = _common_prefix_length(nearest.cache, ids)
+        if shared < min(len(ids), len(nearest.cache.subwords)):
+            nearest = _Entry(nearest.cache.only(list(range(min(shared, nearest.cache.filled)))), prompt.owner)
         nearest.cache.add(ids)
         return nearest
 
     def take(self, sequences: Sequence[Ids], prompt: Prompt, scope: str) -> KvCache:
-        """One with as much of `sequences` as was read before. It is the caller's own until `release`."""
+        """A cache with as much of `sequences` as was read before. Only the caller uses it until `release`."""
         longest = max(sequences, key=len)
         own = [entry for entry in self._entries if entry.owner == scope and entry.prompt == prompt]
         entry = max(reversed(own), key=lambda entry: len(entry.cache.path(longest)), default=None)
@@ -68,6 +73,7 @@ class KvStore:
         return cache
 
     def _pruned(self, entry: _Entry, sequences: Sequence[Ids]) -> KvCache:
+        """The entry's cache; or a copy of just the slots that are needed, if it is busy or has many dead branches."""
         cache = entry.cache
         paths = list(map(cache.path, sequences))
         needed = sorted(set().union(*paths))
@@ -86,10 +92,10 @@ class KvStore:
             entry.busy = False
             if cache.waiting:  # its step failed
                 self._forget(entry)
-        self._trim()
+        self._evict()
 
-    def _trim(self) -> None:
-        """The longest unused go first, and what one owner has beyond a fair number."""
+    def _evict(self) -> None:
+        """Forget the least recently used: first where one owner has too many, and then to meet the bounds."""
         for owner, is_prompt in {entry.kind for entry in self._entries[-2:]}:
             alike = [entry for entry in self._entries if entry.kind == (owner, is_prompt)]
             for entry in alike[:-_MOST_ALIKE]:
@@ -110,7 +116,7 @@ class KvStore:
         return _bytes_of(self._entries)
 
 
-def _agreement(cache: KvCache, ids: Ids) -> int:
+def _common_prefix_length(cache: KvCache, ids: Ids) -> int:
     pairs = enumerate(zip(cache.subwords, ids, strict=False))
     return next((at for at, (own, other) in pairs if own != other), min(len(ids), len(cache.subwords)))
 

@@ -28,24 +28,25 @@ class _Files:
     """Each tensor is read by itself, so that no mapped page stays in memory."""
 
     def __init__(self, folder: Path) -> None:
-        self.places: dict[str, Path] = {}
+        self.paths: dict[str, Path] = {}
         for path in source.weight_files(folder):
             with safe_open(path, "np") as file:
-                self.places |= dict.fromkeys(file.keys(), path)
+                self.paths |= dict.fromkeys(file.keys(), path)
 
     def stored(self, name: str, rows: slice = slice(None)) -> np.ndarray:
-        with safe_open(self.places[name], "np") as file:
+        with safe_open(self.paths[name], "np") as file:
             return file.get_slice(name)[rows]
 
     def tensor(self, name: str, rows: slice = slice(None)) -> np.ndarray:
         return self.stored(name, rows).astype(np.float32)
 
     def optional(self, name: str) -> np.ndarray | None:
-        return self.tensor(name) if name in self.places else None
+        return self.tensor(name) if name in self.paths else None
 
     def linear(self, *names: str) -> Linear:
-        """Several that take the same input, as one."""
-        biases = [bias for name in names if (bias := self.optional(f"{name}.bias")) is not None]
+        """One layer for several projections that take the same input."""
+        found = [self.optional(f"{name}.bias") for name in names]
+        biases = [bias for bias in found if bias is not None]
 
         def rows() -> Iterable[np.ndarray]:
             yield np.concatenate([self.tensor(f"{name}.weight") for name in names])
@@ -54,7 +55,7 @@ class _Files:
 
 
 class _Embeddings:
-    """In a file that is not mapped. A step reads a few rows, so they need no memory."""
+    """The embeddings, in a file that is not mapped. A step reads only a few rows, so they need no memory."""
 
     def __init__(self, blocks: Iterable[np.ndarray]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -70,34 +71,34 @@ class _Embeddings:
 
 class _Layer(NamedTuple):
     attention_norm: np.ndarray
-    heads: Linear  # queries, keys and values
+    qkv: Linear  # the projections to queries, keys and values, as one
     head_norm: np.ndarray | None  # [heads, size], for queries and keys
-    merge: Linear
-    feed_norm: np.ndarray
+    attention_output: Linear
+    mlp_norm: np.ndarray
     up: Linear  # the gate and the up projection, as one
     down: Linear
 
     @classmethod
     def read(cls, files: _Files, prefix: str, query_heads: int, key_heads: int) -> "_Layer":
-        attention, feed = f"{prefix}.self_attn", f"{prefix}.mlp"
-        norms = [
-            np.tile(weight, (heads, 1))
-            for name, heads in (("q", query_heads), ("k", key_heads))
-            if (weight := files.optional(f"{attention}.{name}_norm.weight")) is not None
-        ]
+        attention, mlp = f"{prefix}.self_attn", f"{prefix}.mlp"
+        norms = []
+        for name, heads in (("q", query_heads), ("k", key_heads)):
+            weight = files.optional(f"{attention}.{name}_norm.weight")
+            if weight is not None:
+                norms.append(np.tile(weight, (heads, 1)))
         return cls(
             files.tensor(f"{prefix}.input_layernorm.weight"),
             files.linear(*(f"{attention}.{name}_proj" for name in "qkv")),
             np.concatenate(norms) if norms else None,
             files.linear(f"{attention}.o_proj"),
             files.tensor(f"{prefix}.post_attention_layernorm.weight"),
-            files.linear(f"{feed}.gate_proj", f"{feed}.up_proj"),
-            files.linear(f"{feed}.down_proj"),
+            files.linear(f"{mlp}.gate_proj", f"{mlp}.up_proj"),
+            files.linear(f"{mlp}.down_proj"),
         )
 
 
 def is_llama(folder: Path) -> bool:
-    """With none of the variations that are left to the transformers library."""
+    """Whether the model is of the Llama family, with none of the variations that are left to transformers."""
     config = json.loads((folder / "config.json").read_bytes())
     rotation = config.get("rope_parameters") or config.get("rope_scaling") or {}
     return (
@@ -113,16 +114,17 @@ class Llama:
 
     def __init__(self, folder: Path, sample: Ids) -> None:
         """`sample` is some ordinary text, by which the weights are rounded."""
-        config, files = json.loads((folder / "config.json").read_bytes()), _Files(folder)
+        config = json.loads((folder / "config.json").read_bytes())
+        files = _Files(folder)
         self.epsilon = config["rms_norm_eps"]
         self.query_heads = config["num_attention_heads"]
         self.key_heads = config.get("num_key_value_heads") or self.query_heads
         self.size = config.get("head_dim") or config["hidden_size"] // self.query_heads
         theta = (config.get("rope_parameters") or config).get("rope_theta", 10_000)
-        self.frequencies = 1 / theta ** (np.arange(0, self.size, 2) / self.size)  # radians for each place
+        self.frequencies = 1 / theta ** (np.arange(0, self.size, 2) / self.size)  # RoPE: radians a position
 
         embeddings = "model.embed_tokens.weight"
-        output = "lm_head.weight" if "lm_head.weight" in files.places else embeddings
+        output = "lm_head.weight" if "lm_head.weight" in files.paths else embeddings
         count = config["vocab_size"]
         blocks = [slice(at, min(at + _ROWS, count)) for at in range(0, count, _ROWS)]
         self.output = Linear(lambda: (files.tensor(output, rows) for rows in blocks), None, rotates=True)
@@ -141,18 +143,21 @@ class Llama:
         angles = batch.positions[:, None] * self.frequencies  # [slots, size ÷ 2]
         cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
         for number, layer in enumerate(self.layers):
-            heads = layer.heads(self._normed(hidden, layer.attention_norm))
-            hidden += layer.merge(self._attend(batch, number, heads, cosines, sines))
-            hidden += layer.down(kernels.swiglu(layer.up(self._normed(hidden, layer.feed_norm))))
+            heads = layer.qkv(self._normed(hidden, layer.attention_norm))
+            hidden += layer.attention_output(self._attend(batch, number, heads, cosines, sines))
+            gate_and_up = layer.up(self._normed(hidden, layer.mlp_norm))  # [slots, 2 × intermediate size]
+            hidden += layer.down(kernels.swiglu(gate_and_up))
         states = self._normed(hidden, self.norm)
         return states, self.output(states[rows])
 
     def _attend(
         self, batch: Batch, layer: int, heads: np.ndarray, cosines: np.ndarray, sines: np.ndarray
     ) -> np.ndarray:
-        slots, rotated = len(heads), self.query_heads + self.key_heads
+        slots = len(heads)
+        rotated = self.query_heads + self.key_heads  # the heads that get RoPE: values do not
         heads = heads.reshape(slots, -1, self.size)  # queries, then keys, then values
-        if (weights := self.layers[layer].head_norm) is not None:
+        weights = self.layers[layer].head_norm
+        if weights is not None:
             both = heads[:, :rotated]
             both *= weights / np.sqrt(np.square(both).mean(2, keepdims=True) + self.epsilon)
         kernels.rotate(heads, rotated, cosines, sines)

@@ -52,7 +52,8 @@ class Local(Transformer):
         self._start = start[0] if isinstance(start, list) else start
         self._context_length = config.get("max_position_embeddings", config.get("n_positions", _LONGEST_DRAFT))
         # Our attention sees all that it is given. That is right for a window which is as long as what we read.
-        window = config.get("use_sliding_window", True) and config.get("sliding_window") or self._context_length
+        sliding_window = config.get("sliding_window") if config.get("use_sliding_window", True) else None
+        window = sliding_window or self._context_length
         slides = window < min(self._context_length, _WIDE_WINDOW)
         if not slides:
             self._context_length = min(self._context_length, window)
@@ -103,7 +104,10 @@ class Local(Transformer):
 
 
 def _dropped(sequence: Ids, room: int) -> int:
-    """Half of the room goes at a time, so that the next subwords find the rest in the cache."""
+    """How many early subwords to drop so that the rest fits in `room`.
+
+    Half of the room goes at a time, so that the next subwords find the rest in the cache.
+    """
     excess = max(len(sequence) - room, 0)
     half = room // 2
     return -(-excess // half) * half

@@ -40,7 +40,10 @@ class Other:
         return outputs.hidden_states[-1][0].numpy(), outputs.logits[0, rows].numpy()
 
     def _takes_our_attention(self) -> bool:
-        """Tried on a text in two pieces. A model that mixes places in some other way must read each text whole."""
+        """Whether a text that is read in two parts through our KV cache gives the same as when it is read whole.
+
+        A model that mixes positions in some other way must read each text whole.
+        """
         subwords = tuple(range(1, 13))
         usual = self.model.config._attn_implementation
         self.uses_cache = False

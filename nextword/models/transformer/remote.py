@@ -19,12 +19,13 @@ from nextword.system import pace, scope
 
 SOCKET = "NEXTWORD_PRETRAINED_SOCKET"  # a supervisor sets it for its children
 READ = struct.Struct("I")  # ends each answer: how many subwords were read for it
-_GLANCE, _PATIENCE = 0.5, 30.0  # seconds to wait for a status, and for an answer
+_STATUS_TIMEOUT = 0.5  # seconds
+_TIMEOUT = 30.0  # seconds, for any other answer
 _SLOW = 3.0  # seconds without an answer that count as waiting: longer than a prompt takes on an idle machine
 _PAUSE = 0.5  # seconds between tries, while a restart takes several
 
 on_waiting: ContextVar[Callable[[bool], None] | None] = ContextVar("on_waiting", default=None)
-"""A job sets it, and then waits for the transformer without end. It is told whether it is waiting just now."""
+"""A job that sets this callback waits for the transformer with no timeout, and is told whether it is waiting now."""
 
 
 class Status(msgspec.Struct):
@@ -46,33 +47,35 @@ class Request(msgspec.Struct):
 
 class Remote(Transformer):
     def __init__(self, address: str) -> None:
-        self._address, self._own = address, threading.local()  # each thread has a connection
+        self._address = address
+        self._thread = threading.local()  # each thread has its own connection
         self._weights: Weights | None = None  # while it is known to be ready
 
-    def _ask(self, request: Request, patience: float = _PATIENCE) -> bytes | memoryview:
-        """Within `patience`, unless the caller waits."""
-        tell = on_waiting.get()
-        if not tell:
-            if answer := self._exchange(request, lambda connection: connection.poll(patience)):
+    def _ask(self, request: Request, timeout: float = _TIMEOUT) -> bytes | memoryview:
+        """The answer, within `timeout` seconds. A caller that has set `on_waiting` waits for as long as it takes."""
+        report_waiting = on_waiting.get()
+        if not report_waiting:
+            if answer := self._exchange(request, lambda connection: connection.poll(timeout)):
                 return answer
             raise away()
-        while not (answer := self._exchange(request, partial(_await_answer, tell))):
-            _pause(tell)
+        while not (answer := self._exchange(request, partial(_await_answer, report_waiting))):
+            _pause(report_waiting)
             if request.asks not in ("status", "settled status"):
                 self.weights()  # which fails if the transformer has come back unable to load
-        tell(False)
+        report_waiting(False)
         return answer
 
     def _exchange(self, request: Request, is_answered: Callable[[Connection], bool]) -> bytes | memoryview:
-        """Nothing, if it is away. A connection from before a restart fails once, and is made anew."""
+        """The answer, or no bytes if the transformer is away. A connection from before a restart is made anew."""
         for _ in range(2):
-            connection: Connection | None = self._own.__dict__.pop("connection", None)
+            connection: Connection | None = self._thread.__dict__.pop("connection", None)
             try:
                 connection = connection or Client(self._address, "AF_UNIX")
                 connection.send_bytes(msgspec.msgpack.encode(request))
                 if not is_answered(connection):
                     break
-                answer, self._own.connection = connection.recv_bytes(), connection
+                answer = connection.recv_bytes()
+                self._thread.connection = connection  # kept only once no answer is outstanding
                 if answer:
                     pace.on_reading.get()(*READ.unpack(answer[-READ.size :]))
                     return memoryview(answer)[: -READ.size]
@@ -83,13 +86,14 @@ class Remote(Transformer):
 
     def status(self, *, settled: bool = False) -> Status:
         """With `settled`, it waits while the weights are being loaded."""
-        request, patience = (Request("settled status"), _PATIENCE) if settled else (Request("status"), _GLANCE)
-        status = msgspec.msgpack.decode(self._ask(request, patience), type=Status)
+        request = Request("settled status" if settled else "status")
+        timeout = _TIMEOUT if settled else _STATUS_TIMEOUT
+        status = msgspec.msgpack.decode(self._ask(request, timeout), type=Status)
         self._weights = status.weights
         return status
 
     def is_ready(self) -> bool:
-        """Whether it would answer, or refuse for good, without a wait. A caller that waits never does without it."""
+        """Whether the transformer would answer, or refuse for good, at once. Always true for a caller that waits."""
         if self._weights or on_waiting.get():
             return True
         try:
@@ -101,8 +105,9 @@ class Remote(Transformer):
         if weights := self._weights:
             return weights
         status = self.status(settled=True)
-        while status.state in ("fetching", "loading") and (tell := on_waiting.get()):
-            _pause(tell)
+        report_waiting = on_waiting.get()
+        while report_waiting and status.state in ("fetching", "loading"):
+            _pause(report_waiting)
             status = self.status(settled=True)
         if not status.weights:
             raise Problem.restore(status.cause) if status.cause else away()
@@ -134,14 +139,14 @@ def _rows(data: bytes | memoryview, count: int) -> np.ndarray:
     return np.frombuffer(data, np.float32).reshape(count, -1)
 
 
-def _await_answer(tell: Callable[[bool], None], connection: Connection) -> bool:
-    """Until it comes or the connection breaks. To ask again would only add to the transformer's load."""
+def _await_answer(report_waiting: Callable[[bool], None], connection: Connection) -> bool:
+    """Wait until the answer comes or the connection breaks. To ask again would only add to the transformer's load."""
     if not connection.poll(_SLOW):
-        tell(True)
+        report_waiting(True)
         connection.poll(None)
     return True
 
 
-def _pause(tell: Callable[[bool], None]) -> None:
-    tell(True)
+def _pause(report_waiting: Callable[[bool], None]) -> None:
+    report_waiting(True)
     time.sleep(_PAUSE)

@@ -19,15 +19,17 @@ class State(NamedTuple):
     after_word: bool = False  # the context ends in a finished word, and nothing has been written since
     text: str = ""  # of the word so far
     partial: bytes = b""  # the first bytes of a character
-    healed: bytes = b""  # the context's last subword, left out of `ids`: the next must be a longer one that starts so
+    # Token healing: the context's last subword, which is left out of `ids`. The next subword must extend it.
+    healed: bytes = b""
 
 
 class SubwordScorer(Scorer):
     max_branching = 200
 
-    def __init__(self, subwords: Subwords, conditions: Conditions, guess_end: Callable[[str], float]) -> None:
-        """Whether a word ends is known only after one more pass. Until then `guess_end` says."""
-        self.subwords, self.guess_end = subwords, guess_end
+    def __init__(self, subwords: Subwords, conditions: Conditions, estimate_end: Callable[[str], float]) -> None:
+        """Whether a word ends is known only after one more pass. Until then, `estimate_end` gives the chance."""
+        self.subwords = subwords
+        self.estimate_end = estimate_end
         self.conditions = conditions
 
     @property
@@ -46,16 +48,20 @@ class SubwordScorer(Scorer):
             longer = row[alike.start + 1 : alike.stop]
             return Continuations(range(alike.start + 1, alike.stop), longer, float(longer.sum()))
         remaining = prefix.encode(errors="replace")[len(state.partial) :]
-        given = float(row @ subwords.masks.after_word) if state.after_word else 1.0
+        normaliser = float(row @ subwords.masks.after_word) if state.after_word else 1.0
         if remaining:
             covering = subwords.starting_with(remaining)
             tokens = np.append(np.arange(covering.start, covering.stop), subwords.beginnings_of(remaining))
-            return Continuations(tokens, row[tokens.astype(np.intp)] / given, float(row[covering].sum()) / given)
+            return Continuations(
+                tokens, row[tokens.astype(np.intp)] / normaliser, float(row[covering].sum()) / normaliser
+            )
         if _is_inside_word(state):
             going_on = row[subwords.inside_word]
             ends = max(1 - float(going_on.sum()), 0)
             return Continuations(np.append(subwords.inside_word, END), np.append(going_on, ends), 1.0)
-        return Continuations(range(len(row)), row * subwords.masks.after_word / given if state.after_word else row, 1.0)
+        if state.after_word:
+            row = row * subwords.masks.after_word / normaliser
+        return Continuations(range(len(row)), row, 1.0)
 
     def extend(self, state: State, token: int, prefix: str) -> Step:
         if token == END or not self.subwords.texts[token]:
@@ -65,7 +71,7 @@ class SubwordScorer(Scorer):
         if partial or len(text) < len(prefix) or not longer.text.strip(" "):
             return Step(longer, text, end_probability=0)
         if _is_inside_word(longer):
-            return Step(longer, text, end_probability=self.guess_end(longer.text.lstrip()))
+            return Step(longer, text, end_probability=self.estimate_end(longer.text.lstrip()))
         return Step(longer, text)
 
 

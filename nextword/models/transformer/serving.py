@@ -22,18 +22,19 @@ _log = logging.getLogger(__name__)
 
 class Service:
     def __init__(self, name: str) -> None:
-        self._status, self._settled = Status("loading", name), threading.Event()
+        self._status = Status("loading", name)
+        self._settled = threading.Event()  # clear while the weights are being loaded
         self._transformer: Transformer | None = None
 
     def listen(self, address: str) -> None:
-        """For ever. Only the folder that holds `address` keeps other users out."""
+        """Serve connections for ever. Only the folder that holds `address` keeps other users out."""
         Path(address).unlink(missing_ok=True)
         with Listener(address, "AF_UNIX", backlog=256) as listener:
             while True:
                 threading.Thread(target=self._converse, args=[listener.accept()], daemon=True).start()
 
     def load(self) -> None:
-        """It returns once that has succeeded."""
+        """Fetch and load the transformer, and try again until that succeeds."""
         name = self._status.name
         while not self._transformer:
             try:
@@ -66,7 +67,7 @@ class Service:
                 connection.send_bytes(b"".join([answer, READ.pack(sum(read))]) if answer else b"")
 
     def _answer(self, request: Request) -> bytes | memoryview:
-        """Nothing, if it cannot answer."""
+        """The encoded answer, or no bytes if the transformer is not loaded."""
         if request.asks == "settled status":
             self._settled.wait()
         if request.asks in ("status", "settled status"):

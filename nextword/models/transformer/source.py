@@ -14,7 +14,9 @@ from nextword.interface.messages import Problem, excerpt, message
 from nextword.models.progress import Monitor
 from nextword.results import Weights
 
-SETTING, DEFAULT, DECLINED = "NEXTWORD_PRETRAINED", "HuggingFaceTB/SmolLM2-135M", "none"
+SETTING = "NEXTWORD_PRETRAINED"
+DEFAULT = "HuggingFaceTB/SmolLM2-135M"
+DECLINED = "none"
 # A model file records a digest of the weights, so another upload to the hub must not change what is fetched.
 _PINNED = {DEFAULT: "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"}
 _INDEX = "model.safetensors.index.json"
@@ -23,27 +25,28 @@ _FILES = ["config.json", "tokenizer.json", "model*.safetensors", _INDEX]  # no p
 
 
 def configured() -> dict[str, str]:
-    """The setting names a model, and may go on as in “,zh=NAME”. Here "" is the language of all that are not named."""
+    """The model's name for each language, from a setting such as “NAME,zh=NAME”. The key "" is for all others."""
     first, *others = _NEXT.split("," + (os.environ.get(SETTING) or ""))
     names = dict(zip(others[::2], map(str.strip, others[1::2]), strict=True))
     return {"": first[1:].strip() or DEFAULT, **names}
 
 
 def names() -> list[str]:
-    """Each once, the general one first."""
+    """The configured models' names, each once, with the general one first."""
     return [name for name in dict.fromkeys(configured().values()) if name != DECLINED]
 
 
 def name_for(language: str) -> str | None:
-    """That of `zh` serves `zh-Hant` too."""
+    """The name of the model for `language`, if it has one. That of `zh` serves `zh-Hant` too."""
     by_language = configured()
     name = next(by_language[key] for key in (language, language.partition("-")[0], "") if key in by_language)
     return None if name == DECLINED else name
 
 
 def required(language: str | None = None) -> str:
-    """Without a language, any."""
-    if not (name := next(iter(names()), None) if language is None else name_for(language)):
+    """The name of the model for `language` or, without one, of any model. Raises if there is none."""
+    name = next(iter(names()), None) if language is None else name_for(language)
+    if not name:
         raise Problem("no_base", "The pretrained model is switched off here, by NEXTWORD_PRETRAINED=none.")
     return name
 
@@ -64,7 +67,7 @@ def _is_folder(name: str) -> bool:
 
 
 def weight_files(folder: Path) -> list[Path]:
-    """Empty unless all are there."""
+    """The folder's safetensors files, or an empty list if any shard is missing."""
     files = sorted(folder.glob("model*.safetensors"))
     if (folder / "model.safetensors").is_file():
         return files
@@ -81,7 +84,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 def at_hand(name: str) -> Path | None:
-    """Its folder, if all its files are here. This never uses the network."""
+    """The model's folder, if all its files are here. This never uses the network."""
     if _is_folder(name):
         folder = Path(name).expanduser()
         return folder if _is_whole(folder) else None
@@ -132,10 +135,11 @@ def _not_fetched(name: str, error: BaseException) -> Problem:
 
 @contextmanager
 def _without_telemetry() -> Iterator[None]:
-    """Only meanwhile: a program that imports Nextword keeps its own setting."""
+    """Turn the hub's telemetry off only for a while, so that a program that imports Nextword keeps its own setting."""
     from huggingface_hub import constants
 
-    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    before = constants.HF_HUB_DISABLE_TELEMETRY
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         yield
     finally:

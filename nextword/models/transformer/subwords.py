@@ -18,12 +18,12 @@ from nextword.system.scope import ScopedCache
 from nextword.text.pieces import starts_word
 
 _CLITIC = re.compile(r"['’][a-z]")
-_REMEMBERED = 192  # answers, of 200 kB each: those of one word, for each of some dozen typists
+_CACHED_ANSWERS = 192  # answers, of 200 kB each: those of one word, for each of some dozen typists
 _AT_A_TIME = 24  # sequences in one request
 
 
 class Masks(NamedTuple):
-    """Which subwords can come…"""
+    """For each kind of ending, a mask of the subwords that can come next."""
 
     after_word: np.ndarray  # when a word has ended: any that starts no letter, digit or 's
     after_line: np.ndarray  # when a sentence has ended without a stop: a line break, or the end of the text
@@ -42,8 +42,8 @@ class Subwords:
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
         spelled = finding.holding(weights).subwords()
-        self.ids = np.array(sorted(range(len(spelled)), key=spelled.__getitem__))  # by place in the order
-        self.ranks = np.argsort(self.ids)
+        self.ids = np.array(sorted(range(len(spelled)), key=spelled.__getitem__))  # rank in sorted order → id
+        self.ranks = np.argsort(self.ids)  # id → rank
         self.texts = [spelled[subword] for subword in self.ids.tolist()]
         decoded = [text.decode(errors="replace") for text in self.texts]
         goes_on = np.array([starts_word(text) or bool(_CLITIC.match(text)) for text in decoded])
@@ -53,16 +53,22 @@ class Subwords:
         self.masks = Masks(*(mask.astype(np.float32) for mask in (~goes_on, breaks, spaces, spaces | letters)))
         # A curly apostrophe is a subword of its own, and most often is inside a word.
         self.inside_word = np.flatnonzero(goes_on | np.array([text == "’" for text in decoded]))
-        self._answers: ScopedCache[np.ndarray] = ScopedCache(_REMEMBERED)
+        self._answers: ScopedCache[np.ndarray] = ScopedCache(_CACHED_ANSWERS)
 
     def starting_with(self, prefix: bytes) -> slice:
+        """The ranks of the subwords that start with `prefix`."""
         start = bisect_left(self.texts, prefix)
         return slice(start, bisect_left(self.texts, prefix + b"\xff\xff", start))
 
     def beginnings_of(self, text: bytes) -> list[int]:
-        """The subwords that `text` starts with, apart from itself."""
-        ranks = ((bisect_left(self.texts, text[:length]), text[:length]) for length in range(1, len(text)))
-        return [rank for rank, beginning in ranks if self.texts[rank : rank + 1] == [beginning]]
+        """The ranks of the subwords that are proper prefixes of `text`."""
+        ranks = []
+        for length in range(1, len(text)):
+            beginning = text[:length]
+            rank = bisect_left(self.texts, beginning)
+            if self.texts[rank : rank + 1] == [beginning]:
+                ranks.append(rank)
+        return ranks
 
     @property
     def transformer(self) -> Transformer:
@@ -73,21 +79,26 @@ class Subwords:
         return self.transformer.encode([""])[0]
 
     def encode(self, texts: Sequence[str]) -> list[Ids]:
-        """Without the start token. Line breaks are cut as they are before a word: at the very end, two would be one."""
+        """The ids of each text, without the start token.
+
+        Final line breaks are encoded as they are before a word: at the very end of a text, two would become one
+        subword.
+        """
         encoded = self.transformer.encode([text + "x" if text.endswith("\n") else text for text in texts])
         return [ids[1:-1] if text.endswith("\n") else ids[1:] for text, ids in zip(texts, encoded, strict=True)]
 
     def after(self, sequences: Sequence[Ids], conditions: Conditions) -> list[np.ndarray]:
-        """The next subword's probabilities after each. Shared between callers: copy one before changing it."""
+        """The next subword's probabilities after each sequence, by rank. They are cached: copy before changing."""
         prompt, datastore = conditions
         model = prompt, datastore and datastore.serial
         rows = {sequence: self._answers.get((model, sequence)) for sequence in sequences}
         missing = [sequence for sequence, row in rows.items() if row is None]
         for first in range(0, len(missing), _AT_A_TIME):
             pace.current.get().check()
-            some = missing[first : first + _AT_A_TIME]
-            for sequence, row, state in zip(some, *self.transformer.after(some, prompt), strict=True):
-                row = datastore.mixed(row, state) if datastore and datastore.fits(len(row), len(state)) else row
+            batch = missing[first : first + _AT_A_TIME]
+            for sequence, row, state in zip(batch, *self.transformer.after(batch, prompt), strict=True):
+                if datastore and datastore.fits(len(row), len(state)):
+                    row = datastore.mixed(row, state)
                 rows[sequence] = self._answers.put((model, sequence), row.take(self.ids))
         return [row for row in map(rows.get, sequences) if row is not None]
 
