@@ -21,7 +21,9 @@ from nextword.text.spans import token_spans
 from nextword.text.tokenizer import Tokenizer
 
 _WAITING = 1_000  # names that the owner is shown
-_OPENS, _INSIDE, _CLOSES, _WHOLE = range(4)  # where a stretch stands in its sentence
+_LONGEST_NAME = 200  # characters of each that are shown
+_OPENS, _INSIDE, _CLOSES, _WHOLE = range(4)  # a stretch's role: where it stands in its sentence
+_ROLES = {(True, False): _OPENS, (False, False): _INSIDE, (False, True): _CLOSES, (True, True): _WHOLE}
 
 
 class Common(NamedTuple):
@@ -43,7 +45,8 @@ class _Tokens:
         self.is_word = np.array([False, *map(is_word, types[1:])])[ids]
         number: dict[str, int] = {}
         self.folded = np.array([number.setdefault(tokenizer.normalise(each), len(number)) for each in types])[ids]
-        line = np.cumsum([len(each) + 1 for each in lines]).searchsorted(self.starts, "right").clip(max=len(lines) - 1)
+        line_ends = np.cumsum([len(each) + 1 for each in lines])
+        line = line_ends.searchsorted(self.starts, "right").clip(max=len(lines) - 1)  # of each token
         self.messages, self.threads = (each[line] for each in origins_of(lines, text.sources))
         self.is_quoted = np.array([each.lstrip().startswith((">", "|")) for each in lines])[line]
 
@@ -66,12 +69,16 @@ class _Tokens:
     def before(self, at: int) -> str:
         """What a copy has before a token: a space, a line break or nothing."""
         gap = self.prose[self.ends[at - 1] : self.starts[at]] if 0 < at < len(self.starts) else "\n"
-        return "\n" if "\n" in gap else " " if gap else ""
+        if "\n" in gap:
+            return "\n"
+        return " " if gap else ""
 
 
 def without_listed(text: Text, wishes: Wishes) -> Common:
-    """For a text that is public."""
-    prose, done, parts = Tokenizer().clean(text.prose), 0, []
+    """For a text that is public: only the phrases that the owner withholds become gaps."""
+    prose = Tokenizer().clean(text.prose)
+    parts = []
+    done = 0
     for start, end in patterns.by_list(prose, wishes.withhold):
         parts += [prose[done:start], GAP]
         done = end
@@ -80,32 +87,43 @@ def without_listed(text: Text, wishes: Wishes) -> Common:
 
 
 def common_text(text: Text, wishes: Wishes) -> Common:
+    """Screen a text: keep the stretches that several threads have, without names, and shuffle them."""
     tokens = _Tokens(text)
-    named = names.are_names(tokens.tokens) | tokens.marked(tokens.ranges(patterns.by_shape(tokens.prose)))
+    is_name = names.are_names(tokens.tokens) | tokens.marked(tokens.ranges(patterns.by_shape(tokens.prose)))
     withheld = tokens.marked(tokens.ranges(patterns.by_list(tokens.prose, wishes.withhold)))
     allowed = tokens.ranges(patterns.by_list(tokens.prose, wishes.allow), wholly=True)
-    waits = named & ~tokens.marked(allowed) & ~withheld & ~tokens.is_end
-    hidden = waits | withheld
-    counts = ~tokens.is_quoted & ~_are_repeats(tokens, named | withheld)
-    lengths = counting.common_lengths(np.where(hidden | tokens.is_end, BREAK, tokens.folded), tokens.threads, counts)
+    is_waiting = is_name & ~tokens.marked(allowed) & ~withheld & ~tokens.is_end
+    hidden = is_waiting | withheld
+    is_evidence = ~tokens.is_quoted & ~_are_repeats(tokens, is_name | withheld)
+    lengths = counting.common_lengths(
+        np.where(hidden | tokens.is_end, BREAK, tokens.folded), tokens.threads, is_evidence
+    )
     stretches = list(_stretches(lengths, allowed, hidden | tokens.is_end))
     phrases = Counter(tokens.text(start, end) for start, end in stretches)
-    listed = sorted((pair for pair in phrases.items() if is_word(pair[0])), key=lambda pair: (-len(pair[0]), pair[0]))
-    kept, total = sum(end - start for start, end in stretches), int((~tokens.is_end).sum())
-    return Common(_dealt(tokens, stretches), Account(listed, _waiting(tokens, waits), kept, total))
+    listed = [(phrase, count) for phrase, count in phrases.items() if is_word(phrase)]
+    listed.sort(key=lambda pair: (-len(pair[0]), pair[0]))
+    kept = sum(end - start for start, end in stretches)
+    total = int((~tokens.is_end).sum())
+    return Common(_shuffled(tokens, stretches), Account(listed, _waiting(tokens, is_waiting), kept, total))
 
 
 def _are_repeats(tokens: _Tokens, masked: np.ndarray) -> np.ndarray:
-    """Judged by the words alone, so that neither new names and numbers nor new line breaks make a copy look new."""
-    places = np.flatnonzero(tokens.is_word & ~masked)
-    if not len(places):
+    """Which tokens only repeat earlier text.
+
+    Only words are compared, so that neither new names and numbers nor new line breaks make a copy look new.
+    """
+    words = np.flatnonzero(tokens.is_word & ~masked)
+    if not len(words):
         return np.zeros(len(masked), bool)
-    repeats = counting.are_repeats(tokens.folded[places], tokens.messages[places])
-    return repeats[places.searchsorted(np.arange(len(masked)), "right") - 1]  # a mark goes with the word before it
+    repeats = counting.are_repeats(tokens.folded[words], tokens.messages[words])
+    return repeats[words.searchsorted(np.arange(len(masked)), "right") - 1]  # a mark goes with the word before it
 
 
 def _stretches(lengths: np.ndarray, allowed: np.ndarray, is_break: np.ndarray) -> Iterator[tuple[int, int]]:
-    """From left to right, each as long as it can be. An allowed phrase is one, however seldom, and is never cut."""
+    """The spans to keep, from left to right, each as long as it can be.
+
+    An allowed phrase is kept however rare it is, and is never cut.
+    """
     ends = (np.arange(len(lengths)) + lengths).tolist()
     opened: dict[int, int] = {}  # a place inside an allowed phrase → where that starts
     for start, end in allowed.tolist():
@@ -123,40 +141,46 @@ def _stretches(lengths: np.ndarray, allowed: np.ndarray, is_break: np.ndarray) -
         at = max(end, at + 1)
 
 
-def _dealt(tokens: _Tokens, stretches: list[tuple[int, int]]) -> str:
-    """Everything is sorted before it is shuffled, so that the order cannot be worked back to the text's."""
+def _shuffled(tokens: _Tokens, stretches: list[tuple[int, int]]) -> str:
+    """The stretches, dealt out anew among the sentences.
+
+    Everything is sorted before it is shuffled, so that the order cannot be worked back to the text's.
+    """
     piles: dict[int, list[str]] = defaultdict(list)
     sentences: dict[int, list[int]] = defaultdict(list)  # for each, where its stretches stand
-    is_end, sentence_of = tokens.is_end.tolist(), tokens.is_end.cumsum().tolist()
+    is_end = tokens.is_end.tolist()
+    sentence_of = tokens.is_end.cumsum().tolist()
     for start, end in stretches:
         opens, closes = is_end[start - 1], is_end[end]
-        place = (_WHOLE if closes else _OPENS) if opens else (_CLOSES if closes else _INSIDE)
+        role = _ROLES[opens, closes]
         written = ("" if opens else tokens.before(start)) + tokens.text(start, end)
-        piles[place].append(written + (tokens.before(end + 1) if closes else ""))
-        sentences[sentence_of[start]].append(place)
-    chance, frames = random.Random(0), sorted(sentences.values())
-    chance.shuffle(frames)
-    for place in sorted(piles):
-        piles[place].sort()
-        chance.shuffle(piles[place])
-    return "".join(_sentence([(place, piles[place].pop()) for place in frame]) for frame in frames)
+        piles[role].append(written + (tokens.before(end + 1) if closes else ""))
+        sentences[sentence_of[start]].append(role)
+    shuffler = random.Random(0)
+    frames = sorted(sentences.values())
+    shuffler.shuffle(frames)
+    for role in sorted(piles):
+        piles[role].sort()
+        shuffler.shuffle(piles[role])
+    return "".join(_sentence([(role, piles[role].pop()) for role in frame]) for frame in frames)
 
 
 def _sentence(stretches: list[tuple[int, str]]) -> str:
     text = "" if stretches[0][0] in (_OPENS, _WHOLE) else GAP
-    for place, written in stretches:
+    for role, written in stretches:
         text += written
-        if place in (_OPENS, _INSIDE):
+        if role in (_OPENS, _INSIDE):
             text += GAP if is_unspaced(written[-1]) else " " + GAP
     return text + "\n" if text.endswith(GAP) else text
 
 
-def _waiting(tokens: _Tokens, waits: np.ndarray) -> list[tuple[str, int]]:
-    edges = np.flatnonzero(np.diff(waits, prepend=False, append=False)).reshape(-1, 2)
+def _waiting(tokens: _Tokens, is_waiting: np.ndarray) -> list[tuple[str, int]]:
+    """The hidden names that several messages have, each with its number of messages, for the owner to allow."""
+    edges = np.flatnonzero(np.diff(is_waiting, prepend=False, append=False)).reshape(-1, 2)
     messages: dict[str, set[int]] = defaultdict(set)
     spellings: dict[str, str] = {}
     for (start, end), message in zip(edges.tolist(), tokens.messages[edges[:, 0]].tolist(), strict=True):
-        name = tokens.text(start, end)[:200]
+        name = tokens.text(start, end)[:_LONGEST_NAME]
         messages[name.casefold()].add(message)
         spellings.setdefault(name.casefold(), name)
     frequent = Counter({spellings[name]: len(found) for name, found in messages.items() if len(found) >= SEVERAL})

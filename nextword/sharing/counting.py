@@ -18,7 +18,8 @@ def are_repeats(words: np.ndarray, messages: np.ndarray) -> np.ndarray:
         message = words[start:end].tobytes()
         repeats[start:end] = message in seen
         seen.add(message)
-    runs, length = words.astype(np.int64), 1  # each number stands for the run that starts there
+    runs = words.astype(np.int64)  # each number stands for the run of `length` words that starts there
+    length = 1
     while length < _QUOTATION < len(words):
         runs = _numbered(runs[:-length] * (runs.max() + 1) + runs[length:])
         length *= 2
@@ -30,24 +31,25 @@ def are_repeats(words: np.ndarray, messages: np.ndarray) -> np.ndarray:
     return repeats
 
 
-def common_lengths(tokens: np.ndarray, threads: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """For each place, the longest stretch from there that several threads have. `tokens` ends with a `BREAK`.
+def common_lengths(tokens: np.ndarray, threads: np.ndarray, is_evidence: np.ndarray) -> np.ndarray:
+    """For each position, the length of the longest stretch from there that several threads have.
 
-    Only the places that `counts` marks are evidence. A stretch is common only if its beginning is, so few are tried.
+    `tokens` ends with a `BREAK`, and only the positions that `is_evidence` marks are counted. A stretch is common only
+    if its beginning is, so few are tried.
     """
     lengths = np.zeros(len(tokens), np.int64)
-    places = np.arange(len(tokens))
+    positions = np.arange(len(tokens))
     stretches = np.zeros(len(tokens), np.int64)
     token_count, thread_count = int(tokens.max()) + 1, int(threads.max()) + 1
     for length in range(1, _LONGEST + 1):
-        goes_on = tokens[places + length - 1] != BREAK
-        places = places[goes_on]
-        stretches = _numbered(stretches[goes_on] * token_count + tokens[places + length - 1])
-        evidence = counts[places] & counts[places + length - 1]
-        pairs = np.unique(stretches[evidence] * thread_count + threads[places[evidence]])
-        is_common = np.bincount(pairs // thread_count, minlength=len(places))[stretches] >= SEVERAL
-        places, stretches = places[is_common], stretches[is_common]
-        lengths[places] = length
+        goes_on = tokens[positions + length - 1] != BREAK
+        positions = positions[goes_on]
+        stretches = _numbered(stretches[goes_on] * token_count + tokens[positions + length - 1])
+        evidence = is_evidence[positions] & is_evidence[positions + length - 1]
+        pairs = np.unique(stretches[evidence] * thread_count + threads[positions[evidence]])
+        is_common = np.bincount(pairs // thread_count, minlength=len(positions))[stretches] >= SEVERAL
+        positions, stretches = positions[is_common], stretches[is_common]
+        lengths[positions] = length
     return lengths
 
 

@@ -17,11 +17,12 @@ from nextword.text.tokenizer import TokenizedText
 
 # Ranks in general usage. The nearer the top, the more it takes for a word to pass as a name.
 _FUNCTION_WORD, _EVERYDAY, _UNCOMMON = 200, 3_000, 10_000
-_LACKING = 10**9
+_UNRANKED = 10**9
 _ADDRESSING = PERSONAL_TITLES | {"miss", "dear", "hi", "hello", "hey"}
 _CHINESE_TITLES = ("先生", "女士", "小姐", "老师", "医生", "经理", "总", "哥", "姐")
 _CHINESE_NAMES = ("nr", "ns", "nt", "nz")  # jieba's tags for people, places, organisations and other names
-_OF_A_PLACE, _STEM = ("an", "ese", "ish"), 4  # Indian, Lebanese and British start as a country does
+_OF_A_PLACE = ("an", "ese", "ish")  # the endings of Indian, Lebanese and British
+_STEM = 4  # letters that such a word shares with the start of a country's name
 _CAPITALISED_NOUNS = ("de",)  # languages in which a capital says nothing of a name
 
 
@@ -65,16 +66,17 @@ class _Word(NamedTuple):
     is_title: bool = False  # a Chinese surname comes before it
 
 
-class _Judge:
+class _Classifier:
     def __init__(self, types: list[str], counts: np.ndarray) -> None:
         spaced = Counter({word.casefold(): 0 for word in types if word[0].isalpha() and not is_unspaced(word[0])})
         for word, count in zip(types, counts.tolist(), strict=True):
             if word.casefold() in spaced:
                 spaced[word.casefold()] += count
         self.language = usage.language_of(spaced) if spaced else "en"
-        self.ranks, self.public = usage.ranks(self.language), _public_capitals(self.language)
+        self.ranks = usage.ranks(self.language)
+        self.public = _public_capitals(self.language)
         self.places = {word[:_STEM] for name in Locale("en").territories.values() for word in name.casefold().split()}
-        self.capitals_tell = self.language not in _CAPITALISED_NOUNS
+        self.capitals_mark_names = self.language not in _CAPITALISED_NOUNS
         self.spellings = {word.casefold(): word for word in word_list(self.language)}
         self.written = set(types)
 
@@ -91,17 +93,20 @@ class _Judge:
 
     def _spaced(self, word: str) -> _Word:
         folded = word.replace("’", "'").casefold().removesuffix(".")
-        folded = folded if folded in self.spellings and self.spellings[folded].islower() else folded.removesuffix("'s")
-        names, rank = _names(), self.ranks.get(folded, _LACKING)
-        first, last = folded in names.first, folded in names.last and rank > _FUNCTION_WORD
+        if not (folded in self.spellings and self.spellings[folded].islower()):
+            folded = folded.removesuffix("'s")
+        names = _names()
+        rank = self.ranks.get(folded, _UNRANKED)
+        first = folded in names.first
+        last = folded in names.last and rank > _FUNCTION_WORD
         if folded in self.public or len(folded) == 1 or folded in _ADDRESSING:
             return _Word(may_be_last=last, addresses=folded in _ADDRESSING)
         spelling = self.spellings.get(folded)
         if spelling and folded.endswith(_OF_A_PLACE) and folded[:_STEM] in self.places and not first:
             return _Word(may_be_last=last)
         is_ordinary = not first and not last and word.lower() in self.written  # as “the North side”
-        capital = word[0].isupper() and self.capitals_tell and not is_ordinary
-        is_name = spelling is None or (spelling[0].isupper() and (self.capitals_tell or first))
+        capital = word[0].isupper() and self.capitals_mark_names and not is_ordinary
+        is_name = spelling is None or (spelling[0].isupper() and (self.capitals_mark_names or first))
         is_name |= rank > _UNCOMMON and self.language in LANGUAGES and not simplemma.is_known(folded, self.language)
         is_name |= capital and first and rank > _FUNCTION_WORD and word.lower() not in self.written
         return _Word(is_name, capital, first and (capital or rank > _FUNCTION_WORD), last)
@@ -110,24 +115,25 @@ class _Judge:
 def _chinese(word: str) -> _Word:
     import rjieba
 
-    ranks, surnames = usage.ranks("zh"), _names().chinese_last
-    rank = ranks.get(word, _LACKING)
+    ranks = usage.ranks("zh")
+    surnames = _names().chinese_last
+    rank = ranks.get(word, _UNRANKED)
     # jieba takes 银行卡 for one word, and general usage for two. A surname is not such a first word.
-    cuts = range(2 if word[0] in surnames else 1, len(word))
-    is_phrase = any(max(ranks.get(word[:at], _LACKING), ranks.get(word[at:], _LACKING)) < _UNCOMMON for at in cuts)
-    is_phrase &= len(word) > 2 or rank == _LACKING
+    splits = range(2 if word[0] in surnames else 1, len(word))
+    is_phrase = any(max(ranks.get(word[:at], _UNRANKED), ranks.get(word[at:], _UNRANKED)) < _UNCOMMON for at in splits)
+    is_phrase &= len(word) > 2 or rank == _UNRANKED
     [(_, tag), *_] = rjieba.tag(word)
     is_tagged = tag.startswith(_CHINESE_NAMES) and rank > _EVERYDAY
-    is_name = not is_phrase and (is_tagged or rank == _LACKING)
+    is_name = not is_phrase and (is_tagged or rank == _UNRANKED)
     is_surname = word in surnames and rank > _FUNCTION_WORD
     return _Word(is_name, may_be_first=is_surname, may_be_last=len(word) == 1, is_title=word in _CHINESE_TITLES)
 
 
 def are_names(tokens: TokenizedText) -> np.ndarray:
-    """For each token."""
+    """For each token, whether it is part of a name, by its own spelling or by its neighbours."""
     types, ids = tokens
-    judge = _Judge(types, np.bincount(ids, minlength=len(types)))
-    columns = np.array([_Word(), *map(judge, types[1:])])[ids].T
+    classifier = _Classifier(types, np.bincount(ids, minlength=len(types)))
+    columns = np.array([_Word(), *map(classifier, types[1:])])[ids].T
     is_name, has_capital, may_be_first, may_be_last, addresses, is_title = columns
     is_mark = ~np.array([False, *map(is_word, types[1:])])[ids]
     goes_on = np.array([token in ",;-/&(" for token in types])[ids] | ~is_mark

@@ -27,12 +27,12 @@ _COMPILED = [regex.compile(shape, regex.V1 | regex.IGNORECASE) for shape in _SHA
 
 
 def by_shape(text: str) -> Iterator[Span]:
-    """They may overlap."""
+    """The spans of `text` that look like an address or a number. They may overlap."""
     return (match.span() for shape in _COMPILED for match in shape.finditer(text))
 
 
 def by_list(text: str, entries: list[str]) -> Iterator[Span]:
-    """Whole words and phrases, in any case."""
+    """The spans of `text` that are one of `entries`, as whole words and in any case."""
 
     def pattern(entry: str) -> str:
         letters = regex.findall(rf"{_PLAIN}+|\S", entry, regex.V1)

@@ -16,7 +16,7 @@ class Wishes:
     allow: list[str] = field(default_factory=list)
 
     def is_within(self, other: "Wishes") -> bool:
-        """Whether these show nothing that `other` hides."""
+        """Whether these wishes show nothing that `other` hides."""
         return set(self.allow) <= set(other.allow) and set(self.withhold) >= set(other.withhold)
 
 

@@ -12,7 +12,7 @@ from nextword.models.ngram.table import find
 from nextword.text.scripts import HAN
 
 _WEIGHT = 0.5  # an exponent: the word model already knows much of the same
-_CODE_BITS = 21
+_CODE_BITS = 21  # of a Unicode code point
 _OTHERS = re.compile(f"[^{HAN}]+")
 
 

@@ -25,8 +25,12 @@ def _near(syllable: str) -> set[str]:
 
 
 def of(predictor: Predictor, words: list[str]) -> Iterator[tuple[int, str, float]]:
-    """Words that differ in one character from the first few of `words`: of how many, the word, and its chance."""
-    index, unk = index_of(predictor.vocabulary), predictor.vocabulary.unk
+    """Words that differ from the first few of `words` in one character of like sound.
+
+    Each is given as (how many of `words` it replaces, the word, the chance of that slip).
+    """
+    index = index_of(predictor.vocabulary)
+    unk = predictor.vocabulary.unk
     commonness = weighing.commonness(predictor)
     for count in range(1, len(words) + 1):
         typed = "".join(words[:count])
@@ -38,8 +42,8 @@ def of(predictor: Predictor, words: list[str]) -> Iterator[tuple[int, str, float
             for syllable in _near(own) | {own}:
                 chance = (_SAME_SOUND if syllable == own else _NEAR_SOUND) * (_ALONE if len(typed) == 1 else 1)
                 meant = (*reading[:at], syllable, *reading[at + 1 :])
-                for word, token, read in index.words(meant, predictor.vocabulary) or ():
+                for word, token, reading_chance in index.words(meant, predictor.vocabulary) or ():
                     is_other = simplified(word[at]) != simplified(typed[at])  # not the same in another script
                     if token != unk and is_other and word[:at] + typed[at] + word[at + 1 :] == typed:
-                        found.append((commonness[token] * chance * read, word, chance * read))
+                        found.append((commonness[token] * chance * reading_chance, word, chance * reading_chance))
         yield from ((count, word, chance) for _, word, chance in sorted(found, reverse=True)[:_CANDIDATES])

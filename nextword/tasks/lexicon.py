@@ -24,7 +24,10 @@ class Entry(NamedTuple):
 
 
 class _Lexicon:
-    """A word is read when its first two syllables are asked for. To read all would take seconds, and 100 MB."""
+    """Words by their pinyin, which is worked out when its first two syllables are asked for.
+
+    To do that for all words would take seconds, and 100 MB.
+    """
 
     def __init__(self, frequencies: dict[str, float]) -> None:
         words = sorted(word for word in frequencies if len(word) <= LONGEST_WORD)
@@ -77,7 +80,7 @@ def _codes_read(syllable: str) -> np.ndarray:
 
 @cache
 def _general(language: str) -> tuple[_Lexicon, Cohesion]:
-    """All models share it."""
+    """The lexicon and the cohesion of general usage, which all models share."""
     frequencies = all_chinese(language)
     return _Lexicon(frequencies), Cohesion(frequencies)
 
@@ -93,7 +96,7 @@ class Index:
         self.frequency = general.frequency
 
     def words(self, reading: Syllables, vocabulary: Vocabulary) -> list[Entry] | None:
-        """None if no word's reading even starts so."""
+        """The words with this reading. None if no word's reading even starts so."""
         general, own = (lexicon.words(reading) for lexicon in self._lexicons)
         if general is None and own is None:
             return None

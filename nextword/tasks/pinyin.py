@@ -22,13 +22,14 @@ from nextword.tasks.readings import Syllables, syllables
 from nextword.text import usage
 from nextword.text.scripts import HAN
 
-_WIDTH = 5  # paths to each place
+_WIDTH = 5  # paths to each position
 _WINDOW = 24  # syllables
 _HOMOPHONES = 12  # of each stretch that the model weighs in context: its commonest
 _UNFINISHED = 0.05  # the chance that the last syllable is not typed to its end
 _UNFINISHED_IF_WHOLE = 1e-4  # the same, where what is typed of it is a syllable too
-_REMEMBERED = 2_000  # readings: the next key asks for the same
+_CACHED_READINGS = 2_000  # readings: the next key asks for the same
 _INSERTION = 0.4  # a penalty for each word: frequencies alone overrate a row of short, common words
+_UNKNOWN_DISCOUNT = 10  # divides the general frequency of a word that the model lacks
 _LONGEST_SYLLABLE = len("zhuang")
 _MOSTLY = 2  # times as many letters as the words beside it that are no pinyin
 _ENGLISH = 1e-3  # the odds, before they are read, that such letters are English
@@ -47,7 +48,7 @@ _PIECE = re.compile("[^ ]+")
 
 
 @cache
-def _finishing() -> dict[str, list[str]]:
+def _completions() -> dict[str, list[str]]:
     """The syllables that some letters are the beginning of."""
     found = defaultdict(list)
     for syllable in sorted(syllables()):
@@ -60,23 +61,27 @@ class _Run:
     """Letters that may be pinyin. A space or an apostrophe in them ends a syllable."""
 
     def __init__(self, typed: str, is_last: bool) -> None:
-        self.letters = re.sub("(?<=[lnjqxy])ve|(?<=[jqxy])v", lambda v: v[0].replace("v", "u"), typed.replace("ü", "v"))
+        with_v = typed.replace("ü", "v")
+        # The syllables are listed with u for ü in üe, and after j, q, x and y.
+        self.letters = re.sub("(?<=[lnjqxy])ve|(?<=[jqxy])v", lambda v: v[0].replace("v", "u"), with_v)
         self.is_last = is_last
         self._syllables: dict[int, list[tuple[str, int, float]]] = {}
 
-    def syllables_at(self, place: int) -> list[tuple[str, int, float]]:
-        """Each with the place after it, and its chance."""
-        if place not in self._syllables:
-            letters, found = self.letters, []
-            for end in range(place + 1, min(place + _LONGEST_SYLLABLE, len(letters)) + 1):
-                if letters[place:end] in syllables():
-                    found.append((letters[place:end], end + (letters[end : end + 1] in (" ", "'", "’")), 1.0))
-            if self.is_last and len(letters) - place < _LONGEST_SYLLABLE:
-                rest = letters[place:]
+    def syllables_at(self, position: int) -> list[tuple[str, int, float]]:
+        """The syllables that can start at `position`, each with the position after it and its chance."""
+        if position not in self._syllables:
+            letters = self.letters
+            found = []
+            for end in range(position + 1, min(position + _LONGEST_SYLLABLE, len(letters)) + 1):
+                if letters[position:end] in syllables():
+                    has_separator = letters[end : end + 1] in (" ", "'", "’")
+                    found.append((letters[position:end], end + has_separator, 1.0))
+            if self.is_last and len(letters) - position < _LONGEST_SYLLABLE:
+                rest = letters[position:]
                 chance = _UNFINISHED_IF_WHOLE if rest in syllables() or self._is_whole else _UNFINISHED
-                found += [(syllable, len(letters), chance) for syllable in _finishing().get(rest, ())]
-            self._syllables[place] = found
-        return self._syllables[place]
+                found += [(syllable, len(letters), chance) for syllable in _completions().get(rest, ())]
+            self._syllables[position] = found
+        return self._syllables[position]
 
     @cached_property
     def _is_whole(self) -> bool:
@@ -86,10 +91,10 @@ class _Run:
     def stops(self) -> list[int]:
         """The ends of the syllables, in one way to cut it; empty if there is none."""
         before = {0: 0}
-        for place in range(len(self.letters)):
-            if place in before:
-                for _, end, _ in self.syllables_at(place):
-                    before.setdefault(end, place)
+        for position in range(len(self.letters)):
+            if position in before:
+                for _, end, _ in self.syllables_at(position):
+                    before.setdefault(end, position)
         if len(self.letters) not in before:
             return []
         stops = [len(self.letters)]
@@ -113,7 +118,7 @@ def runs_in(text: str) -> Iterator[tuple[int, int]]:
 
 
 _Homophones = list[tuple[float, Entry]]  # each with its commonness
-_memories = Attached[ScopedCache[_Homophones]]()
+_homophone_caches = Attached[ScopedCache[_Homophones]]()
 _own_cohesions = Attached[Cohesion]()  # they find a name again, however it was cut into words
 
 
@@ -125,7 +130,7 @@ class _Converter:
         own = _own_cohesions.of(predictor.model, lambda: Cohesion(predictor.own_texts()))
         self.cohesions = self.index.cohesion, own
         self.insertion = 1.0 if predictor.own_words() else _INSERTION
-        self.memory = _memories.of(predictor.model, lambda: ScopedCache(_REMEMBERED))
+        self.homophone_cache = _homophone_caches.of(predictor.model, lambda: ScopedCache(_CACHED_READINGS))
         self.commonness = weighing.commonness(predictor)
 
     def score_edges(self, histories: Sequence[History], edges: Sequence[Edge], priors: np.ndarray) -> np.ndarray:
@@ -135,29 +140,32 @@ class _Converter:
         return self.by_tokens(histories, edges, priors) * general * own
 
     def _commonness(self, entry: Entry) -> float:
-        is_known = entry.token != self.predictor.vocabulary.unk
-        return entry.chance * (
-            float(self.commonness[entry.token]) if is_known else self.index.frequency(entry.word) / 10
-        )
+        if entry.token == self.predictor.vocabulary.unk:
+            return entry.chance * (self.index.frequency(entry.word) / _UNKNOWN_DISCOUNT)
+        return entry.chance * float(self.commonness[entry.token])
 
     def _homophones(self, reading: Syllables) -> _Homophones | None:
-        """The commonest. None if no word's reading even starts so."""
-        if (remembered := self.memory.get(reading)) is not None:
-            return remembered
+        """The commonest words with this reading. None if no word's reading even starts so."""
+        cached = self.homophone_cache.get(reading)
+        if cached is not None:
+            return cached
         entries = self.index.words(reading, self.predictor.vocabulary)
         if entries is None:
             return None
-        return self.memory.put(reading, sorted((self._commonness(entry), entry) for entry in entries)[-_HOMOPHONES:])
+        ranked = sorted((self._commonness(entry), entry) for entry in entries)
+        return self.homophone_cache.put(reading, ranked[-_HOMOPHONES:])
 
-    def _edges(self, run: _Run, place: int) -> list[Edge]:
+    def _edges(self, run: _Run, position: int) -> list[Edge]:
         by_end: dict[int, list[tuple[float, float, Entry]]] = defaultdict(list)
-        open_: list[tuple[Syllables, int, float]] = [((), place, self.insertion)]
-        while open_:
-            begun, at, typed = open_.pop()
+        stack: list[tuple[Syllables, int, float]] = [((), position, self.insertion)]
+        while stack:
+            begun, at, typed = stack.pop()
             for syllable, end, chance in run.syllables_at(at):
-                reading, chance = (*begun, syllable), typed * chance
-                if (found := self._homophones(reading)) is not None:
-                    open_.append((reading, end, chance))
+                reading = (*begun, syllable)
+                chance = typed * chance
+                found = self._homophones(reading)
+                if found is not None:
+                    stack.append((reading, end, chance))
                     by_end[end] += [(commonness * chance, chance, entry) for commonness, entry in found]
         return [
             Edge(end, entry.word, (entry.token,), chance * entry.chance)
@@ -166,13 +174,14 @@ class _Converter:
         ]
 
     def ranked(self, before: str, run: _Run, following: str, k: int) -> Iterator[list[Hypothesis]]:
-        """The characters that follow are weighed too, as one last edge that writes nothing."""
-        size, reader = len(run.letters), self.predictor.reader
+        """Decode one run of pinyin. The word that follows is scored too, as one last edge that writes nothing."""
+        size = len(run.letters)
+        reader = self.predictor.reader
         after = tuple(self.predictor.vocabulary.lookup(self.predictor.tokenizer.split_line(following))[:1])
         after = () if self.predictor.vocabulary.unk in after else after
 
-        def edges(place: int) -> list[Edge]:
-            return self._edges(run, place) if place < size else [Edge(size + 1, "", after)]
+        def edges(position: int) -> list[Edge]:
+            return self._edges(run, position) if position < size else [Edge(size + 1, "", after)]
 
         history = History(reader.history(before[-_CONTEXT:]).tokens, before[-1:])
         lattice = Lattice(edges, run.stops + [size + 1] * bool(after))
@@ -186,8 +195,10 @@ def _is_english(letters: str, best: Hypothesis) -> bool:
 
 
 def convert(predictor: Predictor, text: str, k: int) -> Conversion:
-    """The candidates differ in the last run of pinyin."""
-    pieces, done, recent = list[str](), 0, ""
+    """`text` with each run of pinyin in characters. The `k` candidates differ only in the last run."""
+    pieces: list[str] = []
+    done = 0
+    recent = ""
     ranked = [Hypothesis((), 1.0)]
     for start, end in runs_in(text):
         kept = _written(ranked[0]) + text[done:start]
@@ -199,13 +210,14 @@ def convert(predictor: Predictor, text: str, k: int) -> Conversion:
         if not settled and _is_english(text[start:end], ranked[0]):
             ranked = [Hypothesis((Edge(0, text[start:end], ()),), 1.0)]
         pieces.append("".join(_written(each) for [each] in settled))
-        recent, done = recent + pieces[-1], end
+        recent += pieces[-1]
+        done = end
     candidates = _candidates("".join(pieces), ranked, text[done:], k)
     return Conversion(candidates[0].text, candidates)
 
 
 def candidates_for(predictor: Predictor, before: str, typed: str, k: int) -> list[Candidate]:
-    """For the letters at the end of a draft. None if they are no pinyin."""
+    """The `k` best conversions of the letters at the end of a draft; an empty list if they are no pinyin."""
     run = _Run(typed, is_last=True)
     if not run.stops:
         return []
@@ -218,5 +230,5 @@ def _candidates(head: str, ranked: list[Hypothesis], tail: str, k: int) -> list[
     return [Candidate(head + _written(each) + tail, each.probability / total) for each in ranked[:k]]
 
 
-def _written(reading: Hypothesis) -> str:
-    return "".join(edge.text for edge in reading.edges)
+def _written(hypothesis: Hypothesis) -> str:
+    return "".join(edge.text for edge in hypothesis.edges)

@@ -21,7 +21,7 @@ HAN_WORD = re.compile(f"[{HAN}]{{1,{LONGEST_WORD}}}")
 
 @cache
 def _toneless(syllable: str) -> str:
-    """With v for ü, as input methods have it."""
+    """`syllable` without its tone mark, and with v for ü, as input methods have it."""
     letters = unicodedata.normalize("NFD", syllable).replace("u\u0308", "v")
     return re.sub("[\u0300\u0301\u0304\u030c]", "", letters).replace("ve", "ue")
 
@@ -35,7 +35,7 @@ def _listed_words() -> dict[str, Syllables]:
 
 @cache
 def _characters() -> dict[str, dict[str, float]]:
-    """The chance of each reading, the likeliest first."""
+    """For each character, the chance of each of its readings, the likeliest first."""
     from pypinyin.constants import PINYIN_DICT
 
     uses: dict[str, Counter[str]] = defaultdict(Counter)
@@ -59,13 +59,13 @@ def _characters() -> dict[str, dict[str, float]]:
 
 @cache
 def syllables() -> frozenset[str]:
-    """Without interjections such as m and ng, with which any letters would pass for pinyin."""
+    """All pinyin syllables but interjections such as m and ng, with which any letters would pass for pinyin."""
     found = {syllable for readings in _characters().values() for syllable in readings}
     return frozenset(each for each in found if each.isascii() and re.search("[aeiouv]", each))
 
 
 def readings_of(word: str) -> Iterator[tuple[Syllables, float]]:
-    """Each with its chance. Nothing for a word with a character that has no reading."""
+    """Each reading of `word`, with its chance. A word has none if one of its characters has none."""
     characters = _characters()
     choices = [characters.get(character, {}) for character in word]
     listed = _listed_words().get(word) or (len(word) > 1 and _listed_words().get(usage.simplified(word)))

@@ -39,12 +39,12 @@ _SHORT = 3  # letters
 
 
 def sounds(word: str) -> str:
-    """Its consonants as English pronounces them, by Metaphone."""
+    """The Metaphone key of `word`: its consonants as English pronounces them."""
     return metaphone(word)
 
 
 def _as_it_sounds(word: str) -> str:
-    """To write a whole word so is one slip, and not one for each letter."""
+    """`word` spelled phonetically. To write a whole word so is one slip, and not one for each letter."""
     return _SPELLING.sub(lambda letters: _SOUNDED[letters[0]], word)
 
 
@@ -57,7 +57,7 @@ def _consonants(word: str) -> str:
 
 
 def features(typed: str, word: str, *, is_word: bool, is_name: bool) -> list[float]:
-    """Of two words in small letters. `is_word` and `is_name` tell of the typed one."""
+    """The features of `WEIGHTS`, for two words in small letters. `is_word` and `is_name` describe the typed one."""
     edits = min(OSA.distance(typed, word), OSA.distance(_as_it_sounds(typed), _as_it_sounds(word)) + 1)
     sound_edits = OSA.distance(sounds(typed), sounds(word))
     return [

@@ -23,9 +23,9 @@ _NEIGHBOURS = 60  # the commonest of those that are near, whose slips are worked
 _CANDIDATES = 10  # that the model weighs in context
 _UNLIKELY = 1e-4  # without context, a candidate's share against the typed word's, below which it is dropped
 _LONGEST = 30  # letters
-_REMEMBERED = 5_000  # words
+_CACHED_WORDS = 5_000  # words
 _FREQUENT = 3e-6  # a word that is used so often is one, though the dictionary lacks it
-_TELLING = 6  # letters: a shorter word that sounds like another is as likely a name or slang
+_SHORTEST_MISSPELLING = 6  # letters: a shorter word that sounds like another is as likely a name or slang
 _MISSPELT = 0.05  # the most that a misspelling is written, against its word
 _OUTWEIGHING = 10  # a model counts the misspelling as a word too, so the slip must outweigh that
 # Frequencies of what the language's list lacks. That list ends at about 3e-7.
@@ -53,7 +53,8 @@ def _real_words(language: str) -> frozenset[str]:
 
 class Speller:
     def __init__(self, predictor: Predictor) -> None:
-        vocabulary, commonness = predictor.vocabulary, weighing.commonness(predictor)
+        vocabulary = predictor.vocabulary
+        commonness = weighing.commonness(predictor)
         language = predictor.language or _language_of(vocabulary, commonness)
         self.language = "en" if without_script(language) in ("zh", "ja") else language  # of its words in letters
         self._frequencies = usage.frequencies(self.language)
@@ -66,15 +67,13 @@ class Speller:
         self._shares: dict[str, float] = {}
         for form in sorted(shares, key=shares.__getitem__, reverse=True):
             word = fold(form)
-            if (
-                word not in self._forms
-                and shares[form]
-                and is_spelled(word)
-                and (word in self._own or self.is_word(word))
-            ):
-                self._forms[word], self._shares[word] = form, shares[form]
+            if word in self._forms or not shares[form] or not is_spelled(word):
+                continue
+            if word in self._own or self.is_word(word):
+                self._forms[word] = form
+                self._shares[word] = shares[form]
         self._pool = list(self._forms)[:_POOL]
-        self.candidates = scoped_lru_cache(_REMEMBERED, self._candidates)
+        self.candidates = scoped_lru_cache(_CACHED_WORDS, self._candidates)
 
     def is_word(self, word: str) -> bool:
         return word.removesuffix("'s") in _real_words(self.language)
@@ -90,9 +89,9 @@ class Speller:
         return dict(found)
 
     def neighbours(self, typed: str) -> list[str]:
-        """By their letters or by their sounds. A word that is one in its own right has fewer."""
+        """The words that are near `typed` in letters or in sounds. A word in its own right gets fewer."""
         is_word = self.is_word(typed)
-        most = 1 if len(typed) <= 2 or (is_word and len(typed) <= 3) else 2 if len(typed) <= 5 or is_word else 3
+        most = _most_edits(len(typed), is_word)
         edits = process.cdist([typed], self._pool, scorer=OSA.distance, score_cutoff=most, dtype=np.int8)[0]
         ranks = [rank for count in range(1, most + 1) for rank in np.flatnonzero(edits == count)[:_NEIGHBOURS].tolist()]
         keys = [slips.sounds(typed)]
@@ -104,33 +103,46 @@ class Speller:
         return [word for word in map(self._pool.__getitem__, dict.fromkeys(ranks)) if word != typed]
 
     def share(self, word: str) -> float:
-        """Among the model's words, or else in the language."""
+        """The word's unigram probability in the model, or else its frequency in the language."""
         return self._shares.get(word) or self.frequency(word)
 
     def frequency(self, written: str) -> float:
-        """A word that no list has still has one, or it would lose to any word that looks at all like it."""
+        """The word's frequency in the language. An unlisted word has one too, or it would lose to any similar word."""
         word = fold(written)
         if word.endswith("'s") and word not in self._frequencies:
             return _POSSESSIVE * self.frequency(written[:-2])
-        unlisted = _RARE_WORD if self.is_word(word) else _NEW_NAME if written.istitle() else _NO_WORD
-        return self._frequencies.get(word, unlisted)
+        if word in self._frequencies:
+            return self._frequencies[word]
+        if self.is_word(word):
+            return _RARE_WORD
+        return _NEW_NAME if written.istitle() else _NO_WORD
 
     def _known_slip(self, typed: str, word: str) -> float:
         """The list of frequencies has "definately" because people write that for "definitely", and shows how often."""
         share = self._frequencies.get(typed, 0) / self.frequency(word)
-        is_alike = len(typed) >= _TELLING and slips.sounds(typed) == slips.sounds(word)
+        is_alike = len(typed) >= _SHORTEST_MISSPELLING and slips.sounds(typed) == slips.sounds(word)
         return _OUTWEIGHING * share if is_alike and share < _MISSPELT and OSA.distance(typed, word) <= 2 else 0.0
 
     def _candidates(self, asked: tuple[str, bool]) -> list[Candidate]:
         typed, is_name = asked
-        words, is_word = self.neighbours(typed), self.is_word(typed)
+        words = self.neighbours(typed)
+        is_word = self.is_word(typed)
         chances = slips.chances([slips.features(typed, word, is_word=is_word, is_name=is_name) for word in words])
         if not (is_word or is_name):
             chances = np.maximum(chances, [self._known_slip(typed, word) for word in words])
-        promise = chances * [self._shares[word] for word in words]
-        best = np.argsort(-promise, kind="stable")[:_CANDIDATES].tolist()
-        least = _UNLIKELY * self.share(typed)
-        return [Candidate(self._forms[words[at]], float(chances[at])) for at in best if promise[at] >= least]
+        scores = chances * [self._shares[word] for word in words]
+        best = np.argsort(-scores, kind="stable")[:_CANDIDATES].tolist()
+        cutoff = _UNLIKELY * self.share(typed)
+        return [Candidate(self._forms[words[at]], float(chances[at])) for at in best if scores[at] >= cutoff]
+
+
+def _most_edits(length: int, is_word: bool) -> int:
+    """The edit distance within which the neighbours of a typed word are sought."""
+    if is_word:
+        return 1 if length <= 3 else 2
+    if length <= 2:
+        return 1
+    return 2 if length <= 5 else 3
 
 
 def fold(word: str) -> str:
@@ -138,7 +150,7 @@ def fold(word: str) -> str:
 
 
 def is_spelled(word: str) -> bool:
-    """With letters, and so open to a slip."""
+    """Whether `word` is written with letters, and so is open to a slip."""
     return word.replace("'", "").isalpha() and len(word) <= _LONGEST and not is_unspaced(word[0])
 
 
@@ -146,9 +158,8 @@ def _language_of(vocabulary: Vocabulary, commonness: np.ndarray) -> str:
     if vocabulary.tokenizer.mode == "char":
         return "en"
     best = np.argsort(-commonness * vocabulary.offered)[:1000].tolist()
-    return usage.language_of(
-        Counter({vocabulary.words[at].casefold(): round(1000 * commonness[at]) + 1 for at in best})
-    )
+    counts = Counter({vocabulary.words[at].casefold(): round(1000 * commonness[at]) + 1 for at in best})
+    return usage.language_of(counts)
 
 
 _spellers = Attached[Speller]()

@@ -1,4 +1,4 @@
-"""Mending spelling: the text that makes the chance of the slips, times the model's probability, the highest."""
+"""Spelling correction by a noisy channel: the text with the highest P(typed | text) × P(text)."""
 
 import re
 from collections.abc import Iterator
@@ -38,20 +38,22 @@ class _Word(NamedTuple):
 
 class _Corrector:
     def __init__(self, predictor: Predictor, text: str) -> None:
-        self.predictor, self.text = predictor, text
+        self.predictor = predictor
+        self.text = text
         self.speller = speller_of(predictor)
         self.learned = predictor.assembly.learned_words if isinstance(predictor, GeneralPredictor) else set()
         self.by_tokens = weighing.by_tokens(predictor.stand_in, self.speller.frequency)
 
     def sentences(self) -> Iterator[list[_Word]]:
-        """A paragraph at a time is cut into words, whatever the model counts."""
+        """The text's sentences as words, even if the model's own tokens are characters."""
         tokenizer = Tokenizer()
         for paragraph in re.finditer(r"[^\n]+", self.text):
-            tokens, offset = tokenizer.tokenize(paragraph[0]), paragraph.start()
-            sentence, done = list[_Word](), offset
-            for token, (start, end) in zip(
-                tokens.ids, (token_spans(tokenizer, paragraph[0], tokens) + offset).tolist(), strict=True
-            ):
+            offset = paragraph.start()
+            tokens = tokenizer.tokenize(paragraph[0])
+            spans = token_spans(tokenizer, paragraph[0], tokens) + offset
+            sentence: list[_Word] = []
+            done = offset
+            for token, (start, end) in zip(tokens.ids, spans.tolist(), strict=True):
                 if token:
                     sentence.append(_Word(start, end, " " * (start > done > offset), self.text[start:end]))
                     done = end
@@ -73,7 +75,7 @@ class _Corrector:
         return is_spelled(typed) and not (is_own or has_inner_capital or any(map(_INSIDE_A_NAME.search, around)))
 
     def _edges(self, words: list[_Word], at: int) -> list[Edge]:
-        """What was typed comes first."""
+        """The lattice's edges from word `at`. The first is the word as it was typed."""
         word = words[at]
         edges = [self.edge(at + 1, word.gap, word.text)]
         if is_han(word.text[0]):
@@ -93,39 +95,47 @@ class _Corrector:
         return "’" if self.text.count("’") > self.text.count("'") else "'"
 
     def changes(self) -> Iterator[Change]:
-        history, eos = History((), ""), self.predictor.vocabulary.eos
+        history = History((), "")
         for words in self.sentences():
             if history.text:
                 words[0] = words[0]._replace(gap=" ")
             edges = [self._edges(words, at) for at in range(len(words))]
-            is_chinese = sum(is_han(word.text[0]) for word in words) > len(words) / 2
-            reads_text = isinstance(self.predictor, PretrainedPredictor) and not is_chinese
-            score_edges = weighing.by_transformer(self.predictor) if reads_text else self.by_tokens  # type: ignore[arg-type]
-            found = decode(Lattice(edges.__getitem__, range(len(words) + 1)), score_edges, history, _WIDTH, _WINDOW)
-            best, at = [edge for ranked in found for edge in ranked[0].edges], 0
-            for place, edge in enumerate(best):
+            score_edges = self._scorer_for(words)
+            lattice = Lattice(edges.__getitem__, range(len(words) + 1))
+            stretches = decode(lattice, score_edges, history, _WIDTH, _WINDOW)
+            best = [edge for ranked in stretches for edge in ranked[0].edges]
+            at = 0
+            for index, edge in enumerate(best):
                 typed = [each[0] for each in edges[at : edge.end]]
                 if [edge] != typed:
-                    rivals = [each for each in edges[at][1:] if each.end == edge.end]
-                    change = self._change(
-                        words[at : edge.end], typed, rivals, edge, history, best[place + 1 :][:_READ_ON], score_edges
-                    )
-                    yield from filter(None, [change])
-                history, at = _recent(after(history, edge)), edge.end
-            history = history._replace(tokens=(*history.tokens, eos))
+                    replaced = words[at : edge.end]
+                    alternatives = [each for each in edges[at][1:] if each.end == edge.end]
+                    following = best[index + 1 : index + 1 + _READ_ON]
+                    change = self._change(replaced, typed, alternatives, edge, history, following, score_edges)
+                    if change:
+                        yield change
+                history = _recent(after(history, edge))
+                at = edge.end
+            history = history._replace(tokens=(*history.tokens, self.predictor.vocabulary.eos))
+
+    def _scorer_for(self, words: list[_Word]) -> weighing.EdgeScorer:
+        is_chinese = sum(is_han(word.text[0]) for word in words) > len(words) / 2
+        if isinstance(self.predictor, PretrainedPredictor) and not is_chinese:
+            return weighing.by_transformer(self.predictor)
+        return self.by_tokens
 
     def _change(
         self,
         words: list[_Word],
         typed: list[Edge],
-        rivals: list[Edge],
+        alternatives: list[Edge],
         found: Edge,
         history: History,
         following: list[Edge],
         score_edges: weighing.EdgeScorer,
     ) -> Change | None:
-        """With the arithmetic of each candidate, which has the last word."""
-        others = [edge for edge in rivals if edge != found][: _SHOWN - 1]
+        """Rescore the candidates exactly, which overrules the search. None if what was typed then wins."""
+        others = [edge for edge in alternatives if edge != found][: _SHOWN - 1]
         texts = [typed, [found], *([edge] for edge in others)]
         models = _probabilities(score_edges, history, [each + following for each in texts])
         options = [
@@ -142,7 +152,7 @@ class _Corrector:
 
 
 def _recent(history: History) -> History:
-    """Cut seldom, since a transformer reads a text again when its start changes."""
+    """The end of `history`. It is cut seldom, since a transformer reads a text again when its start changes."""
     if len(history.tokens) <= 2 * _CONTEXT:
         return history
     return History(history.tokens[-_CONTEXT:], history.text[-5 * _CONTEXT :].partition(" ")[2])

@@ -17,11 +17,12 @@ from nextword.system.scope import ScopedCache
 
 _LARGE = 20_000  # words: with more, scoring the few that are wanted is quicker than a whole distribution
 _CONTEXT = 4  # tokens that are read then
-_SCORED = 10  # pairs that a transformer scores at one place: a pass takes little longer for so many than for one
+_SCORED = 10  # pairs that a transformer scores at one position: a pass takes little longer for so many than for one
 _HOPELESS = 1e-5  # a pair's estimate, against the best one's
-_REMEMBERED = 20_000  # probabilities: those of a few sentences
+_CACHED_PROBABILITIES = 20_000  # those of a few sentences
+_MOST_SPELLING_BITS = 900  # so that 2 ** -bits is still a float above 0
 
-_memories = Attached[ScopedCache[dict[tuple[int, ...], float]]]()
+_caches = Attached[ScopedCache[dict[tuple[int, ...], float]]]()
 
 
 def commonness(predictor: Predictor) -> np.ndarray:
@@ -44,11 +45,12 @@ def _by_tokens(
 ) -> np.ndarray:
     vocabulary = predictor.vocabulary
     is_large = len(vocabulary) > _LARGE
-    table = (_in_one_passage if is_large else _from_distributions)(predictor, histories, edges)
+    score = _in_one_passage if is_large else _from_distributions
+    table = score(predictor, histories, edges)
     for column, edge in enumerate(edges):
         if vocabulary.unk in edge.tokens:
             word = edge.text.strip()
-            spelled = table[:, column] * 2.0 ** -min(spelling_bits(word), 900)
+            spelled = table[:, column] * 2.0 ** -min(spelling_bits(word), _MOST_SPELLING_BITS)
             table[:, column] = np.maximum(spelled, frequency(word))
     return table
 
@@ -63,10 +65,11 @@ def _from_distributions(predictor: Predictor, histories: Sequence[History], edge
 
 
 def _in_one_passage(predictor: Predictor, histories: Sequence[History], edges: Sequence[Edge]) -> np.ndarray:
-    """Each pair is a short sentence of its own. The last key has asked for most of them."""
-    eos, memory = predictor.vocabulary.eos, _memories.of(predictor.model, lambda: ScopedCache(_REMEMBERED))
+    """Score all pairs in one call, each as a short sentence. The last keystroke has cached most of them."""
+    eos = predictor.vocabulary.eos
+    cache = _caches.of(predictor.model, lambda: ScopedCache(_CACHED_PROBABILITIES))
     contexts = [_in_sentence(history.tokens[-_CONTEXT:], eos) for history in histories]
-    known = {context: dict(memory.get(context) or {(): 1.0}) for context in contexts}
+    known = {context: dict(cache.get(context) or {(): 1.0}) for context in contexts}
     wanted = dict.fromkeys(edge.tokens for edge in edges)
     new = [(context, tokens) for context, row in known.items() for tokens in wanted if tokens not in row]
     stream, bounds = list[int](), []
@@ -80,7 +83,7 @@ def _in_one_passage(predictor: Predictor, histories: Sequence[History], edges: S
         for (context, tokens), product in zip(new, products.tolist(), strict=True):
             known[context][tokens] = product
         for context, row in known.items():
-            memory.put(context, row, len(row))
+            cache.put(context, row, len(row))
     return np.array([[known[context][edge.tokens] for edge in edges] for context in contexts])
 
 
@@ -99,9 +102,12 @@ def _by_transformer(
     estimates = predictor.assembly.transformer.estimates(
         [each.text for each in histories], [each.text for each in edges]
     )
-    promise = estimates * priors[:, None] * [edge.chance for edge in edges]
-    best = np.argsort(-promise, axis=None, kind="stable")[: max(_SCORED, len(histories) if len(edges) == 1 else 0)]
-    pairs = {divmod(at, len(edges)) for at in best.tolist() if promise.flat[at] >= _HOPELESS * promise.max()} | {(0, 0)}
+    path_estimates = estimates * priors[:, None] * [edge.chance for edge in edges]
+    count = max(_SCORED, len(histories)) if len(edges) == 1 else _SCORED
+    best = np.argsort(-path_estimates, axis=None, kind="stable")[:count]
+    cutoff = _HOPELESS * path_estimates.max()
+    pairs = {divmod(at, len(edges)) for at in best.tolist() if path_estimates.flat[at] >= cutoff}
+    pairs.add((0, 0))
     rows, columns = zip(*sorted(pairs), strict=True)
     targets = [_target(predictor, histories[row], edges[column]) for row, column in zip(rows, columns, strict=True)]
     table = np.zeros(estimates.shape)

@@ -19,6 +19,7 @@ from nextword.text.tokenizer import BOS
 
 _ENDINGS = 14  # the commonest pairs of last letters; all other words are one more class
 _CLASSES = _ENDINGS + 1
+_COUNTED_RANKS = slice(200, 10_000)  # by frequency: the words whose endings are counted
 _NEW = 2  # a word that the text has at most so often stands for those that it lacks
 _OWN_ROW = 3  # new words after a token, from which on it has a row to itself; others share that of their ending
 _SMOOTHING = 10  # new words' worth of the more general row
@@ -28,14 +29,14 @@ _FAMILIAR = 2  # a word's chance of being new halves when the text would be expe
 class Table(NamedTuple):
     classes: np.ndarray  # [words]
     within: np.ndarray  # [words]: P(w | its class)
-    rows: np.ndarray  # [words]: of the next two, after each token
+    rows: np.ndarray  # [words]: the row of `shares` and `novelty` that applies after each token
     shares: np.ndarray  # [rows, classes]
     novelty: np.ndarray  # [rows]: the logarithm of how much likelier than elsewhere a new word is
 
 
 def classes_of(vocabulary: Vocabulary, frequencies: np.ndarray) -> np.ndarray:
     endings = [word[-2:] for word in vocabulary.words]
-    counts = Counter(endings[word] for word in np.argsort(-frequencies)[200:10_000].tolist())
+    counts = Counter(endings[word] for word in np.argsort(-frequencies)[_COUNTED_RANKS].tolist())
     number = {ending: at for at, (ending, _) in enumerate(counts.most_common(_ENDINGS), 1)}
     return np.array([number.get(ending, 0) for ending in endings], np.uint8)
 
@@ -61,11 +62,12 @@ class Endings(Model):
         counts = np.zeros((_CLASSES + len(apart), _CLASSES))
         np.add.at(counts, (rows[last[is_new]], classes[stream[is_new]]), 1)
         overall = _smoothed(counts.sum(0), totals / totals.sum())
-        rate, places = (is_new.sum() + 1) / (len(stream) + 1), np.bincount(rows[last], minlength=len(counts))
-        novelty = np.log((counts.sum(1) + 2) / (places * rate + 2))
-        numbers = weights / np.maximum(totals, 1e-30)[classes], _smoothed(counts, overall), novelty
-        within, shares, novelty = (each.astype(np.float32) for each in numbers)
-        return cls(vocabulary, Table(classes, within, rows, shares, novelty))
+        rate = (is_new.sum() + 1) / (len(stream) + 1)  # of new words
+        occurrences = np.bincount(rows[last], minlength=len(counts))
+        novelty = np.log((counts.sum(1) + 2) / (occurrences * rate + 2))
+        within = (weights / np.maximum(totals, 1e-30)[classes]).astype(np.float32)
+        shares = _smoothed(counts, overall).astype(np.float32)
+        return cls(vocabulary, Table(classes, within, rows, shares, novelty.astype(np.float32)))
 
     @cached_property
     def _classes(self) -> np.ndarray:
@@ -85,7 +87,8 @@ class Endings(Model):
         return Output(table.shares[rows, table.classes[stream]] * table.within[stream], table.novelty[rows, None])
 
     def explain(self, state: State, word: int) -> Working:
-        table, last = self.table, state[-1] if state else self.vocabulary.eos
+        table = self.table
+        last = state[-1] if state else self.vocabulary.eos
         values = {
             "ending": float(table.shares[table.rows[last], table.classes[word]]),
             "within": float(table.within[word]),

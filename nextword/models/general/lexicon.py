@@ -25,7 +25,7 @@ _UNLISTED = 1e-7  # the frequency of a word that only the corpus has: about that
 _CAPITALISED, _WITH_CAPITALS = 0.1, 20_000  # where case is kept: the share of a word's uses, and for how many words
 _EVERYDAY = 3_000  # the commonest words: one of them is not given a capital because it is also a colleague's name
 _CACHED_LISTS = 4  # each takes up to 30 MB
-_TELLING_TOKENS = 200_000  # enough to know a text's language by
+_TOKENS_FOR_LANGUAGE = 200_000  # enough to know a text's language by
 
 
 class Lexicon(NamedTuple):
@@ -36,7 +36,7 @@ class Lexicon(NamedTuple):
 
 
 class _WordList(NamedTuple):
-    """As one tokenizer counts words. It is cached, so nothing may change it."""
+    """A language's words, as one tokenizer counts them. It is cached, so nothing may change it."""
 
     frequencies: dict[str, float]
     forms: dict[str, str]  # only those that differ from their word
@@ -44,7 +44,7 @@ class _WordList(NamedTuple):
 
 
 def language_of(corpus: Corpus) -> str:
-    vocabulary, stream = corpus.vocabulary, corpus.stream[:_TELLING_TOKENS]
+    vocabulary, stream = corpus.vocabulary, corpus.stream[:_TOKENS_FOR_LANGUAGE]
     tokens = [vocabulary.words[token] for token in stream[stream != vocabulary.eos].tolist()]
     if vocabulary.tokenizer.mode != "word":
         gap = "" if vocabulary.tokenizer.mode == "char" else " "
@@ -54,7 +54,7 @@ def language_of(corpus: Corpus) -> str:
 
 
 def lexicon_for(corpus: Corpus, language: str | None = None) -> Lexicon:
-    """Without `language`, it is the corpus's."""
+    """The words of `language`, together with the corpus's own. By default the language is detected from the corpus."""
     language = language or language_of(corpus)
     own = corpus.vocabulary
     words = _word_list(language, own.tokenizer.mode, own.tokenizer.folds_case)
@@ -96,14 +96,15 @@ def _word_list(language: str, mode: str, folds_case: bool) -> _WordList:
     everyday = frozenset(islice(frequencies, _EVERYDAY))
     if language == "tr":  # İ and I do not fold to the i and ı that they stand for, so İyi is a word apart from iyi
         for form, frequency in _with_capitals(spelled, language).items():
-            if (word := normalise(form)) not in frequencies:
+            word = normalise(form)
+            if word not in frequencies:
                 frequencies[word] = frequency
                 forms[word] = form
     return _WordList(frequencies, forms, everyday)
 
 
 def _own_forms(corpus: Corpus, words: _WordList) -> dict[str, str]:
-    """The corpus's spellings that stand, over the list's."""
+    """The corpus's spellings that override the word list's."""
     own = corpus.vocabulary
     forms = {}
     for word, form, is_inside in zip(own.words, own.forms, _inside_sentences(corpus), strict=True):
@@ -119,14 +120,15 @@ def _own_forms(corpus: Corpus, words: _WordList) -> dict[str, str]:
 
 
 def _has_inner_capital(form: str) -> bool:
-    """As GitHub has, and a heading in capitals has not."""
+    """True for “GitHub”, but not for a heading that is all in capitals."""
     return form[1:] != form[1:].lower() and not form.isupper()
 
 
 def _with_capitals(words: dict[str, float], language: str) -> dict[str, float]:
     cased = dict(words)
     for word, frequency in islice(words.items(), _WITH_CAPITALS):
-        if (capital := capitalised(word, language)) not in cased:
+        capital = capitalised(word, language)
+        if capital not in cased:
             cased[word] = frequency * (1 - _CAPITALISED)
             cased[capital] = frequency * _CAPITALISED
     return cased

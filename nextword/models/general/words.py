@@ -13,7 +13,7 @@ from nextword.system.container import require
 
 _WHOLE = 0.25  # a word's share of all that start with it, from which it is most likely meant whole
 _RAREST = 1e-8  # the frequency of a word that is in no list
-_SURE_END = 0.97
+_SURE_END = 0.97  # the highest chance that `chance_of_end` gives
 _LONGEST_TAG = len("fil-Latn")  # a language and its script
 
 
@@ -52,7 +52,7 @@ class Words(Model):
         return _SURE_END * min(share / _WHOLE, 1)
 
     def share_among(self, word: str, beginning: str) -> float:
-        """Its share of all the words that start with `beginning`; 1 if that is all of it."""
+        """The share of `word` among all the words that start with `beginning`; 1 if the two are the same."""
         if word == beginning:
             return 1.0
         [token] = self.vocabulary.lookup([word])

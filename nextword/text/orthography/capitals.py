@@ -25,7 +25,7 @@ _LEADING = 0.7  # a verb's forms are about as common as each other
 
 
 def folded(spelling: str, language: str) -> str:
-    """As wordfreq folds its keys."""
+    """`spelling` in small letters, as wordfreq folds its keys."""
     if language == "tr":
         spelling = spelling.replace("İ", "i").replace("I", "ı")
     return spelling.casefold()
@@ -37,7 +37,10 @@ def capitalised(word: str, language: str) -> str:
 
 
 class Capitals:
-    """`spellings` has the dictionary's for each folded word, and `lemmas` the headword of each of those."""
+    """Chooses each word's usual case.
+
+    `spellings` has the dictionary's spellings of each folded word, and `lemmas` the headword of each of those.
+    """
 
     def __init__(
         self,
@@ -59,38 +62,44 @@ class Capitals:
 
     def choices(self, word: str) -> list[str]:
         """The spellings of a folded word in its usual case, the likeliest first."""
-        small, large = self._by_case(word)
-        if not (small or large) or (self.language == "tr" and "'" in word):
+        lower, capital = self._by_case(word)
+        if not (lower or capital) or (self.language == "tr" and "'" in word):
             return [self._unlisted(word)]
-        if not small:
-            return large
+        if not lower:
+            return capital
         if word in self.places:
-            large = large or [self.places[word]]
-        elif self._is_grammar_word(word, small[0]):
-            return small
-        if not large and self.language == "tr":  # its dictionary has most names in small letters
-            large = [capitalised(word, self.language)]
-        return large if large and self._means_capital(word, small, large) else small
+            capital = capital or [self.places[word]]
+        elif self._is_grammar_word(word, lower[0]):
+            return lower
+        if not capital and self.language == "tr":  # its dictionary has most names in small letters
+            capital = [capitalised(word, self.language)]
+        return capital if capital and self._means_capital(word, lower, capital) else lower
 
-    def _is_grammar_word(self, word: str, small: str) -> bool:
-        """Such as `may`. French `paris` is as common, but only as the name: as a word it is the plural of `pari`."""
+    def _is_grammar_word(self, word: str, lower: str) -> bool:
+        """Whether `word` is a function word, such as `may`.
+
+        French `paris` is as common, but only as the name: as a word it is the plural of `pari`.
+        """
         if self.language in _CAPITALISES_NOUNS or self.frequencies[word] <= _GRAMMAR_WORD:
             return False
-        return word not in self.public_names or self.lemmas[small] == word
+        return word not in self.public_names or self.lemmas[lower] == word
 
     def _by_case(self, word: str) -> tuple[list[str], list[str]]:
-        """Without those whose headword has the other case: `john` for John, or `Die` at a sentence's start."""
+        """The word's spellings in lower case, and those with a capital, each best first.
+
+        One whose headword has the other case is left out: `john` for John, or `Die` at a sentence's start.
+        """
         spellings = self.spellings.get(word, [])
-        agreeing = [each for each in spellings if _is_small(each) == _is_small(self.lemmas[each])]
+        agreeing = [each for each in spellings if _is_lower(each) == _is_lower(self.lemmas[each])]
         spellings = agreeing or spellings
-        large = [each for each in spellings if not _is_small(each)]
-        large.sort(key=lambda each: (self.lemmas[each] != each, each.isupper()))
-        small = [each for each in spellings if _is_small(each)]
-        small.sort(key=lambda each: each != word)
-        return small, large
+        capital = [each for each in spellings if not _is_lower(each)]
+        capital.sort(key=lambda each: (self.lemmas[each] != each, each.isupper()))
+        lower = [each for each in spellings if _is_lower(each)]
+        lower.sort(key=lambda each: each != word)
+        return lower, capital
 
     def _unlisted(self, word: str) -> str:
-        """For a word that the dictionary lacks. Slang and slips are among those, so a capital needs a reason."""
+        """The spelling of a word that the dictionary lacks. It may be slang or a slip, so a capital needs a reason."""
         stem, apostrophe, ending = word.partition("'")
         if apostrophe and self.language in _APOSTROPHE_AFTER_NAMES and stem in self.frequencies:
             is_negation = ending == "t"  # don't is not a form of Don
@@ -106,25 +115,25 @@ class Capitals:
             return word.upper() if is_acronym else capitalised(word, self.language)
         return capitalised(word, self.language) if self.language in _CAPITALISES_NOUNS else word
 
-    def _means_capital(self, word: str, small: list[str], large: list[str]) -> bool:
-        small_use = self._use(word, small)
-        large_use = max(self._use(word, large), self.with_apostrophe.get(word, 0) / self.frequencies[word])
+    def _means_capital(self, word: str, lower: list[str], capital: list[str]) -> bool:
+        lower_use = self._use(word, lower)
+        capital_use = max(self._use(word, capital), self.with_apostrophe.get(word, 0) / self.frequencies[word])
         if self.language in _CAPITALISES_NOUNS:
-            lemma = self.lemmas[small[0]].casefold()
+            lemma = self.lemmas[lower[0]].casefold()
             if lemma != word:
                 is_adjective = word.startswith(lemma)  # nearly each can be made a noun, and few often are
                 if is_adjective or self.frequencies.get(lemma, 0) > _GRAMMAR_WORD:
                     return False
-                if small_use < _LEADING:  # Frage is far commoner than any form of fragen
+                if lower_use < _LEADING:  # Frage is far commoner than any form of fragen
                     return True
-            elif small_use < _TYPICAL and self._is_plural_of_noun_in_use(word, large[0]):  # Stunden, not to stunden
+            elif lower_use < _TYPICAL and self._is_plural_of_noun_in_use(word, capital[0]):  # Stunden, not to stunden
                 return True
-        elif word in self.public_names and small_use < _TYPICAL:
+        elif word in self.public_names and lower_use < _TYPICAL:
             return True
-        if large[0].isupper():  # an acronym has no forms to go by
+        if capital[0].isupper():  # an acronym has no forms to go by
             return False
-        least = _IN_USE if large[0] in self.lemmas else _TYPICAL
-        return large_use > max(small_use, least)
+        least = _IN_USE if capital[0] in self.lemmas else _TYPICAL
+        return capital_use > max(lower_use, least)
 
     def _is_plural_of_noun_in_use(self, word: str, spelling: str) -> bool:
         singular = self.lemmas.get(spelling, word).casefold()
@@ -139,9 +148,9 @@ class Capitals:
         """For each headword, those of its forms that the dictionary has in only one case."""
         forms = defaultdict(list)
         for word in self.spellings:
-            small, large = self._by_case(word)
-            if not (small and large):
-                for spelling in small or large:
+            lower, capital = self._by_case(word)
+            if not (lower and capital):
+                for spelling in lower or capital:
                     forms[self.lemmas[spelling]].append(word)
         return forms
 
@@ -160,7 +169,7 @@ class Capitals:
         return ending == "s" and self.frequencies[stem + "'s"] > self.frequencies.get(stem + "s", 0)
 
 
-def _is_small(spelling: str) -> bool:
+def _is_lower(spelling: str) -> bool:
     return spelling == spelling.lower()
 
 
@@ -186,7 +195,7 @@ def _public_names(language: str) -> dict[str, str]:
 
 
 def _by_key(names: Iterable[str], language: str) -> dict[str, str]:
-    return {folded(name, language): name for name in names if not _is_small(name)}
+    return {folded(name, language): name for name in names if not _is_lower(name)}
 
 
 def personal_names(language: str) -> dict[str, str]:

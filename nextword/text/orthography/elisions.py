@@ -39,7 +39,10 @@ _ELIDED_BEFORE = _by_word(
 
 
 def _elided_before(word: str, dictionary: Mapping[str, str]) -> list[str]:
-    """By what its headword says of its part of speech. In doubt it allows one, which shows only once it is typed."""
+    """What may be elided before `word`, by the part of speech that its headword suggests.
+
+    In doubt an elision is allowed, since it shows only once it is typed.
+    """
     lemma = dictionary.get(word, word)
     if lemma == word and word.islower() and word.endswith(("er", "ir", "re")):  # most are infinitives
         return ["l", "d", "n", "s", "m", "t"]

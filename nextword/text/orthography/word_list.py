@@ -22,7 +22,10 @@ _HOUR_THEN_MORE = re.compile("[二两三四五六七八九十]点.")  # not 一�
 
 @lru_cache(2)  # a text's own language, and English
 def word_list(language: str) -> dict[str, float]:
-    """Those that are fit to offer, commonest first, each in its usual spelling inside a sentence. Do not change it."""
+    """The words that are fit to offer, commonest first, each in its usual spelling inside a sentence.
+
+    The result is cached, so do not change it.
+    """
     words = _fit_to_offer(without_script(language))
     if language == "zh-Hant":
         return _in_traditional(words)
@@ -64,7 +67,7 @@ def _fit_to_offer(language: str) -> dict[str, float]:
 
 
 def _is_one_token(word: str) -> bool:
-    """As the tokenizer here cuts text. wordfreq writes every number of several digits with zeros."""
+    """Whether our tokenizer keeps `word` whole. wordfreq writes every number of several digits with zeros."""
     if word.isalpha():
         return True
     return word[0].isalnum() and "0" not in word and len(word.split()) == len(Tokenizer().split_chunk(word)) == 1
@@ -82,7 +85,7 @@ def _without_run_on_numbers(words: dict[str, float], dictionary: Mapping[str, st
 
 
 def _is_quantity(word: str) -> bool:
-    """Such as 六点半, by jieba's parts of speech."""
+    """Whether `word` is a quantity or a time, such as 六点半, by jieba's parts of speech."""
     import rjieba
 
     return all(tag in ("m", "q", "mq", "t") for _, tag in rjieba.tag(word))
