@@ -158,11 +158,13 @@ class PretrainedPredictor(GeneralPredictor):
 
     def _can_follow(self, target: Target, gap: str, written: str) -> bool:
         """Whether `written` can be the next token. One that starts a sentence cannot, until a `</s>` has come."""
-        if not self.offers(written, target.context) or not (
-            gap or self._stands_apart(self._with_written(target, written))
-        ):
+        if not self.offers(written, target.context):
             return False
-        return bool(gap) or self.reader.history(target.context, written).tokens[-1:] != (self.vocabulary.eos,)
+        if gap:
+            return True
+        if not self._stands_apart(self._with_written(target, written)):
+            return False
+        return self.reader.history(target.context, written).tokens[-1:] != (self.vocabulary.eos,)
 
     @staticmethod
     def _prediction(target: Target, probability: float) -> Prediction:

@@ -125,7 +125,7 @@ def _stretches(lengths: np.ndarray, allowed: np.ndarray, is_break: np.ndarray) -
     An allowed phrase is kept however rare it is, and is never cut.
     """
     ends = (np.arange(len(lengths)) + lengths).tolist()
-    opened: dict[int, int] = {}  # a place inside an allowed phrase → where that starts
+    opened: dict[int, int] = {}  # a position inside an allowed phrase → where that starts
     for start, end in allowed.tolist():
         end -= int(end > start and is_break[end - 1])  # the end of its sentence
         if end > start and not is_break[start:end].any():

@@ -182,9 +182,8 @@ class Copy(TextModel):
 
     def forecast(self, context: str, typed: str) -> Forecast:
         matches = self.matches(context)
-        return Forecast(
-            [Start(LIST_SCORER, self.following(context))], matches.features, matches.prior_scale, matches.min_weight
-        )
+        start = Start(LIST_SCORER, self.following(context))
+        return Forecast([start], matches.features, matches.prior_scale, matches.min_weight)
 
     def score(self, targets: Sequence[Target]) -> Scores:
         matches = [self.matches(target.context) for target in targets]

@@ -232,7 +232,10 @@ class Pretrained(TextModel):
         if ends_in_word(text):
             return [*factors, _Factor(ids, subwords.masks.after_word)]
         # A mark may be the start of a longer subword, as “)” is of “).”, and has no end of its own to pay for.
-        return [*factors[:-1], *(last._replace(subwords=subwords.starting_with(last.text)) for last in factors[-1:])]
+        if factors:
+            last = factors.pop()
+            factors.append(last._replace(subwords=subwords.starting_with(last.text)))
+        return factors
 
     def _evaluate(self, targets: list[Target]) -> list[_RatioValues]:
         """Each answer of the transformer is used up as it comes, so that few are held at once."""

@@ -56,9 +56,8 @@ class GeneralScorer(TokenScorer):
         tokens = segmentation.history.tokens
         part = slice(words.start, words.stop)
         if self.tokenizer.folds_case and word_start[1:] != word_start[1:].lower():  # as “YouT” and “US”
-            probabilities *= [
-                1 if form[1:].startswith(word_start[1:]) else _COMMON for form in self.vocabulary.forms[part]
-            ]
+            forms = self.vocabulary.forms[part]
+            probabilities *= [1 if form[1:].startswith(word_start[1:]) else _COMMON for form in forms]
         if not (self.tokenizer.folds_case and tokens and self.vocabulary.offered[tokens[-1]]):
             return
         if self.vocabulary.words[tokens[-1]].removesuffix(".") in PERSONAL_TITLES:
