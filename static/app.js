@@ -1,8 +1,12 @@
 // What every page shares. Each page works without it.
 const nextword = (() => {
   "use strict";
-  const banner = document.getElementById("problem"), dialog = document.getElementById("dialog");
-  const tip = document.getElementById("tip"), words = document.body.dataset;
+  const banner = document.getElementById("problem");
+  const dialog = document.getElementById("dialog");
+  const tip = document.getElementById("tip");
+  const words = document.body.dataset; // translated phrases
+
+  // Listens for an event on every element that matches the selector, also on those that come later.
   const on = (type, selector, act) => document.addEventListener(type, (event) => {
     const element = event.target.closest?.(selector);
     if (element) act(element, event);
@@ -13,18 +17,19 @@ const nextword = (() => {
     banner.replaceChildren(Object.assign(document.createElement("p"), { className: "problem", textContent: message }));
   }
 
-  // The reply, or nothing once the page has said why not.
+  // Posts JSON and returns the reply. On a failure it shows the cause in the banner, and returns undefined.
   async function post(url, body) {
     try {
       const headers = { "Content-Type": "application/json" };
-      const reply = await (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).json();
+      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+      const reply = await response.json();
       return reply.error ? tell(reply.error.message) : reply;
     } catch {
       return tell();
     }
   }
 
-  // A failure shows in the banner until the same element's next success. An answer to earlier input goes.
+  // A failure shows in the banner until the same element's next success. The answer to the earlier input is cleared.
   let failed = null;
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (detail.xhr.status < 400 || detail.xhr.getResponseHeader("HX-Retarget")) return;
@@ -34,9 +39,12 @@ const nextword = (() => {
   document.addEventListener("htmx:sendError", () => tell());
   document.addEventListener("htmx:afterRequest", ({ detail }) => {
     detail.elt.querySelector?.(":scope > .row > progress")?.setAttribute("hidden", "");
-    if (!detail.successful) document.querySelector(`${detail.elt.getAttribute("hx-target")}[data-answer]`)?.replaceChildren();
-    if (!detail.successful) failed = detail.elt;
-    else if (detail.elt === failed || detail.elt.matches("form")) banner.replaceChildren();
+    if (!detail.successful) {
+      document.querySelector(`${detail.elt.getAttribute("hx-target")}[data-answer]`)?.replaceChildren();
+      failed = detail.elt;
+    } else if (detail.elt === failed || detail.elt.matches("form")) {
+      banner.replaceChildren();
+    }
   });
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target.id !== "dialog-body") return;
@@ -52,8 +60,12 @@ const nextword = (() => {
     save: quietly((text) => { for (const storage of [sessionStorage, localStorage]) storage.setItem(DRAFT, text); }),
     load: quietly(() => {
       const latest = localStorage.getItem(DRAFT); // null once it was erased, in any tab
-      const own = latest === null ? "" : sessionStorage.getItem(DRAFT) ?? latest;
-      if (own) sessionStorage.setItem(DRAFT, own); else if (latest === null) sessionStorage.removeItem(DRAFT);
+      if (latest === null) {
+        sessionStorage.removeItem(DRAFT);
+        return "";
+      }
+      const own = sessionStorage.getItem(DRAFT) ?? latest;
+      if (own) sessionStorage.setItem(DRAFT, own);
       return own;
     }),
     forget: quietly(() => { for (const storage of [sessionStorage, localStorage]) storage.removeItem(DRAFT); }),
@@ -71,20 +83,28 @@ const nextword = (() => {
 
   // A second click, while the answer to the first is on its way, sends nothing. A page that is still here after a while
   // was stopped, and may try again.
+  const RESEND_AFTER = 5000; // ms
   let sent = -Infinity;
-  const isSending = () => performance.now() - sent < 5000;
+  const isSending = () => performance.now() - sent < RESEND_AFTER;
   addEventListener("submit", (event) => {
     if (event.defaultPrevented || event.target.method !== "post") return;
-    if (isSending()) event.preventDefault(); else sent = performance.now();
+    if (isSending()) event.preventDefault();
+    else sent = performance.now();
   });
-  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => { if (detail.xhr.getResponseHeader("HX-Redirect")) sent = performance.now(); });
+  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+    if (detail.xhr.getResponseHeader("HX-Redirect")) sent = performance.now();
+  });
   on("htmx:beforeRequest", "form[data-largest]", (_form, event) => isSending() && event.preventDefault());
   addEventListener("pageshow", () => { sent = -Infinity; });
 
   // When a job ends, its page is drawn again. What was being typed there stays.
   let edited = [];
-  const twinOf = (field) => [...document.forms].filter((form) => form.getAttribute("action") === field.form?.getAttribute("action"))
-    .map((form) => form.elements[field.name]).find(Boolean);
+  // The field of the new page that has the same name as this one, in a form with the same action.
+  function twinOf(field) {
+    const action = field.form?.getAttribute("action");
+    const forms = [...document.forms].filter((form) => form.getAttribute("action") === action);
+    return forms.map((form) => form.elements[field.name]).find(Boolean);
+  }
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (detail.target.id !== "main") return;
     const fields = [...detail.target.querySelectorAll("textarea, input")].filter((field) => field.selectionStart !== null);
@@ -104,15 +124,17 @@ const nextword = (() => {
   // A form that runs by itself keeps its input in the history, so that Back shows the result of what the fields hold.
   const restoring = document.querySelector("form[data-restores]");
   restoring?.addEventListener("htmx:beforeRequest", () => history.replaceState([...new FormData(restoring)], ""));
-  // So does a change of language, which loads the page anew.
+  // A change of language loads the page anew, so the input is carried over in the session's storage.
   const CARRIED = "nextword-carried";
-  on("submit", "header form", quietly(() => restoring && sessionStorage.setItem(CARRIED, JSON.stringify([...new FormData(restoring)]))));
+  on("submit", "header form", quietly(() => {
+    if (restoring) sessionStorage.setItem(CARRIED, JSON.stringify([...new FormData(restoring)]));
+  }));
   const carried = quietly(() => {
     const stored = sessionStorage.getItem(CARRIED);
     sessionStorage.removeItem(CARRIED);
     return JSON.parse(stored);
   });
-  addEventListener("pageshow", ({ persisted }) => restoring && !persisted && setTimeout(() => {
+  function restore() {
     const state = carried() || history.state;
     for (const field of Array.isArray(state) ? restoring.elements : []) {
       const values = state.filter(([name]) => name === field.name).map(([, value]) => value);
@@ -120,9 +142,15 @@ const nextword = (() => {
       else if (values.length && field.type !== "hidden") field.value = values[0];
     }
     htmx.trigger(restoring, "restored");
-  }));
+  }
+  addEventListener("pageshow", ({ persisted }) => {
+    if (restoring && !persisted) setTimeout(restore);
+  });
 
-  for (const time of document.querySelectorAll("time")) time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang === "en" ? undefined : "zh-CN");
+  const locale = document.documentElement.lang === "en" ? undefined : "zh-CN";
+  for (const time of document.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(locale);
+  }
 
   // Uploads
   on("htmx:xhr:progress", "form[data-largest]", (form, { detail }) => {
@@ -145,10 +173,15 @@ const nextword = (() => {
   // The files in a dropped file or folder, named by their paths. Hidden ones stay out, as they do from a zip.
   async function filesIn(entry) {
     if (entry.name.startsWith(".")) return [];
-    if (entry.isFile) return [new File([await new Promise((done, fail) => entry.file(done, fail))], entry.fullPath.slice(1))];
-    const reader = entry.createReader(), files = [];
-    for (let some; (some = await new Promise((done, fail) => reader.readEntries(done, fail))).length;) {
-      for (const inner of some) files.push(...await filesIn(inner));
+    if (entry.isFile) {
+      const content = await new Promise((done, fail) => entry.file(done, fail));
+      return [new File([content], entry.fullPath.slice(1))];
+    }
+    const reader = entry.createReader();
+    const nextBatch = () => new Promise((done, fail) => reader.readEntries(done, fail));
+    const files = [];
+    for (let batch = await nextBatch(); batch.length; batch = await nextBatch()) {
+      for (const inner of batch) files.push(...await filesIn(inner));
     }
     return files.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
@@ -169,7 +202,10 @@ const nextword = (() => {
   // data-when="a=x,y b=z | c=w" shows an element if a is x or y and b is z, or if c is w.
   function showWhatApplies() {
     for (const element of document.querySelectorAll("[data-when]")) {
-      const holds = (test) => test.split("=")[1].split(",").includes(element.closest("form").elements[test.split("=")[0]].value);
+      const holds = (test) => {
+        const [name, values] = test.split("=");
+        return values.split(",").includes(element.closest("form").elements[name].value);
+      };
       element.hidden = !element.dataset.when.split(" | ").some((tests) => tests.split(" ").every(holds));
     }
   }
@@ -177,7 +213,9 @@ const nextword = (() => {
   addEventListener("pageshow", showWhatApplies);
   showWhatApplies();
 
-  for (const type of ["input", "compositionend"]) on(type, "form", (form, event) => event.isComposing || htmx.trigger(form, "typed"));
+  for (const type of ["input", "compositionend"]) {
+    on(type, "form", (form, event) => event.isComposing || htmx.trigger(form, "typed"));
+  }
 
   on("click", "[data-copy]", async (button) => {
     const code = button.previousElementSibling;
@@ -191,24 +229,30 @@ const nextword = (() => {
     const next = { ArrowRight: button.nextElementSibling, ArrowLeft: button.previousElementSibling }[event.key];
     if (next?.matches("button")) next.focus();
   });
+  const TIP_DELAY = 80; // ms for which a token must be pointed at
   let pointed = null;
   const figure = (entry) => (entry.probability ?? entry.score).toPrecision(4);
+  async function showTip(button) {
+    if (pointed !== button || !button.form) return;
+    const query = { ...Object.fromEntries(new FormData(button.form)), position: button.value, k: 3 };
+    const reply = await post(button.form.dataset.api, query);
+    if (!reply || pointed !== button || dialog.open || !button.isConnected) return;
+    const expected = reply.expected.map((entry) => `${entry.word} ${figure(entry)}`).join(" · ");
+    const own = `${reply.token}  ${figure(reply)}, ${words.rank} ${reply.rank ?? "—"}`;
+    tip.textContent = `${own}\n${words.expected} ${expected}`;
+    tip.hidden = false;
+    const box = button.getBoundingClientRect();
+    tip.style.left = `${scrollX + Math.max(Math.min(box.left, innerWidth - tip.offsetWidth - 24), 4)}px`;
+    tip.style.top = `${scrollY + box.bottom + 6}px`;
+  }
   function point(button) {
     pointed = button;
     tip.hidden = true;
-    if (button) setTimeout(async () => {
-      if (pointed !== button || !button.form) return;
-      const reply = await post(button.form.dataset.api, { ...Object.fromEntries(new FormData(button.form)), position: button.value, k: 3 });
-      if (!reply || pointed !== button || dialog.open || !button.isConnected) return;
-      const expected = reply.expected.map((entry) => `${entry.word} ${figure(entry)}`).join(" · ");
-      tip.textContent = `${reply.token}  ${figure(reply)}, ${words.rank} ${reply.rank ?? "—"}\n${words.expected} ${expected}`;
-      tip.hidden = false;
-      const box = button.getBoundingClientRect();
-      tip.style.left = `${scrollX + Math.max(Math.min(box.left, innerWidth - tip.offsetWidth - 24), 4)}px`;
-      tip.style.top = `${scrollY + box.bottom + 6}px`;
-    }, 80);
+    if (button) setTimeout(() => showTip(button), TIP_DELAY);
   }
-  for (const type of ["mouseover", "focusin"]) document.addEventListener(type, ({ target }) => point(target.closest?.(TOKEN)));
+  for (const type of ["mouseover", "focusin"]) {
+    document.addEventListener(type, ({ target }) => point(target.closest?.(TOKEN)));
+  }
   for (const type of ["click", "input"]) document.addEventListener(type, () => point(null));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && point(null));
 

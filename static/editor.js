@@ -5,9 +5,11 @@ const form = document.getElementById("editor");
 const field = form.elements.text;
 const model = form.elements.model;
 const panel = document.getElementById("panel");
-// The panel is sent the whole draft, so that its figures are the Score page's; of a very long one, this much.
+// The panel is sent the whole draft, so that its figures are the Score page's. A longer draft is cut to this length.
 const LONGEST = Math.min(form.dataset.longest, 50000);
-const AFTER = 1000; // code units after the caret that it keeps
+const AFTER = 1000; // code units after the caret that the cut keeps
+const PAUSE = 120; // ms without a change, after which the panel is refreshed
+const POLL = 400; // ms between refreshes while the model is not ready
 let timer;
 let composing = false;
 let shown = null; // the state that the panel was last asked about
@@ -15,7 +17,7 @@ let saved = 0;
 
 const askAgain = () => field.dispatchEvent(new Event("nextword:refresh"));
 
-function refresh(delay = 120) {
+function refresh(delay = PAUSE) {
   clearTimeout(timer);
   timer = setTimeout(() => composing || htmx.trigger(form, "refresh"), delay);
 }
@@ -29,13 +31,15 @@ function changed() {
 
 form.addEventListener("htmx:configRequest", ({ detail: { elt, parameters } }) => {
   if (elt !== form) return;
-  const at = field.selectionStart, start = Math.max(Math.min(at + AFTER, field.value.length) - LONGEST, 0);
+  const at = field.selectionStart;
+  const end = Math.min(at + AFTER, field.value.length);
+  const start = Math.max(end - LONGEST, 0);
   parameters.text = field.value.slice(start, start + LONGEST);
   parameters.cursor = [...field.value.slice(start, at)].length;
 });
 
 function waitForModel(wasWaiting) {
-  if (panel.querySelector("[data-waiting]")) refresh(400);
+  if (panel.querySelector("[data-waiting]")) refresh(POLL);
   else if (wasWaiting) askAgain();
 }
 form.addEventListener("htmx:beforeRequest", () => {
@@ -43,12 +47,26 @@ form.addEventListener("htmx:beforeRequest", () => {
   form.addEventListener("htmx:afterRequest", () => waitForModel(wasWaiting), { once: true });
 });
 
-field.addEventListener("input", () => { nextword.draft.save(field.value); changed(); });
+field.addEventListener("input", () => {
+  nextword.draft.save(field.value);
+  changed();
+});
 document.getElementById("measuring").addEventListener("change", () => refresh(0));
-field.addEventListener("nextword:converting", ({ detail }) => { composing = detail; shown = null; changed(); });
-for (const target of [document, field]) target.addEventListener("selectionchange", () => document.activeElement === field && changed());
-field.addEventListener("nextword:accept", ({ detail }) => { document.getElementById("saved").textContent = saved += detail.saved; });
-field.addEventListener("nextword:error", ({ detail }) => detail?.code !== "not_ready" && nextword.tell(detail?.message));
+field.addEventListener("nextword:converting", ({ detail }) => {
+  composing = detail;
+  shown = null;
+  changed();
+});
+for (const target of [document, field]) {
+  target.addEventListener("selectionchange", () => document.activeElement === field && changed());
+}
+field.addEventListener("nextword:accept", ({ detail }) => {
+  saved += detail.saved;
+  document.getElementById("saved").textContent = saved;
+});
+field.addEventListener("nextword:error", ({ detail }) => {
+  if (detail?.code !== "not_ready") nextword.tell(detail?.message);
+});
 
 model.addEventListener("change", () => {
   field.dataset.nextword = model.value;
@@ -115,24 +133,33 @@ function chooseNewModel() {
   const { model: id, name, group: label } = document.getElementById("starting").dataset;
   if (!id || model.value === id) return;
   let group = [...model.children].find((each) => each.label === label);
-  if (!group) model.prepend(group = Object.assign(document.createElement("optgroup"), { label }));
+  if (!group) {
+    group = Object.assign(document.createElement("optgroup"), { label });
+    model.prepend(group);
+  }
   if (![...model.options].some((each) => each.value === id)) group.prepend(new Option(name, id));
   model.value = id;
   model.dispatchEvent(new Event("change"));
 }
 document.addEventListener("htmx:load", ({ target }) => target.id === "starting" && chooseNewModel());
 
+// Whether inserted text would run into the word after it. Chinese and Japanese (U+2E80 and up) need no space.
+function needsSpace(inserted, following) {
+  return /[^\s\u2e80-\uffef]$/u.test(inserted) && /^(?![\u2e80-\uffef])[\p{L}\p{N}“(]/u.test(following);
+}
+
 document.getElementById("generate").addEventListener("click", async (event) => {
   event.preventDefault();
   field.dispatchEvent(new Event("nextword:settle"));
   const text = field.value.slice(0, field.selectionEnd);
   const settings = [...form.querySelectorAll("#generating input")].map((input) => [input.name, input.value]);
-  const reply = await nextword.post(`api/models/${model.value}/generate`, { ...Object.fromEntries(settings), text: text.slice(-LONGEST) });
+  const query = { ...Object.fromEntries(settings), text: text.slice(-LONGEST) };
+  const reply = await nextword.post(`api/models/${model.value}/generate`, query);
   if (!reply || text !== field.value.slice(0, field.selectionEnd)) return;
   field.focus();
   field.selectionStart = field.selectionEnd;
-  const runsInto = /[^\s\u2e80-\uffef]$/u.test(reply.continuation) && /^(?![\u2e80-\uffef])[\p{L}\p{N}“(]/u.test(field.value.slice(field.selectionEnd));
-  if (reply.continuation) document.execCommand("insertText", false, reply.continuation + (runsInto ? " " : ""));
+  const space = needsSpace(reply.continuation, field.value.slice(field.selectionEnd)) ? " " : "";
+  if (reply.continuation) document.execCommand("insertText", false, reply.continuation + space);
   document.getElementById("stopped").textContent = form.getAttribute(`data-stopped-${reply.stopped}`);
 });
 

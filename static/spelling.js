@@ -13,15 +13,18 @@ const doubts = document.getElementById("doubts");
 const card = document.getElementById("candidates");
 const answers = new Map(); // a model and a sentence → its changes, so that only what was edited is checked again
 let changes = []; // with offsets into the draft, in code units
-let checked = ""; // the draft that they are of
+let checked = ""; // the draft that `changes` refer to
 let timer;
 
 async function changesIn(sentence) {
   const key = `${form.elements.model.value} ${sentence}`;
   if (answers.has(key)) return answers.get(key);
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ text: sentence }) };
+  const headers = { "Content-Type": "application/json" };
+  const request = { method: "POST", headers, body: JSON.stringify({ text: sentence }) };
   // A check that fails is not worth a message: the suggestions will have one.
-  const reply = await fetch(`api/models/${form.elements.model.value}/correct`, request).then((answer) => answer.json()).catch(() => ({}));
+  const reply = await fetch(`api/models/${form.elements.model.value}/correct`, request)
+    .then((answer) => answer.json())
+    .catch(() => ({}));
   if (reply.changes) answers.set(key, reply.changes);
   return reply.changes ?? [];
 }
@@ -50,7 +53,8 @@ function show(found) {
   const pieces = [];
   let done = 0;
   for (const { start, end } of changes) {
-    pieces.push(checked.slice(done, start), Object.assign(document.createElement("mark"), { textContent: checked.slice(start, end) }));
+    const mark = Object.assign(document.createElement("mark"), { textContent: checked.slice(start, end) });
+    pieces.push(checked.slice(done, start), mark);
     done = end;
   }
   underlines.replaceChildren(...(changes.length ? [...pieces, `${checked.slice(done)}\n`] : []));
@@ -84,7 +88,9 @@ function open(change) {
   for (const { word, slip, probability, product } of change.candidates) {
     const row = body.insertRow();
     row.insertCell().append(button(word, () => replace(change, word)));
-    for (const value of [slip, probability, product]) Object.assign(row.insertCell(), { className: "n", textContent: figure(value) });
+    for (const value of [slip, probability, product]) {
+      Object.assign(row.insertCell(), { className: "n", textContent: figure(value) });
+    }
   }
   card.querySelector("q").textContent = `…${change.following}`;
   card.hidden = false;
