@@ -7,16 +7,17 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
-from nextword.interface.messages import Problem, excerpt
+from nextword.interface.messages import Problem
 from nextword.interface.options import storable
 from nextword.text.document import Document
 from nextword.text.options import ReadingOptions
+from nextword.text.refusals import encrypted, shortened
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # flags of a zip's member
 
 
 class Member(NamedTuple):
-    name: str  # after the archive's
+    name: str  # the archive's name, a slash, and the path within the archive
     size: int
     content: Callable[[], bytes]
     open: Callable[[], IO[bytes]]
@@ -52,12 +53,12 @@ def in_zip(name: str, archive: zipfile.ZipFile) -> list[Member]:
             raise Problem(
                 "damaged",
                 "%(name)s is packed by a method that is not read. Pack it again as a plain zip.",
-                name=excerpt(shown, 200),
+                name=shortened(shown),
             ) from None
 
-    files = [each for each in archive.infolist() if not each.is_dir() and not _litter(each.filename)]
+    files = [each for each in archive.infolist() if not each.is_dir() and not _is_system_file(each.filename)]
     if any(each.flag_bits & _ENCRYPTED for each in files):
-        raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=excerpt(name, 200))
+        raise encrypted(name)
     named = zip(files, (f"{name}/{own}" for own in _names_of(files)), strict=True)
     members = [
         Member(shown, each.file_size, partial(content, each, shown), partial(archive.open, each))
@@ -67,7 +68,7 @@ def in_zip(name: str, archive: zipfile.ZipFile) -> list[Member]:
 
 
 def _names_of(members: list[zipfile.ZipInfo]) -> list[str]:
-    """Windows writes them in its own code page, and Python reads them as if that were 437."""
+    """Decode the members' names. Windows writes them in its own code page, which Python takes for code page 437."""
     raw = [b"" if each.flag_bits & _UTF8_NAME else each.orig_filename.encode("cp437") for each in members]
     try:
         encoding = Document("", b"\n".join(raw), ReadingOptions()).find_encoding()
@@ -77,10 +78,10 @@ def _names_of(members: list[zipfile.ZipInfo]) -> list[str]:
 
 
 def _hidden(path: PurePath) -> bool:
-    return any(part.startswith(".") for part in path.parts) or _litter(path.as_posix())
+    return any(part.startswith(".") for part in path.parts) or _is_system_file(path.as_posix())
 
 
-def _litter(path: str) -> bool:
-    """What operating systems add to an archive."""
+def _is_system_file(path: str) -> bool:
+    """Whether an operating system added this file to the archive."""
     base = path.rpartition("/")[2]
     return path.startswith("__MACOSX/") or base.startswith("._") or base in (".DS_Store", "Thumbs.db", "desktop.ini")

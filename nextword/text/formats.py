@@ -22,7 +22,7 @@ class Format(NamedTuple):
     name: str
     suffixes: str
     read: Reader
-    app: str = ""  # of mail or a chat, whose reader gives letters and not prose
+    app: str = ""  # set for mail and chats, whose readers give letters and not prose
     start: str = ""  # a pattern for the first bytes of a chat
     is_json: bool = False
 
@@ -65,12 +65,12 @@ def _text_chat(app: str, module: str, function: str, start: str) -> Format:
 
 
 def _json_chat(app: str, function: str, opening: str, *signs: str) -> Format:
-    """`opening` is its first bracket. An object with another on the next line is JSON Lines."""
+    """A chat whose JSON starts with the bracket `opening`, matches each of `signs`, and is not JSON Lines."""
     start = rf"(?s)\s*\{opening}(?!.*\}}\s*\n\{{)" + "".join(f"(?=.*{sign})" for sign in signs)
     return Format(app, "", _from("chats.structured", function), app, start, is_json=True)
 
 
-_LINES_ABOVE = r"(?:.*\n){0,12}?"  # a chat's first message
+_LINES_ABOVE = r"(?:.*\n){0,12}?"  # the lines that may come before a chat's first message
 CHATS = [
     _text_chat("Discord", "plain", "read_discord", r"={20,}\nGuild: "),
     _text_chat("QQ", "plain", "read_qq", rf"{_LINES_ABOVE}={{20,}}\n.+\n={{20,}}\n\n{stamps.QQ_START}"),
@@ -131,16 +131,16 @@ FORMATS = [
     EXCEL,
     JSON,
 ]
-HEAD_BYTES = 4_000  # hold a table's header, or JSON's first key
+HEAD_BYTES = 4_000  # enough to hold a table's header, or JSON's first key
 _JSON_START = re.compile(r"""\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*\"""")
 _MBOX_START = r"From \S+ .*\d\d:\d\d.*\n[\w-]+:"
-# What a file is by its start, whatever it is called.
+# Patterns for a file's start that decide its format, whatever its name.
 _CERTAIN = [
     (r"%PDF-", PDF),
     (r"\{\\rtf", RTF),
     *((chat.start, chat) for chat in CHATS if chat.is_json),
 ]
-# What a file is by its start, if its name says nothing.
+# Patterns for a file's start that decide its format only if its suffix does not.
 _LIKELY = [
     (_MBOX_START, MBOX),
     (r"(?i)(?:MIME-Version: 1|(?:Return-Path|Received|Delivered-To|From|Date): (?:(?=.*\S).*\n)+?Message-ID: )", EML),
@@ -153,35 +153,43 @@ _PACKAGES = {"word/": WORD, "ppt/": SLIDES, "xl/workbook.xml": EXCEL, "META-INF/
 
 
 def format_of(name: str) -> Format:
+    """The format that the name's suffix stands for, or else plain text."""
     suffix = PurePosixPath(name).suffix.lower()
     return next((known for known in FORMATS if suffix in known.suffixes.split()), PLAIN)
 
 
 def format_for(document: Document, name: str, id_column: str | None = None) -> Format:
-    """By its name. Standard input, pasted text and a `.txt` file may be anything, so there the content decides."""
+    """The format by name and content. Standard input, pasted text and a `.txt` file may hold anything."""
     head = _head_of(document.data)
-    if certain := next((known for start, known in _CERTAIN if re.match(start, head)), None):
+    column = document.options.column or id_column
+    is_tokenised = document.options.tokens == "space"
+    if certain := _first_match(_CERTAIN, head):
         return certain
-    if not (document.options.column or id_column or document.options.tokens == "space"):
+    if not column and not is_tokenised:
         refuse_chat(document.name, head)
-    if (named := format_of(name)) is not PLAIN:
-        return named
+    by_suffix = format_of(name)
+    if by_suffix is not PLAIN:
+        return by_suffix
     if _JSON_START.match(head) and not name.lower().endswith(".ipynb"):
         return JSON
-    may_be = () if document.options.tokens == "space" else _LIKELY
-    if likely := next((known for start, known in may_be if re.match(start, head)), None):
+    likely = None if is_tokenised else _first_match(_LIKELY, head)
+    if likely:
         return likely
     refuse_unread(document.name, name, document.data[:HEAD_BYTES], document.options.tokens)
-    return CSV if _is_table_with(document.options.column or id_column, name, head) else PLAIN
+    return CSV if _is_table_with(column, name, head) else PLAIN
+
+
+def _first_match(patterns: list[tuple[str, Format]], head: str) -> Format | None:
+    return next((known for start, known in patterns if re.match(start, head)), None)
 
 
 def is_mailbox(name: str, head: bytes) -> bool:
-    """Thunderbird's and Apple's have no suffix."""
+    """Thunderbird's and Apple Mail's mailboxes have no suffix, so the first lines are checked too."""
     return format_of(name) is MBOX or (not PurePosixPath(name).suffix and bool(re.match(_MBOX_START, _head_of(head))))
 
 
 def _head_of(data: bytes) -> str:
-    """Enough to know a format by. NULs are dropped, so that the ASCII of any encoding reads as ASCII."""
+    """The start of a file as text. NULs are dropped, so that the ASCII of any encoding reads as ASCII."""
     head = data[:HEAD_BYTES]
     is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = head.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").replace("\0", "")
@@ -189,7 +197,7 @@ def _head_of(data: bytes) -> str:
 
 
 def _is_table_with(column: str | None, name: str, head: str) -> bool:
-    """Its header has the column; or it has no suffix to go by, and is laid out as a table."""
+    """Whether the file's header has the column, or the file has no suffix and is laid out as a table."""
     if not column:
         return False
     from nextword.text.tables.layout import separator_of
@@ -200,14 +208,13 @@ def _is_table_with(column: str | None, name: str, head: str) -> bool:
     return not PurePosixPath(name).suffix and "\n" in head.strip() and separator_of(head)[0] != "\0"
 
 
-def package_format(name: str, members: list[str], kind: bytes) -> Format | None:
-    """Of a zip; None if it is only an archive. `kind` is its member `mimetype`."""
-    if b"opendocument." in kind:
-        return EXCEL if b"spreadsheet" in kind else OPEN_DOCUMENT
-    if not kind and not {"[Content_Types].xml", "Index/Document.iwa", "META-INF/container.xml"} & set(members):
+def package_format(name: str, members: list[str], mimetype: bytes) -> Format | None:
+    """The format of a zip that is one document, or None for an archive. `mimetype` is its member of that name."""
+    if b"opendocument." in mimetype:
+        return EXCEL if b"spreadsheet" in mimetype else OPEN_DOCUMENT
+    if not mimetype and not {"[Content_Types].xml", "Index/Document.iwa", "META-INF/container.xml"} & set(members):
         return None
-    if found := next(
-        (known for part, known in _PACKAGES.items() if any(each.startswith(part) for each in members)), None
-    ):
-        return found
+    for prefix, known in _PACKAGES.items():
+        if any(member.startswith(prefix) for member in members):
+            return known
     raise unread(name, PurePosixPath(name).suffix or "zip")

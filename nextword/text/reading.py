@@ -1,4 +1,4 @@
-"""Files and archives → one text, with an account of how each file was read."""
+"""Reading sources into one text, with an account of how each file was read. `unpacking.py` opens the archives."""
 
 import io
 import os
@@ -6,46 +6,30 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TYPE_CHECKING, NamedTuple, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 
 from nextword.interface.messages import Message, Problem, excerpt, message
 from nextword.interface.options import storable
 from nextword.results import FileRead
-from nextword.system.files import unreadable
 from nextword.text.allowance import Allowance
-from nextword.text.compression import inner_name, opener_for
 from nextword.text.correspondence import Correspondence, Export
 from nextword.text.document import Document
-from nextword.text.formats import (
-    EML,
-    HEAD_BYTES,
-    JSON,
-    MBOX,
-    PLAIN,
-    Format,
-    format_for,
-    format_of,
-    is_mailbox,
-    package_format,
-    without_gutenberg,
-)
+from nextword.text.formats import EML, JSON, PLAIN, Format, format_for, without_gutenberg
 from nextword.text.messages import LONGEST_REPLY_TO, Stretch, Writing
 from nextword.text.options import ReadingLimits, ReadingOptions
-from nextword.text.refusals import damage
+from nextword.text.refusals import damage, encrypted, shortened
 from nextword.text.senders import Letter
 from nextword.text.tokenizer import Tokenizer
+from nextword.text.unpacking import ZIP as ZIP
+from nextword.text.unpacking import Unpacker
 from nextword.text.wrapping import unwrap
 
-if TYPE_CHECKING:
-    from nextword.text.archives import Member
-
-ZIP = b"PK\x03\x04"
 _OFFICE = b"\xd0\xcf\x11\xe0"  # the container of .doc and .xls files, and of any Office file with a password
-_REPORTED_EVERY = 5_000_000  # bytes of a mailbox
-_MOSTLY_ATTACHMENTS = 50  # a mailbox may be so many times the limit on text, since it is never held
-_MOST_NAMED = 10  # messages that could not be read
+_REPORTED_EVERY = 5_000_000  # bytes of a mailbox between reports of progress
+_MAILBOX_FACTOR = 50  # a mailbox may be this many times the limit on text: it is streamed, and mostly attachments
+_MOST_NAMED = 10  # unreadable messages that a file's account names
 
 Report = Callable[[Message, float | None], None]
 
@@ -55,7 +39,7 @@ class File(NamedTuple):
 
     name: str
     data: bytes | IO[bytes]
-    in_folder: bool = False  # then it is skipped and named if it cannot be read
+    in_folder: bool = False  # a folder's file that cannot be read is skipped and named, and stops nothing
     size: int = 0  # of a stream, if it is known, to report progress by
 
 
@@ -65,14 +49,14 @@ Source = str | os.PathLike[str] | File | Writing
 
 @dataclass
 class Text:
-    """What was read, as prose with one paragraph a line; and how."""
+    """The prose that was read, one paragraph a line, and the account of how it was read."""
 
     prose: str
     options: ReadingOptions
     files: list[FileRead]
     skipped: list[Message]  # members of archives and folders that could not be read
     joined_lines: int
-    sources: list[list[Stretch] | int] = field(default_factory=list)  # each one's messages, or else its lines
+    sources: list[list[Stretch] | int] = field(default_factory=list)  # each source's messages, or its number of lines
     sent: str | None = None  # the string itself, if that was all that was read
 
     def tokenised(self) -> str:
@@ -97,6 +81,8 @@ class _Part:
 
 @dataclass
 class _Reader:
+    """Turns each document into a part of the text, and joins the parts at the end."""
+
     options: ReadingOptions
     allowance: Allowance
     report: Report
@@ -112,61 +98,27 @@ class _Reader:
         self.joined_lines += joined
 
     def add_writing(self, writing: Writing) -> None:
-        """It was typed, so its lines stay as they are."""
-        text, reply_to = storable(writing.text), storable(writing.reply_to[:LONGEST_REPLY_TO])
+        """A writing was typed, so its lines stay as they are."""
+        text = storable(writing.text)
+        reply_to = storable(writing.reply_to[:LONGEST_REPLY_TO])
         self.parts.append(_Part(text, [Stretch(text.count("\n") + 1, reply_to=reply_to)]))
 
-    def add_path(self, path: Path) -> None:
-        if path.is_dir():
-            from nextword.text.archives import in_folder
-
-            self._add_members(str(path), (partial(self.add_path, each) for each in in_folder(path)))
-            return
-        try:
-            with path.open("rb") as stream:
-                self.add_stream(str(path), stream, path.stat().st_size)
-        except OSError as error:
-            raise unreadable(path, error) from None
-
-    def add_file(self, file: File) -> None:
-        self.add_stream(file.name, io.BytesIO(file.data) if isinstance(file.data, bytes) else file.data, file.size)
-
-    def add_stream(self, name: str, stream: IO[bytes], size: int = 0, depth: int = 0) -> None:
-        """`size` is checked before the content is in memory. Of a mailbox, only the text ever is."""
-        if stream.seekable():
-            head = _peek(stream)
-            if head.startswith(ZIP):
-                return self._add_zip(name, stream, depth + 1)
-            if is_mailbox(name, head) and not opener_for(head):
-                return self._add_document(name, head, MBOX, stream, size)
-        self.allowance.check(name, size=size)
-        self.add(name, stream.read(), depth)
-
-    def add(self, name: str, data: bytes, depth: int = 0) -> None:
-        if name.lower().endswith(".zip") or data.startswith(ZIP):
-            self._add_zip(name, io.BytesIO(data), depth + 1)
-        elif opener := opener_for(data[:10]):
-            self._add_compressed(name, opener(io.BytesIO(data)), depth + 1)
-        elif data[257:262] == b"ustar":
-            self._add_tar(name, data, depth + 1)
-        else:
-            self._add_document(name, data)
-
-    def _add_document(
+    def add_document(
         self, name: str, data: bytes, kind: Format | None = None, stream: IO[bytes] | None = None, size: int = 0
     ) -> None:
-        document = Document(excerpt(name, 200), data, self.options, stream)
+        document = Document(shortened(name), data, self.options, stream)
         kind = kind or format_for(document, name)
         self.allowance.spend(name, files=1, size=len(data))
         if data.startswith(_OFFICE) and name.lower().endswith((".docx", ".xlsx", ".pptx")):
-            raise Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=document.name)
-        if kind is EML:  # it is one message, which must not cost the others
+            raise encrypted(name)
+        if kind is EML:  # one unreadable mail must not stop the reading of the others
             self.attempt(partial(self._add_letters, document, kind, size))
         elif kind.app:
             self._add_letters(document, kind, size or len(data))
         else:
             self._add_prose(document, kind)
-        document.data, document.stream = b"", None
+        document.data = b""
+        document.stream = None
 
     def _add_prose(self, document: Document, kind: Format) -> None:
         with damage(document.name, kind.name):
@@ -178,14 +130,16 @@ class _Reader:
         self.parts.append(_Part(text, document.messages, document, kind))
 
     def _add_letters(self, document: Document, kind: Format, size: int) -> None:
-        document.wants, document.advance = self.correspondence.wants, self._progress(document.name, size)
+        document.wants = self.correspondence.wants
+        document.advance = self._progress(document.name, size)
         letters = []
         with damage(document.name, kind.name):
             for letter in cast(Iterable[Letter], kind.read(document)):
                 letters.append(letter._replace(reply_to=letter.reply_to[:LONGEST_REPLY_TO]))
                 if document.stream:
                     self.allowance.unpacked += len(letter.text)
-        self.correspondence.add(export := Export(document, kind.app, letters))
+        export = Export(document, kind.app, letters)
+        self.correspondence.add(export)
         self.parts.append(_Part(document=document, kind=kind, export=export))
 
     def _progress(self, name: str, size: int) -> Callable[[int], None]:
@@ -195,70 +149,25 @@ class _Reader:
             nonlocal reported
             if offset - reported >= _REPORTED_EVERY:
                 reported = offset
-                self.allowance.check(name, size=offset // _MOSTLY_ATTACHMENTS)
+                self.allowance.check(name, size=offset // _MAILBOX_FACTOR)
                 self.report(message("Reading the mail"), min(offset / size, 1) if size else None)
 
         return advance
 
-    def _add_compressed(self, name: str, stream: IO[bytes], depth: int) -> None:
-        self.allowance.check(name, depth=depth)
-        with damage(excerpt(name, 200), PurePosixPath(name).suffix[1:].replace("gz", "gzip") or "gzip"), stream:
-            # Seeking unpacks without keeping anything, so a file past the limit costs no memory.
-            self.allowance.check(name, size=stream.seek(self.allowance.bytes_left + 1))
-            stream.seek(0)
-            inner = stream.read()
-        self.add(inner_name(name), inner, depth - (inner[257:262] == b"ustar"))  # tar.gz is one archive
-
-    def _add_tar(self, name: str, data: bytes, depth: int) -> None:
-        import tarfile
-
-        from nextword.text.archives import in_tar
-
-        with damage(excerpt(name, 200), "tar"), tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-            self._add_archive(name, in_tar(name, archive), depth)
-
-    def _add_zip(self, name: str, stream: IO[bytes], depth: int) -> None:
-        import zipfile
-
-        from nextword.text.archives import in_zip
-
-        shown, named = excerpt(name, 200), format_of(name)
-        with damage(shown, "zip" if named is PLAIN else named.name), zipfile.ZipFile(stream) as archive:
-            members, names = in_zip(name, archive), archive.namelist()
-            size = _held_in_memory(members)
-            self.allowance.check(name, size=size)
-            if kind := package_format(shown, names, archive.read("mimetype") if "mimetype" in names else b""):
-                self.allowance.spend(name, size=size)
-                stream.seek(0)
-                self._add_document(name, stream.read(), kind)
-            elif named is PLAIN:
-                self._add_archive(name, members, depth)
-            else:
-                raise ValueError("it lacks the parts that its name promises")
-
-    def _add_archive(self, name: str, members: list["Member"], depth: int) -> None:
-        def add_member(member: "Member") -> None:
-            if format_of(member.name) is not MBOX:
-                return self.add(member.name, member.content(), depth)
-            with member.open() as stream:
-                self._add_document(member.name, _peek(stream), MBOX, stream, member.size)
-
-        self.allowance.check(name, depth=depth, files=len(members), size=_held_in_memory(members))
-        self.allowance.spend(name, files=1)
-        self._add_members(excerpt(name, 200), (partial(add_member, member) for member in members))
-
-    def _add_members(self, name: str, additions: Iterable[Callable[[], None]]) -> None:
-        """Of an archive or a folder. One that cannot be read is skipped and named, unless none can be."""
-        parts_before, skipped_before = len(self.parts), len(self.skipped)
+    def add_members(self, name: str, additions: Iterable[Callable[[], None]]) -> None:
+        """Add the members of an archive or a folder. Unreadable ones are skipped and named, unless all of them are."""
+        parts_before = len(self.parts)
+        skipped_before = len(self.skipped)
         for add in additions:
             self.attempt(add, is_member=True)
         if len(self.parts) == parts_before:
-            first = self.refusals[skipped_before:][:1] or [_empty(name)]
-            del self.skipped[skipped_before:], self.refusals[skipped_before:]
-            raise first[0]
+            refusals = self.refusals[skipped_before:]
+            del self.skipped[skipped_before:]
+            del self.refusals[skipped_before:]
+            raise refusals[0] if refusals else _empty(name)
 
     def attempt(self, add: Callable[[], None], *, is_member: bool = False) -> None:
-        """What cannot be read is skipped, and named."""
+        """Call `add`. A file that cannot be read is skipped and named, but a passed limit stops the reading."""
         parts_before = len(self.parts)
         try:
             add()
@@ -296,27 +205,21 @@ class _Reader:
         return Text("\n".join(part.text for part in written), self.options, files, self.skipped, joined_lines, sources)
 
     def _complete(self, part: _Part, attached: set[str], has_json_chat: bool) -> None:
-        if not (document := part.document):
+        """Give a mailbox or a chat its text. Raise if the part turns out not to belong in the text."""
+        document = part.document
+        if not document:
             return
         if part.export:
             part.text = storable(self.correspondence.prose_of(part.export))
             part.messages = document.messages
             return
         # An export holds what people sent each other, and lists of its members and channels.
-        if part.is_member and (PurePosixPath(document.name).name in attached or (has_json_chat and part.kind is JSON)):
+        is_attachment = PurePosixPath(document.name).name in attached
+        is_chat_metadata = has_json_chat and part.kind is JSON
+        if part.is_member and (is_attachment or is_chat_metadata):
             raise Problem("not_text", "%(name)s comes with a chat’s export, but holds no messages.", name=document.name)
         if document.unmatched and not self.correspondence.has_chosen:
             raise document.unmatched
-
-
-def _peek(stream: IO[bytes]) -> bytes:
-    head = stream.read(HEAD_BYTES)
-    stream.seek(0)
-    return head
-
-
-def _held_in_memory(members: list["Member"]) -> int:
-    return sum(member.size for member in members if format_of(member.name) is not MBOX)
 
 
 def _empty(name: str) -> Problem:
@@ -331,12 +234,29 @@ def _messages_or_lines(part: _Part) -> list[Stretch] | int:
 def _account(part: _Part, document: Document) -> FileRead:
     left_out = list(document.left_out)
     if unread := document.unread:
-        names = [f"“{name}”" for name in unread[:_MOST_NAMED]] + ["…"] * (len(unread) > _MOST_NAMED)
+        names = [f"“{name}”" for name in unread[:_MOST_NAMED]]
+        if len(unread) > _MOST_NAMED:
+            names.append("…")
         left_out.append(
             message("messages that could not be read: %(count)s (%(names)s)", count=len(unread), names=names)
         )
-    how = document.encoding, document.column, document.columns, left_out, document.joined_lines
-    return FileRead(document.name, part.kind.name, len(part.text), *how)
+    return FileRead(
+        document.name,
+        part.kind.name,
+        len(part.text),
+        document.encoding,
+        document.column,
+        document.columns,
+        left_out,
+        document.joined_lines,
+    )
+
+
+def _each_source(sources: Source | Iterable[Source]) -> Iterable[Source]:
+    """Strings, bytes and named tuples are iterable, but each is one source."""
+    if isinstance(sources, str | bytes | os.PathLike | File | Writing) or not isinstance(sources, Iterable):
+        return [sources]
+    return sources
 
 
 def read(
@@ -345,28 +265,32 @@ def read(
     limits: ReadingLimits | None = None,
     report: Report = lambda _stage, _fraction: None,
 ) -> Text:
-    """A file that cannot be read stops it; a mail, or a member of an archive or a folder, is skipped and named."""
-    reader = _Reader(options, Allowance(limits or ReadingLimits()), report, Correspondence(options))
-    for source in (
-        [sources]
-        if isinstance(sources, str | bytes | os.PathLike | File | Writing) or not isinstance(sources, Iterable)
-        else sources
-    ):
+    """An unreadable file stops the reading. An unreadable mail, or member of an archive or folder, is only skipped."""
+    allowance = Allowance(limits or ReadingLimits())
+    reader = _Reader(options, allowance, report, Correspondence(options))
+    unpacker = Unpacker(allowance, reader)
+
+    def add_file(file: File) -> None:
+        stream = io.BytesIO(file.data) if isinstance(file.data, bytes) else file.data
+        unpacker.add_stream(file.name, stream, file.size)
+
+    for source in _each_source(sources):
         if isinstance(source, str):
             reader.add_text(source)
         elif isinstance(source, Writing):
             reader.add_writing(source)
         elif isinstance(source, File) and source.in_folder:
-            reader.attempt(partial(reader.add_file, source), is_member=True)
+            reader.attempt(partial(add_file, source), is_member=True)
         elif isinstance(source, File):
-            reader.add_file(source)
+            add_file(source)
         elif isinstance(source, os.PathLike):
-            reader.add_path(Path(source))
+            unpacker.add_path(Path(source))
         else:
             raise Problem("bad_option", "Give texts or paths, not %(type)s.", type=type(source).__name__)
     text = reader.finish()
     has_columns = any(part.export or (part.document and part.document.columns) for part in reader.parts)
-    if (column := options.column or options.reply_to_column) and not has_columns:
+    column = options.column or options.reply_to_column
+    if column and not has_columns:
         raise Problem(
             "bad_column",
             "No file is a table or JSON, so none has a column “%(column)s”.",

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from nextword.interface.messages import Problem, message
+from nextword.interface.messages import Problem, excerpt, message
 from nextword.interface.messages import translatable as _
 
+_LONGEST_NAME = 200  # characters of a file's name in a message
 _CONVERT = _("Save or convert it to plain text, Word or PDF.")
 
 
 class _Unread(NamedTuple):
     name: str
     suffixes: str
-    start: bytes | None  # a pattern
+    start: bytes | None  # a pattern for the first bytes
     advice: str = _CONVERT
 
 
@@ -68,6 +69,15 @@ _UNREAD_CHATS = {
 }
 
 
+def shortened(name: str) -> str:
+    """A file's name, as messages and accounts show it."""
+    return excerpt(name, _LONGEST_NAME)
+
+
+def encrypted(name: str) -> Problem:
+    return Problem("encrypted", "%(name)s is encrypted. Save a copy without a password.", name=shortened(name))
+
+
 def unread(shown: str, kind: str, advice: str = _CONVERT) -> Problem:
     return Problem(
         "unread_format",
@@ -79,14 +89,16 @@ def unread(shown: str, kind: str, advice: str = _CONVERT) -> Problem:
 
 
 def refuse_unread(shown: str, name: str, head: bytes, tokens: str = "word") -> None:
-    """Text that is already tokenised may hold anything, so there only the name counts."""
+    """Raise if the suffix or the first bytes are those of a format that is not read."""
     suffix = PurePosixPath(name).suffix.lower()
-    named = (each for each in _UNREAD if suffix in each.suffixes.split())
-    begun = (
-        each for each in _UNREAD if each.start and re.match(each.start, head) and (tokens != "space" or b"\0" in head)
-    )
-    if found := next(named, None) or next(begun, None):
-        raise unread(shown, found.name, found.advice)
+    for known in _UNREAD:
+        if suffix in known.suffixes.split():
+            raise unread(shown, known.name, known.advice)
+    if tokens == "space" and b"\0" not in head:  # text that is already tokenised may start with anything
+        return
+    for known in _UNREAD:
+        if known.start and re.match(known.start, head):
+            raise unread(shown, known.name, known.advice)
 
 
 def refuse_chat(shown: str, head: str) -> None:
@@ -97,7 +109,7 @@ def refuse_chat(shown: str, head: str) -> None:
 
 @contextmanager
 def damage(name: str, kind: str) -> Iterator[None]:
-    """Parsers report damage with exceptions of every type."""
+    """Turn a parser's exception into a Problem. Parsers report damage with exceptions of every type."""
     try:
         yield
     except (Problem, MemoryError, ImportError, BrokenPipeError):
