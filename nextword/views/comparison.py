@@ -20,7 +20,9 @@ from nextword.scoring.scoresheet import Scoresheet
 from nextword.text.spacing import join
 from nextword.text.tokenizer import EOS, Tokenizer
 
-_GAINS, _CONTEXT, _SENTENCES = 8, 4, 50
+_GAINS = 8  # the most gains that are listed
+_CONTEXT = 4  # stretches of text that are shown before a gain
+_SENTENCES = 50  # the most sentences that are listed
 _TIE = 5e-5  # bits per character: less than a page shows
 
 
@@ -32,7 +34,7 @@ class Column(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """Or several, where the models do not end one at the same place."""
+    """One sentence, or several where the models do not end a sentence at the same place."""
 
     text: str
     bits_per_character: list[float | None]
@@ -48,7 +50,7 @@ class Gain(NamedTuple):
 class Comparison(NamedTuple):
     columns: list[Column]
     ranking: list[int]  # of the columns that have a figure, best first
-    tied: bool  # the first two
+    tied: bool  # whether the best two have the same figure
     sentences: list[Sentence]
     more_sentences: bool
     gains: list[Gain]
@@ -56,12 +58,12 @@ class Comparison(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    """One model's tokens."""
+    """The text as one model tokenised and scored it."""
 
     sheet: Scoresheet
     tokenizer: Tokenizer
-    ends: np.ndarray  # letters, up to the end of each
-    bits: np.ndarray
+    ends: np.ndarray  # for each token, the letters and digits of the text up to its end
+    bits: np.ndarray  # for each token, its surprisal, with the spelling of an unknown word
 
     @classmethod
     def of(cls, model: LanguageModel, query: MeasureQuery) -> "_Reading":
@@ -76,14 +78,21 @@ class _Reading(NamedTuple):
 
 
 def compare(models: list[LanguageModel], query: MeasureQuery) -> Comparison:
-    readings, columns = [_Reading.of(model, query) for model in models], []
-    for model, (sheet, *_) in zip(models, readings, strict=True):
+    readings = [_Reading.of(model, query) for model in models]
+    columns = []
+    for model, reading in zip(models, readings, strict=True):
+        sheet = reading.sheet
         before = _before_next(model, query.text)
         columns.append(Column(before, model.predict(before), sheet.about.figures, sheet.bits_per_character()))
     figures = {at: each.bits_per_character for at, each in enumerate(columns) if each.bits_per_character is not None}
     ranking = sorted(figures, key=figures.__getitem__)
-    tied = len(ranking) > 1 and figures[ranking[1]] - figures[ranking[0]] < _TIE
-    gains = _gains(*(readings[at] for at in ranking[:2])) if len(ranking) > 1 and not tied else []
+    tied = False
+    gains = []
+    if len(ranking) > 1:
+        best, second = ranking[:2]
+        tied = figures[second] - figures[best] < _TIE
+        if not tied:
+            gains = _gains(readings[best], readings[second])
     sentences = _sentences(readings)
     return Comparison(
         columns, ranking, tied, sentences[:_SENTENCES], len(sentences) > _SENTENCES, gains, _caveats(models)
@@ -99,40 +108,51 @@ def _before_next(model: LanguageModel, text: str) -> str:
 
 
 def _sentences(readings: list[_Reading]) -> list[Sentence]:
-    stops = [each.ends[each.sheet.ids == 0] for each in readings]
+    stops = [each.ends[each.sheet.ids == 0] for each in readings]  # the places where each model ends a sentence
     shared = reduce(np.intersect1d, stops)[: _SENTENCES + 1]
-    cuts = [np.append(0, own.searchsorted(shared, "right")) for own in stops]  # in each model's sentences
+    cuts = [np.append(0, own.searchsorted(shared, "right")) for own in stops]  # as indices of each model's sentences
     columns = []
-    for (sheet, *_), cut in zip(readings, cuts, strict=True):
-        bits, characters = sheet.sums.bits(sheet.spelling_bits()), sheet.characters()
-        columns.append(listed(np.array([bits[a:b].sum() / characters[a:b].sum() for a, b in pairwise(cut)])))
-    texts = [" ".join(readings[0].sheet.texts[a:b]) for a, b in pairwise(cuts[0])]
+    for reading, cut in zip(readings, cuts, strict=True):
+        bits = reading.sheet.sums.bits(reading.sheet.spelling_bits())
+        characters = reading.sheet.characters()
+        per_character = [bits[start:end].sum() / characters[start:end].sum() for start, end in pairwise(cut)]
+        columns.append(listed(np.array(per_character)))
+    texts = [" ".join(readings[0].sheet.texts[start:end]) for start, end in pairwise(cuts[0])]
     return [Sentence(text, figures) for text, *figures in zip(texts, *columns, strict=True)]
 
 
+def _bits_between(reading: _Reading, cuts: np.ndarray) -> np.ndarray:
+    """The bits of each stretch of tokens between two cuts."""
+    return np.diff(np.append(0, reading.bits.cumsum())[cuts])
+
+
 def _gains(winner: _Reading, runner_up: _Reading) -> list[Gain]:
+    """The stretches of text on which the winner spent the fewest bits, compared with the runner-up."""
     both = winner, runner_up
     if np.array_equal(winner.ends, runner_up.ends):
         cuts = [np.arange(len(winner.ends) + 1)] * 2
     else:  # a mark or a space goes with the letters before it
         shared = np.intersect1d(winner.ends, runner_up.ends)
         cuts = [np.append(0, each.ends.searchsorted(shared, "right")) for each in both]
-    fewer, more = (np.diff(np.append(0, each.bits.cumsum())[cut]) for each, cut in zip(both, cuts, strict=True))
-    best, cut = np.argsort(fewer - more, kind="stable")[:_GAINS].tolist(), cuts[0]
+    cut = cuts[0]
+    winner_bits = _bits_between(winner, cut)
+    runner_up_bits = _bits_between(runner_up, cuts[1])
+    best = np.argsort(winner_bits - runner_up_bits, kind="stable")[:_GAINS].tolist()
     return [
         Gain(
             winner.text(cut[max(at - _CONTEXT, 0)], cut[at]),
             winner.text(cut[at], cut[at + 1]),
-            float(fewer[at]),
-            float(more[at]),
+            float(winner_bits[at]),
+            float(runner_up_bits[at]),
         )
         for at in best
-        if fewer[at] < more[at]
+        if winner_bits[at] < runner_up_bits[at]
     ]
 
 
 def _caveats(models: list[LanguageModel]) -> list[Message]:
-    tokenizers, caveats = [model.predictor.tokenizer for model in models], []
+    tokenizers = [model.predictor.tokenizer for model in models]
+    caveats = []
     if len({model.predictor.counted_as("A") for model in models}) > 1:
         caveats.append(message("A model that ignores case is not charged for capitals, which helps it a little."))
     if len({tokenizer.drop_punctuation for tokenizer in tokenizers}) > 1:

@@ -11,9 +11,9 @@ from nextword.scoring.options import MeasureQuery
 from nextword.text.spans import gaps_after
 from nextword.text.tokenizer import Tokenizer
 
-_BEFORE, _AFTER = 1_000, 300  # characters around the cursor, spaces apart, whose sentences are scored
+_BEFORE, _AFTER = 1_000, 300  # characters around the cursor, not counting spaces, whose sentences are scored
 SCORED = _BEFORE + _AFTER
-_MOST_TOKENS = 500  # shown of one sentence
+_MOST_TOKENS = 500  # the most tokens that are shown of one sentence
 
 
 class Draft(NamedTuple):
@@ -29,14 +29,18 @@ class Draft(NamedTuple):
 
 def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
     """Each sentence has the figure that `score` gives it in the whole draft, wherever the cursor is."""
-    predictor, text = model.predictor, model.read(query.text, lines=query.lines)
-    ahead_of_cursor = query.text[: max(cursor, 0)]
+    predictor = model.predictor
+    text = model.read(query.text, lines=query.lines)
+    before_cursor = query.text[: max(cursor, 0)]
     sentences = _sentences(predictor.tokenizer, text.prose)
-    ends, at = list(accumulate(map(_letters, sentences))), _letters(ahead_of_cursor)
-    first, last = bisect_left(ends, at - _BEFORE), bisect_left(ends, at + _AFTER) + 1
+    ends = list(accumulate(map(_letters, sentences)))
+    at = _letters(before_cursor)
+    first = bisect_left(ends, at - _BEFORE)
+    last = bisect_left(ends, at + _AFTER) + 1
     earlier = _earlier(model, sentences[:first]) if query.context == "document" else []
     sheet = model.scoresheet("".join(earlier + sentences[first:last]), query.context, "keep")
-    shown, before = range(len(earlier), len(sheet.texts)), settled(predictor, ahead_of_cursor)
+    shown = range(len(earlier), len(sheet.texts))
+    before = settled(predictor, before_cursor)
     return Draft(
         before=before,
         next=model.predict(before),
@@ -50,20 +54,22 @@ def view(model: LanguageModel, query: MeasureQuery, cursor: int) -> Draft:
 
 
 def _sentences(tokenizer: Tokenizer, prose: str) -> list[str]:
-    """Each with what follows it, since a transformer tells a space from a line break."""
+    """Split into sentences. Each keeps the whitespace after it, since a transformer tells a space from a line break."""
     lines = tokenizer.lines(prose)
     pairs = zip(lines.split("\n"), gaps_after(lines, prose), strict=True)
     return [line.strip() + gap for line, gap in pairs if line.strip()]
 
 
 def _letters(text: str) -> int:
-    """A measure of place that joining lines and splitting sentences leave alone."""
+    """Count the characters other than whitespace, which joining lines and splitting sentences do not change."""
     return sum(map(len, text.split()))
 
 
 def _earlier(model: LanguageModel, sentences: list[str]) -> list[str]:
     """The last of `sentences`, as far back as the model looks."""
-    split, start, tokens = model.predictor.tokenizer.split_line, len(sentences), 0
+    split = model.predictor.tokenizer.split_line
+    start = len(sentences)
+    tokens = 0
     while start and tokens < model.engine.max_context:
         start -= 1
         tokens += len(split(sentences[start]))
