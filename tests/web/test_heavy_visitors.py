@@ -98,7 +98,7 @@ def test_an_answer_is_bounded(visit):
 
 
 def test_work_is_charged_before_it_is_done(visit, monkeypatch):
-    monkeypatch.setattr(work, "_A_TOKEN", 0.004)
+    monkeypatch.setattr(work, "_PER_TOKEN", 0.004)
     done = []
     monkeypatch.setattr(nextword.LanguageModel, "score", lambda *_, **__: done.append(1) or {})
     statuses = [visit("POST", "score", json={"text": "a" * size}).status_code for size in (20_000, *[5_000] * 5)]

@@ -182,7 +182,7 @@ def test_a_visitor_pays_for_what_the_transformer_reads_and_then_types_on_without
         model = owner.ready(owner.train("", base="pretrained"))
         link = owner.patch(model, json={"link": True, "exact": True}).json()["share_key"]
     client = create_app(installed(data=server.data, public=1)).test_client()
-    monkeypatch.setattr(work, "_A_SUBWORD", 0.5)
+    monkeypatch.setattr(work, "_PER_SUBWORD", 0.5)
 
     def is_degraded(text, address):
         reply = client.post(f"/api/models/{link}/complete", json={"text": text}, environ_base={"REMOTE_ADDR": address})

@@ -20,22 +20,23 @@ Attached = Mapping[str, object]
 
 
 def _own(home: Installation, caller: Caller, kind: str, option: str, ref: object) -> Item:
+    """Find the corpus or model that an option names. If there is none, the error says what the option takes."""
     try:
         item = items.find(home, caller.workspace, kind, str(ref), Role.READER if kind == "model" else Role.OWNER)
     except Problem:
-        told = {"name": option, "value": excerpt(ref)}
+        values = {"name": option, "value": excerpt(ref)}
         if option == "base":
             raise Problem(
                 "bad_option",
                 "base must be none, words, pretrained, best or the id of one of your models, not “%(value)s”.",
-                **told,
+                **values,
             ) from None
         if kind == "model":
             raise Problem(
-                "bad_option", "%(name)s must be a list of words or the id of a model, not “%(value)s”.", **told
+                "bad_option", "%(name)s must be a list of words or the id of a model, not “%(value)s”.", **values
             ) from None
         raise Problem(
-            "bad_option", "%(name)s must be a file or the id of one of your corpora, not “%(value)s”.", **told
+            "bad_option", "%(name)s must be a file or the id of one of your corpora, not “%(value)s”.", **values
         ) from None
     return item
 
@@ -46,7 +47,7 @@ def _files(home: Installation, caller: Caller, option: str, given: object) -> It
     elif option == "vocabulary" and (isinstance(given, list) or "\n" in str(given)):
         words = "\n".join(map(str, given)) if isinstance(given, list) else str(given)
         yield Upload("vocabulary.txt", io.BytesIO(words.encode("utf-8-sig", "replace")))
-    elif option == "vocabulary":  # only its words: the file has its text too
+    elif option == "vocabulary":  # a model's id; only its words are copied, since its file has its text too
         forms = opened.model(home, _own(home, caller, "model", option, given)).engine.vocabulary.forms
         yield from _files(home, caller, option, forms)
     elif option == "base":
@@ -59,8 +60,9 @@ def _files(home: Installation, caller: Caller, option: str, given: object) -> It
 
 
 def uploads_for(home: Installation, caller: Caller, base: str, attached: Attached) -> Iterator[Upload] | None:
-    """Each is named after its option, then itself."""
-    given = {option: value for option, value in {**attached, "base": base not in BASES and base}.items() if value}
+    """The files of the attachments and of the base, each named `<option>/<name>`. None if there are none."""
+    sources = {**attached, "base": None if base in BASES else base}
+    given = {option: value for option, value in sources.items() if value}
     files = (
         Upload(f"{option}/{file.name[-150:]}", file.stream)
         for option, value in given.items()
@@ -75,18 +77,23 @@ def is_base(file: Upload | uploads.Member) -> bool:
 
 def renew_base(home: Installation, job: Item) -> None:
     """A model whose copy of its base held a text that was removed gets a new copy, when its job starts."""
-    had = [job.upload] if job.upload_bytes else []
-    if not job.base_model or (had and any(map(is_base, uploads.members(opened.upload_file(home, job), (), 0)))):
+    if not job.base_model:
+        return
+    old_blobs = [job.upload] if job.upload_bytes else []
+    if old_blobs and any(map(is_base, uploads.members(opened.upload_file(home, job), (), 0))):
         return
     base = items.by_id(home, job.base_model)
     if not (base and base.has_result):
         raise Problem("not_found", "Its base lost a text, and has since been deleted or could not be trained again.")
     edition = items.next_edition(job)
-    blob, copy = items.upload_blob(job.id, edition), uploads_for(home, Caller(job.workspace, None), base.id, {})
-    size = submission.store_upload(home, blob, chain(opened.upload(home, job) if had else (), copy or ()))
+    blob = items.upload_blob(job.id, edition)
+    copy = uploads_for(home, Caller(job.workspace, None), base.id, {})
+    other_files = opened.upload(home, job) if old_blobs else ()
+    size = submission.store_upload(home, blob, chain(other_files, copy or ()))
     is_held = schema.items.c.id == job.id, schema.items.c.attempt == job.attempt  # another removal starts it again
     if not home.write(schema.items.update().where(*is_held).values(upload_edition=edition, upload_bytes=size)):
         home.blobs.delete([blob])
         raise items.changed_meanwhile()
-    job.upload_edition, job.upload_bytes = edition, size
-    home.blobs.delete(had)
+    job.upload_edition = edition
+    job.upload_bytes = size
+    home.blobs.delete(old_blobs)

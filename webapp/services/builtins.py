@@ -44,7 +44,7 @@ def _hsk() -> Iterator[str]:
 
 
 def _hsk_in_english() -> Iterator[str]:
-    """Without the filler that stands for a missing translation, and the few that leave a word in Chinese."""
+    """The translations, except the filler that stands for a missing one, and the few that leave a word in Chinese."""
     translations = (entry["translation"]["en"] for entry in _hsk_entries())
     return (line for line in translations if _ENDS_AS_A_SENTENCE.search(line) and not any(map(is_han, line)))
 
@@ -83,7 +83,7 @@ CORPORA = {
     ),
 }
 
-# By passes, not by the clock: they pause while a person's job runs.
+# Networks train for a number of epochs and not of seconds, because they are paused while a person's job runs.
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "english-general": (_("General English"), {"kind": "ngram", "base": "words"}),
     "chinese-general": (_("General Chinese"), {"kind": "ngram", "base": "words"}),
@@ -114,7 +114,8 @@ def _ensure(
     home: Installation, identity: str, name: str, options: Mapping[str, object], corpus: Item | None, edition: int
 ) -> Item | None:
     with suppress(Problem):  # another machine has just added it
-        if not (found := items.by_id(home, identity)):
+        found = items.by_id(home, identity)
+        if not found:
             task = "train" if corpus else "read"
             submission.submit(home, _CALLER, task, name, options, parent=corpus, identity=identity, edition=edition)
         elif found.state == "failed" or (found.edition < edition and not found.unfinished):
@@ -127,7 +128,8 @@ class DemoKeeper:
     """The demos start on word frequencies, which need no download, and move to the best base once that is known."""
 
     def __init__(self, home: Installation) -> None:
-        self.home, self.settled = home, dict[str, str | None]()  # for each demo, the weights that it has caught up with
+        self.home = home
+        self.settled: dict[str, str | None] = {}  # for each demo, the digest of the weights that it has caught up with
 
     def follow_transformer(self) -> None:
         status = finding.status()
@@ -137,7 +139,8 @@ class DemoKeeper:
         for identity in DEMOS.values():
             if self.settled.get(identity, "") == digest:
                 continue
-            if (demo := items.by_id(self.home, identity)) and demo.state == "ready":
+            demo = items.by_id(self.home, identity)
+            if demo and demo.state == "ready":
                 if demo.summary["base"].get("weights", {}).get("digest") != digest:
                     options = {**demo.options, "base": "best" if digest else "words"}
                     unchanged = schema.items.c.attempt == demo.attempt

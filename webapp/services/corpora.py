@@ -21,6 +21,7 @@ from webapp.services.workspaces import Caller
 from webapp.store import schema
 
 PASTED = _("Pasted text")  # the file name under which text that was typed is kept
+_LONGEST_PHRASE = 500  # characters of a search; the rest is ignored
 
 
 def with_pasted(files: list[Upload], text: str) -> list[Upload]:
@@ -35,11 +36,14 @@ def with_pasted(files: list[Upload], text: str) -> list[Upload]:
 def add(
     home: Installation, caller: Caller, files: list[Upload], text: str, name: object, values: Mapping[str, Any]
 ) -> Item:
-    options, files = parse(ReadingOptions, values), with_pasted(files, text)
-    default = PurePosixPath(files[0].name).stem + (f" +{len(files) - 1}" if files[1:] else "")
-    return submission.submit(
-        home, caller, "read", items.tidy_name(name) or items.tidy_name(default), options.chosen(), files=files
-    )
+    """Store the files, and queue the job that reads them into a new corpus."""
+    options = parse(ReadingOptions, values)
+    files = with_pasted(files, text)
+    default_name = PurePosixPath(files[0].name).stem
+    if len(files) > 1:
+        default_name += f" +{len(files) - 1}"
+    name = items.tidy_name(name) or items.tidy_name(default_name)
+    return submission.submit(home, caller, "read", name, options.chosen(), files=files)
 
 
 class Addition(Options, frozen=True):
@@ -57,16 +61,22 @@ def still_being_read(corpus: Item) -> Problem:
 def add_text(
     home: Installation, caller: Caller, corpus: Item, files: list[Upload], text: str, values: Mapping[str, Any]
 ) -> Item:
-    """The corpus stays as it is unless the whole has been read. Its models do, until they are trained again."""
-    asked, files = parse(Addition, values), with_pasted(files, text)
+    """Queue a reading of the old and the new files together.
+
+    The corpus changes only if all of them are read. Its models change only when they are trained again.
+    """
+    asked = parse(Addition, values)
+    files = with_pasted(files, text)
     busy = still_being_read(corpus)
     if corpus.unfinished:
         raise busy
     corpus.require_ready()
     edition = items.next_edition(corpus)
     whole = chain(opened.upload(home, corpus), (file._replace(edition=edition) for file in files))
-    size = submission.store_upload(home, blob := items.upload_blob(corpus.id, edition), whole)
-    unchanged, again = schema.items.c.attempt == corpus.attempt, None
+    blob = items.upload_blob(corpus.id, edition)
+    size = submission.store_upload(home, blob, whole)
+    unchanged = schema.items.c.attempt == corpus.attempt
+    again = None
     try:
         upload = items.NextUpload(edition=edition, bytes=size, train=asked.train)
         options = _with_question(corpus.options, asked.ask_sender)
@@ -85,14 +95,21 @@ def _with_question(options: Mapping[str, Any], asks: bool) -> dict[str, Any]:
     return parse(ReadingOptions, {**options, "ask_sender": asks}).chosen()
 
 
+def _quoted(sender: str) -> str:
+    """A sender as an entry of a list with commas."""
+    return f'"{sender}"' if "," in sender and "<" not in sender else sender
+
+
 def choose_senders(home: Installation, caller: Caller, corpus: Item, senders: list[str] | None) -> list[Item]:
     """The answer to "Which of these is you?"; None for everyone. Returns the models that had been waiting for it."""
     if not corpus.asks_for_sender:
         raise items.changed_meanwhile()
     if senders == []:
         raise Problem("bad_option", "Tick at least one sender, or read everyone’s messages.")
-    earlier = [corpus.options["column"]] if "column" in corpus.options else []
-    names = earlier + [f'"{name}"' if "," in name and "<" not in name else name for name in senders] if senders else []
+    names = []
+    if senders:
+        earlier = [corpus.options["column"]] if "column" in corpus.options else []
+        names = earlier + [_quoted(name) for name in senders]
     options = _with_question({**corpus.options, "column": ", ".join(names)}, False)
     unchanged = schema.items.c.attempt == corpus.attempt
     if not submission.resubmit(home, caller, corpus, options, unchanged, next_upload=corpus.next_upload):
@@ -104,7 +121,7 @@ def choose_senders(home: Installation, caller: Caller, corpus: Item, senders: li
 
 
 def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping[str, Any]) -> Item:
-    """In place, unless it has models: they keep the tokens that they were trained on, and a new corpus is made."""
+    """Read a corpus again in place. If it has models, make a new corpus instead, since they keep their tokens."""
     options = parse(ReadingOptions, values).chosen()
     made = schema.items.alias()
     has_no_models = ~sa.exists().where(made.c.parent == corpus.id, made.c.kind == "model")
@@ -120,14 +137,14 @@ def read_again(home: Installation, caller: Caller, corpus: Item, values: Mapping
 
 
 def lost_by_reading_again(home: Installation, corpus: Item) -> list[Item]:
-    """Its sweeps, if it would be read in place."""
+    """The sweeps that `read_again` would delete. It deletes none when it makes a new corpus."""
     made = deletion.going_with(home, corpus)
     return [] if any(each.kind == "model" for each in made) else made
 
 
 def search(home: Installation, item: Item, values: Mapping[str, Any]) -> statistics.Matches:
-    corpus, phrase = opened.corpus(home, item), parse(TextQuery, values).text
+    corpus = opened.corpus(home, item)
+    phrase = parse(TextQuery, values).text[:_LONGEST_PHRASE]
     tokenizer = corpus.vocabulary.tokenizer
-    return statistics.search(
-        corpus, list(map(tokenizer.normalise, tokenizer.split_line(tokenizer.clean(phrase[:500]))))
-    )
+    tokens = tokenizer.split_line(tokenizer.clean(phrase))
+    return statistics.search(corpus, [tokenizer.normalise(token) for token in tokens])

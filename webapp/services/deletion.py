@@ -16,8 +16,9 @@ Check = Callable[[list[Item]], None]
 
 
 def _descendants(connection: sa.Connection, roots: list[Item]) -> list[Item]:
-    """Within their workspace: a guest's report on a shared model is the guest's."""
-    found, generation = list[Item](), roots
+    """All that was made from the roots within their workspace. A guest's report on a shared model is the guest's."""
+    found: list[Item] = []
+    generation = roots
     while generation:
         children = items.select().where(items.c.parent.in_([each.id for each in generation]))
         generation = [Item(*row) for row in connection.execute(children.where(items.c.workspace == roots[0].workspace))]
@@ -34,20 +35,22 @@ def worth_naming(descendants: list[Item]) -> list[Item]:
 
 
 def going_with(home: Installation, item: Item) -> list[Item]:
+    """What would be deleted with the item, for the page that asks."""
     with home.engine.connect() as connection:
         return worth_naming(_descendants(connection, [item]))
 
 
 def standing_on(home: Installation, item: Item) -> list[Item]:
-    """The models that would stay, and keep the text of one that goes because it is their base, or their base's."""
+    """The models that would outlive the item but keep its text, in their copy of a base that is deleted."""
     going = {item.id, *(each.id for each in going_with(home, item))}
     models = select(home, items.c.workspace == item.workspace, items.c.kind == "model")
-    return above([model for model in models if model.id not in going], going)
+    return built_on([model for model in models if model.id not in going], going)
 
 
-def above(models: list[Item], bases: set[str]) -> list[Item]:
-    """Those of `models` that stand on one of `bases`, or on one that does."""
-    found, seen = list[Item](), set(bases)
+def built_on(models: list[Item], bases: set[str]) -> list[Item]:
+    """The models whose base is one of `bases`, directly or through other models."""
+    found: list[Item] = []
+    seen = set(bases)
     while layer := [model for model in models if model.base_model in bases and model.id not in seen]:
         found += layer
         bases = {model.id for model in layer}
@@ -65,7 +68,7 @@ def unless_it_has_models(descendants: list[Item]) -> None:
 
 
 def only(listed: Iterable[str]) -> Check:
-    """For a confirmation that showed these ids."""
+    """A check that refuses to delete anything beyond the ids that a confirmation page listed."""
 
     def check(descendants: list[Item]) -> None:
         if {each.id for each in worth_naming(descendants)} - set(listed):
@@ -75,7 +78,7 @@ def only(listed: Iterable[str]) -> Check:
 
 
 def delete(home: Installation, doomed: list[Item], check: Check | None = None) -> None:
-    """Items of one workspace. If this stops half-way, tidying finishes it from the record in `deletions`."""
+    """Delete items of one workspace. If this stops half-way, tidying finishes it from the record in `deletions`."""
     if not doomed:
         return
     with home.even_if_full():

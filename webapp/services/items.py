@@ -16,9 +16,12 @@ from webapp.store.schema import items
 SHARE, WIDGET, TYPING = "s_", "w_", "t_"  # how the kinds of key start; an id never does
 UNFINISHED = ("queued", "running")
 WHICH_SENDER = "which_sender"  # the code of a reading that waits for an answer
+_LONGEST_NAME = 120  # characters of a name that a person gives
 
 
 class NextUpload(TypedDict):
+    """An upload that replaces the present one once it has been read."""
+
     edition: int
     bytes: int  # 0 in a model that waits to be trained on that edition
     train: NotRequired[bool]  # whether the corpus's models are to be trained on it
@@ -48,7 +51,7 @@ def takes_a_budget(options: Mapping[str, object]) -> bool:
 
 
 class Role(IntEnum):
-    """Each may do all that the ones before it may, but that only a typist and the owner may add text."""
+    """Each role may do all that the lower ones may, except that only a typist and the owner may add text."""
 
     WIDGET = 1  # holds the widget's key
     TYPIST = 2  # holds the typing key
@@ -68,6 +71,8 @@ _KEY_COLUMNS = {Role.GUEST: "share_key", Role.WIDGET: "widget_key", Role.TYPIST:
 
 @dataclass
 class Item:
+    """A row of the table `items`, whose columns store/schema.py explains, and the caller's role over it."""
+
     id: str
     kind: str
     workspace: str
@@ -104,7 +109,7 @@ class Item:
 
     @property
     def ref(self) -> str:
-        """What stands for it in a URL: the id, or the key by which it was reached."""
+        """What stands for the item in a URL: its id, or the key by which it was reached."""
         return getattr(self, _KEY_COLUMNS.get(self.role, "id"))
 
     @property
@@ -131,19 +136,19 @@ class Item:
 
     @property
     def keeps_upload(self) -> bool:
-        """So that it can be made again."""
+        """Whether the upload is kept after the job, so that the item can be made again."""
         return self.task in ("read", "train")
 
     @property
     def job_upload(self) -> str | None:
-        """What its job reads."""
+        """The blob that the item's job reads: the next upload if there is one, or else the present one."""
         if self.next_upload and self.next_upload["bytes"]:
             return upload_blob(self.id, self.next_upload["edition"])
         return self.upload if self.upload_bytes else None
 
     @property
     def has_result(self) -> bool:
-        """Also while it is being made again."""
+        """Whether a result is stored. That stays true while the item is being made again."""
         return self.result_attempt is not None
 
     @property
@@ -156,9 +161,13 @@ class Item:
 
     @property
     def blobs(self) -> list[str]:
-        """All that it may have, but for what its job is writing."""
-        uploads = dict.fromkeys(filter(None, [self.upload if self.upload_bytes else None, self.job_upload]))
-        return [*uploads, *([self.result, self.notes] if self.has_result else [])]
+        """The names of all blobs that the item may have, except those that its job is writing."""
+        names = [self.upload] if self.upload_bytes else []
+        if self.job_upload and self.job_upload not in names:
+            names.append(self.job_upload)
+        if self.has_result:
+            names += [self.result, self.notes]
+        return names
 
     @property
     def job_options(self) -> Any:
@@ -177,7 +186,7 @@ class Item:
 
 
 def next_edition(item: Item) -> int:
-    """For a new upload. No two requests share one, so nor do their blobs."""
+    """The edition of a new upload: the time in microseconds, so that no two requests share one, or a blob."""
     return max(time.time_ns() // 1000, item.edition + 1)
 
 
@@ -189,15 +198,22 @@ _BY = {name: items.select().where(items.c[name] == sa.bindparam("ref")) for name
 
 
 def by_id(home: Installation, identity: str) -> Item | None:
-    """Whoever's it is."""
+    """The item with this id, in any workspace. Nothing is checked: `find` does that for a caller."""
     return next((Item(*row) for row in home.read(_BY["id"], ref=identity)), None)
+
+
+def could_be_ref(text: str) -> bool:
+    """Ids and keys are printable ASCII, so no other text need be sent to the database."""
+    return text.isascii() and text.isprintable()
 
 
 def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: Role = Role.OWNER) -> Item:
     """The one gate to every item. What the caller may not see does not exist."""
+    if not could_be_ref(ref):
+        raise missing(kind)
     by_key = ROLE_OF_KEY.get(ref[:2])
     column = _KEY_COLUMNS[by_key] if by_key else "id"
-    for row in home.read(_BY[column], ref=ref) if ref.isascii() and ref.isprintable() else ():
+    for row in home.read(_BY[column], ref=ref):
         item = Item(*row)
         if item.kind == kind and (by_key or item.workspace in (workspace, BUILTIN)):
             item.role = by_key or (Role.READER if item.builtin else Role.OWNER)
@@ -209,7 +225,7 @@ def find(home: Installation, workspace: str | None, kind: str, ref: str, needs: 
 
 
 def _without_its_job(model: Item) -> Item:
-    """For a guest. The progress and the errors of training it again quote the owner's text."""
+    """A model as a key's holder sees it. The progress and the errors of training it again quote the owner's text."""
     return replace(model, state="ready", progress=None, error=None) if model.has_result else model
 
 
@@ -228,7 +244,9 @@ def changed_meanwhile() -> Problem:
 def visible(home: Installation, workspace: str | None, kind: str, parent: str | None = None) -> list[Item]:
     """The workspace's own, newest first, then the built-in ones."""
     conditions = [items.c.kind == kind, items.c.workspace.in_([workspace or BUILTIN, BUILTIN])]
-    found = select(home, *conditions, *([items.c.parent == parent] if parent else []))
+    if parent:
+        conditions.append(items.c.parent == parent)
+    found = select(home, *conditions)
     for item in found:
         item.role = Role.READER if item.builtin else Role.OWNER
     return [item for item in found if not item.builtin] + [item for item in reversed(found) if item.builtin]
@@ -241,10 +259,11 @@ def update(home: Installation, item: Item, **values: Any) -> None:
 def tidy_name(name: object) -> str:
     if not isinstance(name, str | None):
         raise Problem("bad_option", "%(name)s must be text.", name="name")
-    return " ".join(excerpt(name or "", 120).split())
+    return " ".join(excerpt(name or "", _LONGEST_NAME).split())
 
 
 def rename(home: Installation, item: Item, name: object) -> None:
-    if not (tidy := tidy_name(name)):
+    tidy = tidy_name(name)
+    if not tidy:
         raise Problem("bad_option", "The name is empty.")
     update(home, item, name=tidy)

@@ -21,7 +21,7 @@ _QUEUED_LANES = sa.select(items.c.lane).where(items.c.state == "queued").distinc
 
 
 def lanes_with_work(home: Installation) -> list[str]:
-    """Cheap enough to ask many times a second."""
+    """The lanes that have a queued job. The query is cheap enough to run many times a second."""
     return [lane for (lane,) in home.read(_QUEUED_LANES)]
 
 
@@ -38,7 +38,8 @@ def waiting(home: Installation, lane: str) -> list[str]:
         )
         .order_by(items.c.created)
     )
-    rows = _taking_turns(_taking_turns(rows, "workspace", "served"), "address", "address_served")
+    rows = _round_robin(rows, "workspace", "served")
+    rows = _round_robin(rows, "address", "address_served")
     # A base that has lost a text is trained again before the models that stand on it.
     unmade = sa.select(items.c.id).where(items.c.state.in_(UNFINISHED), items.c.result_attempt.is_(None))
     bases = {row.options.get("base") for row in rows} - {None, *BASES}
@@ -46,22 +47,28 @@ def waiting(home: Installation, lane: str) -> list[str]:
     return [row.id for row in rows if row.state == "queued" and row.options.get("base") not in awaited]
 
 
-def _taking_turns(rows: list[sa.Row], group: str, last_served: str) -> list[sa.Row]:
-    """Each group's first job, then each one's second. A running job has used a turn. Who waited longest leads."""
-    turns, ranked = Counter[str](), list[tuple[int, float, int, sa.Row]]()
-    for row in sorted(rows, key=lambda row: row.state != "running"):
-        turns[getattr(row, group)] += 1
-        ranked.append((turns[getattr(row, group)], getattr(row, last_served), len(ranked), row))
+def _round_robin(rows: list[sa.Row], group_column: str, served_column: str) -> list[sa.Row]:
+    """Order jobs in rounds: each group's first job, then each group's second. Running jobs count first.
+
+    Within a round, the group that was served longest ago leads.
+    """
+    rounds = Counter[str]()
+    ranked: list[tuple[int, float, int, sa.Row]] = []
+    for position, row in enumerate(sorted(rows, key=lambda row: row.state != "running")):
+        group = getattr(row, group_column)
+        rounds[group] += 1
+        ranked.append((rounds[group], getattr(row, served_column), position, row))
     return [row for *_, row in sorted(ranked)]
 
 
 def place(home: Installation, item: Item) -> int | None:
-    """1 for the next to start. None unless it waits only for its turn."""
+    """The item's place in the queue, from 1. None if it is not queued, or waits for another item."""
     order = waiting(home, item.lane) if item.state == "queued" else []
     return order.index(item.id) + 1 if item.id in order else None
 
 
 def claim(home: Installation, lane: str) -> Item | None:
+    """Take the lane's next job, and raise its attempt number. Of two workers, only one gets the row."""
     for identity in waiting(home, lane):
         claimed = items.update().where(items.c.id == identity, items.c.state == "queued", ~_AWAITS_PARENT)
         claimed = claimed.values(state="running", attempt=items.c.attempt + 1, heartbeat=time.time())
@@ -75,11 +82,12 @@ def claim(home: Installation, lane: str) -> Item | None:
 
 
 def _held(job: Item) -> sa.Update:
+    """An update of the job's row that does nothing once this attempt has been cancelled or replaced."""
     return items.update().where(items.c.id == job.id, items.c.attempt == job.attempt, items.c.state == "running")
 
 
 def beat(home: Installation, job: Item, progress: Mapping[str, object] | None) -> bool | None:
-    """Whether the owner wants it finished early; None if the job is no longer this worker's."""
+    """Record a heartbeat. Returns whether to finish early, or None if the job is no longer this worker's."""
     with home.engine.begin() as connection:
         return connection.scalar(
             _held(job).values(heartbeat=time.time(), progress=progress).returning(items.c.finish_early)
@@ -87,7 +95,7 @@ def beat(home: Installation, job: Item, progress: Mapping[str, object] | None) -
 
 
 def finish(home: Installation, job: Item, summary: Mapping[str, object], size: int, parent: Item | None = None) -> bool:
-    """Whether the stored result is the item's. Safe to repeat when the database's answer was lost.
+    """Record a job's result. Returns whether it became the item's. Safe to repeat if the database's answer was lost.
 
     `parent` is as it was when the job took it.
     """
@@ -98,7 +106,8 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
     outdated = []
     if job.kind != "corpus":
         done = done.values(upload_bytes=job.upload_bytes if job.keeps_upload else 0)
-        done = done.values(edition=parent.edition, revision=parent.revision) if parent else done
+        if parent:
+            done = done.values(edition=parent.edition, revision=parent.revision)
     elif job.next_upload:
         edition = job.next_upload["edition"]
         done = done.values(upload_bytes=job.next_upload["bytes"], edition=edition, upload_edition=edition)
@@ -111,18 +120,21 @@ def finish(home: Installation, job: Item, summary: Mapping[str, object], size: i
         return False
     if job.has_result:
         with suppress(OSError):  # the new result stands, whatever becomes of the old
-            home.blobs.delete([job.result, job.notes, *([job.upload] if job.next_upload else [])])
+            replaced = [job.result, job.notes]
+            if job.next_upload:
+                replaced.append(job.upload)
+            home.blobs.delete(replaced)
             deletion.delete(home, outdated)
     return True
 
 
 def version_of(home: Installation, item: Item) -> list[int | None]:
-    """It changes when a corpus or a model is made again, or learns a text."""
+    """A value that changes when a corpus or a model is made again, or learns a text."""
     return [item.result_attempt, learned.revision_for(home, item) if item.kind == "model" else item.revision]
 
 
 def outdated_by_reading(home: Installation, corpus: Item) -> list[Item]:
-    """The reports that describe its present reading. One that is still queued will describe the next."""
+    """The reports that describe the corpus's present reading. One that is still queued will describe the next."""
     return select(home, items.c.parent == corpus.id, items.c.kind == "report", items.c.state != "queued")
 
 
@@ -133,21 +145,25 @@ def ended_as(state: str) -> dict[str, object]:
 
 
 def drop_next_upload(home: Installation, job: Item) -> None:
-    """Of a job that has ended without a result."""
+    """Delete the new upload of a job that has ended without a result."""
     if job.next_upload and job.job_upload:
         with suppress(OSError):
             home.blobs.delete([job.job_upload])
 
 
 def end(home: Installation, job: Item, change: sa.Update) -> bool:
-    """Without a result. Models that were queued only for a corpus's new text stay as they are, with their copies."""
+    """End a job without a result, by the update `change`. Returns whether that changed its row.
+
+    Models that were queued only for a corpus's new text stay as they are, and so do their screened copies.
+    """
     waiting = sa.select(items.c.id).where(
         items.c.parent == job.id, items.c.kind == "model", items.c.state == "queued", items.c.next_upload.is_not(None)
     )
     with home.exclusively() as connection:
         if not connection.execute(change).rowcount:
             return False
-        if job.kind == "corpus" and (models := connection.scalars(waiting).all()):
+        models = connection.scalars(waiting).all() if job.kind == "corpus" else []
+        if models:
             copies = items.c.parent.in_(models) & (items.c.task == "screen") & items.c.next_upload.is_not(None)
             spared = items.update().where(items.c.id.in_(models) | copies, items.c.state == "queued")
             connection.execute(spared.values(**ended_as("cancelled")))
@@ -155,7 +171,8 @@ def end(home: Installation, job: Item, change: sa.Update) -> bool:
 
 
 def fail(home: Installation, job: Item, problem: Problem) -> None:
-    columns, is_question = ended_as("failed"), problem.code == WHICH_SENDER and job.kind == "corpus"
+    columns = ended_as("failed")
+    is_question = problem.code == WHICH_SENDER and job.kind == "corpus"
     if is_question:  # the files are read again with the answer
         del columns["next_upload"]
     if end(home, job, _held(job).values(error=problem.stored(), **columns)) and not is_question:
@@ -164,7 +181,7 @@ def fail(home: Installation, job: Item, problem: Problem) -> None:
 
 
 def fail_orphans(home: Installation) -> None:
-    """Jobs that wait for a corpus or model that will never be ready."""
+    """Fail the jobs that wait for a corpus or model that will never be ready."""
     waits = items.join(_parents, _parents.c.id == items.c.parent)
     hopeless = items.c.state == "queued", _parents.c.state.in_(["failed", "cancelled"])
     is_guests = (items.c.workspace != _parents.c.workspace) & (_parents.c.workspace != BUILTIN)
@@ -193,7 +210,7 @@ def check_in(home: Installation) -> None:
 
 
 def release_stale(home: Installation, alive: Container[str] = ()) -> None:
-    """`alive` are the caller's own jobs, which it knows to be running however late their heartbeats are."""
+    """Put back the jobs whose heartbeats have stopped, except `alive`, which the caller knows it is running."""
     for job in select(home, items.c.state == "running", items.c.heartbeat < time.time() - STALE_SECONDS):
         if job.id not in alive:
             release(home, job, crashed=True)

@@ -18,20 +18,37 @@ _table = schema.items.c
 
 
 def add(home: Installation, corpus: Item, writing: Writing) -> str:
-    """Its id. Once this returns, the text is on disk."""
-    identity, content = secrets.token_hex(8), msgspec.json.encode(writing._asdict())
+    """Add a learned text to a corpus, and return its id. Once this returns, the text is on disk."""
+    identity = secrets.token_hex(8)
+    content = msgspec.json.encode(writing._asdict())
     blob = items.result_blob(identity, 0)
     with home.scratch.folder() as folder:
         with atomic_write(folder / "text") as stream:
             stream.write(content)
         home.blobs.put(blob, folder / "text")
-    row = {"id": identity, "kind": KIND, "workspace": corpus.workspace, "parent": corpus.id, "created": time.time()}
-    row |= {"name": "", "task": "learn", "options": {}, "lane": "quick", "state": "ready", "downloadable": False}
-    row |= {"attempt": 0, "crashes": 0, "finish_early": False, "upload_bytes": 0}
+    insert = schema.items.insert().values(
+        id=identity,
+        kind=KIND,
+        workspace=corpus.workspace,
+        parent=corpus.id,
+        created=time.time(),
+        name="",
+        task="learn",
+        options={},
+        lane="quick",
+        state="ready",
+        downloadable=False,
+        attempt=0,
+        crashes=0,
+        finish_early=False,
+        upload_bytes=0,
+        result_attempt=0,
+        result_bytes=len(content),
+    )
     try:
         with home.exclusively() as connection:
-            row |= {"result_attempt": 0, "result_bytes": len(content), "revision": revise(connection, corpus)}
-            connection.execute(schema.items.insert().values(row))
+            revision = revise(connection, corpus)
+            connection.execute(insert.values(revision=revision))
             quotas.enforce(home, connection, corpus.workspace, new_job=False)
     except Problem:
         home.blobs.delete([blob])
@@ -42,13 +59,14 @@ def add(home: Installation, corpus: Item, writing: Writing) -> str:
 def revise(connection: sa.Connection, corpus: Item) -> int:
     """Tell every process that the corpus's learned texts have changed. Returns the new revision."""
     change = schema.items.update().where(_table.id == corpus.id).values(revision=_table.revision + 1)
-    if (revision := connection.scalar(change.returning(_table.revision))) is None:
+    revision = connection.scalar(change.returning(_table.revision))
+    if revision is None:
         raise items.missing("corpus")
     return revision
 
 
 def between(home: Installation, corpus: str, after: int, through: int) -> list[Item]:
-    """Those that came in these revisions, oldest first."""
+    """The corpus's learned texts that came after one revision and up to another, oldest first."""
     found = items.select(
         home, _table.parent == corpus, _table.kind == KIND, _table.revision.between(after + 1, through)
     )
@@ -56,7 +74,7 @@ def between(home: Installation, corpus: str, after: int, through: int) -> list[I
 
 
 def content(home: Installation, text: Item) -> Writing | None:
-    """None if it has just been removed."""
+    """Read a learned text from its blob. None if the text has just been removed."""
     try:
         return Writing(**msgspec.json.decode(home.blobs.path(text.result).read_bytes(), type=dict[str, str]))
     except (FileNotFoundError, msgspec.DecodeError, TypeError):
@@ -68,16 +86,18 @@ def content(home: Installation, text: Item) -> Writing | None:
 
 
 def writings(home: Installation, corpus: str, after: int, through: int) -> list[Writing]:
-    found = (content(home, text) for text in between(home, corpus, after, through)) if through > after else ()
+    if through <= after:
+        return []
+    found = (content(home, text) for text in between(home, corpus, after, through))
     return list(filter(None, found))
 
 
 def can_learn(model: Item) -> bool:
-    """Whether it is on `words` or `pretrained`, and so takes in a text without being trained again."""
+    """Whether the model's base is `words` or `pretrained`, so that it takes in a text without being trained again."""
     return bool((model.summary or {}).get("base", {}).get("language"))
 
 
 def revision_for(home: Installation, model: Item) -> int:
-    """Up to which it knows its corpus's learned texts."""
+    """The revision up to which the model knows its corpus's learned texts."""
     corpus = items.by_id(home, model.parent) if model.parent and can_learn(model) and not model.builtin else None
     return corpus.revision if corpus else model.revision

@@ -25,7 +25,8 @@ from webapp.services.workspaces import Caller
 from webapp.store import schema
 
 MOST_WIDGET_SUGGESTIONS = 10
-_SLOWER = 10  # a transformer scores a text only so many times shorter within a request
+_SLOW_DIVISOR = 10  # a slow model, such as a transformer, scores only a tenth of the usual limit in one request
+_SOURCES = 8  # the most sentences of the corpus that an explanation quotes
 
 
 def train(
@@ -40,7 +41,8 @@ def train(
     attached = {option: values[option] for option in attachments.OPTIONS if option in values}
     never = parse(queries.NeverList, values, strict=False).never
     values = {option: value for option, value in values.items() if option not in (*attached, "never")}
-    options, limit = parse(TrainingOptions, values), home.limits(caller.workspace).training_seconds
+    options = parse(TrainingOptions, values)
+    limit = home.limits(caller.workspace).training_seconds
     if not corpus and options.base not in BASES.keys() - {"none"}:
         raise Problem("bad_option", "Give the id of a corpus.")
     if (options.seconds or 0) > limit:
@@ -54,15 +56,17 @@ def train(
     files = attachments.uploads_for(home, caller, options.base, attached)
     base = None if options.base in BASES else items.by_id(home, options.base)
     model = submission.submit(home, caller, "train", name, chosen, parent=corpus, files=files, never=never)
-    if base and (now := items.by_id(home, base.id)) and now.result_attempt != base.result_attempt:
+    base_now = items.by_id(home, base.id) if base else None
+    if base and base_now and base_now.result_attempt != base.result_attempt:
         deletion.delete(home, [model])  # its copy of the base may hold a text that has just been removed
         raise items.changed_meanwhile()
     return model
 
 
 def set_never(home: Installation, model: Item, change: Callable[[list[str]], list[str]]) -> None:
-    """It counts from the next key on. Of two changes at one moment, the later is applied to the earlier's outcome."""
-    own, from_file = schema.items.c.id == model.id, never_of(home, model)
+    """Change what the model never offers, from the next keystroke on. Simultaneous changes apply one after another."""
+    own = schema.items.c.id == model.id
+    from_file = never_of(home, model)
     with home.exclusively() as connection:
         before = connection.scalar(sa.select(schema.items.c.never).where(own))
         never = queries.never_list(change(from_file if before is None else before))
@@ -70,24 +74,25 @@ def set_never(home: Installation, model: Item, change: Callable[[list[str]], lis
 
 
 def never_of(home: Installation, model: Item) -> list[str]:
-    """An imported file may bring its own."""
+    """The words and phrases that the model never offers. An imported file may bring its own."""
     if model.never is None and model.task == "import" and model.has_result:
         return opened.model(home, model).never
     return model.never or []
 
 
 def train_again(home: Installation, caller: Caller, model: Item, waits_for: NextUpload | None = None) -> Item:
-    """On its corpus as that is now, with the same options. It keeps its id and keys, and serves meanwhile."""
+    """Queue the model on its corpus as that is now, with the same options. It keeps its keys, and serves meanwhile."""
     if not model.parent:
         raise Problem("not_available", "This model has no corpus to be trained on.")
-    if not (again := submission.resubmit(home, caller, model, model.options, next_upload=waits_for)):
+    again = submission.resubmit(home, caller, model, model.options, next_upload=waits_for)
+    if not again:
         raise items.missing("model")
     screening.renew(home, model, waits_for)
     return again
 
 
 def train_on_addition(home: Installation, caller: Caller, corpus: Item, edition: int) -> None:
-    """Each waits until the new text is read. If that is refused, one that was ready stays as it is."""
+    """Queue the corpus's models to train once its new text is read. If that fails, ready ones stay as they are."""
     for model in items.visible(home, caller.workspace, "model", corpus.id):
         if model.has_result or model.unfinished:
             train_again(home, caller, model, None if model.unfinished else NextUpload(edition=edition, bytes=0))
@@ -157,32 +162,34 @@ QUERIES = {
 
 
 def check_length(home: Installation, workspace: str | None, text: str, divisor: int = 1) -> None:
-    if len(text) > (limit := home.limits(workspace).query_characters // divisor):
+    limit = home.limits(workspace).query_characters // divisor
+    if len(text) > limit:
         raise Problem(
             "too_large", "A query can have %(limit)s characters. Send a longer text as a report.", limit=limit
         )
 
 
-def _fit_for(home: Installation, workspace: str | None, model: Item, text: str, *, scores: bool) -> LanguageModel:
+def _open_for(home: Installation, workspace: str | None, model: Item, text: str, *, scores: bool) -> LanguageModel:
+    """Open the model, unless `text` is too long for it in one request."""
     check_length(home, workspace, text)
     served = opened.model(home, model)
     if scores and work.is_slow(served):
-        check_length(home, workspace, text, _SLOWER)
+        check_length(home, workspace, text, _SLOW_DIVISOR)
     return served
 
 
 def to_score(home: Installation, workspace: str | None, model: Item, text: str) -> LanguageModel:
     """The model, once scoring `text` on it has been allowed and charged for."""
-    served = _fit_for(home, workspace, model, text, scores=True)
+    served = _open_for(home, workspace, model, text, scores=True)
     work.charge.get()(work.to_score(served, text))
     return served
 
 
 def ask(home: Installation, workspace: str | None, model: Item, name: str, values: Mapping[str, object]) -> Any:
-    """The answer is of the class that `QUERIES` names."""
+    """Run the query `name` on the model. The answer is of the class that `QUERIES` names."""
     query = asdict(parse(QUERIES[name].options, values))
     check_length(home, workspace, query.get("reply_to", ""))
-    served = _fit_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
+    served = _open_for(home, workspace, model, query["text"], scores=QUERIES[name].scores)
     most = MOST_WIDGET_SUGGESTIONS if model.role < Role.GUEST else home.limits(workspace).results
     if "k" in query and (query["k"] or len(served.engine.vocabulary)) > most:
         query["k"] = most
@@ -201,7 +208,7 @@ def score_texts(
 
 
 def as_seen(home: Installation, model: Item) -> Item:
-    """With the sizes and figures of the model that answers its caller."""
+    """The model as its caller may see it: a guest gets the sizes and figures of the screened copy."""
     served = screening.served(home, model)
     if served is model:
         return model
@@ -214,12 +221,10 @@ def as_seen(home: Installation, model: Item) -> Item:
 
 
 def corpus_of(home: Installation, workspace: str | None, model: Item) -> Item | None:
-    """None for an imported model, and for a guest: sharing a model does not share its corpus."""
-    return (
-        items.find(home, workspace, "corpus", model.parent, Role.READER)
-        if model.parent and model.role > Role.GUEST
-        else None
-    )
+    """The model's corpus. None for an imported model, and for a guest: sharing a model does not share its corpus."""
+    if not model.parent or model.role <= Role.GUEST:
+        return None
+    return items.find(home, workspace, "corpus", model.parent, Role.READER)
 
 
 def sources(
@@ -229,7 +234,7 @@ def sources(
     for step in reversed(explanation.ngram.steps if explanation.ngram else ()):
         if step.seen:
             ngram = [*step.context, explanation.token]
-            return ngram, statistics.search(opened.corpus(home, corpus), ngram, 8)
+            return ngram, statistics.search(opened.corpus(home, corpus), ngram, _SOURCES)
     return None
 
 

@@ -1,7 +1,6 @@
 """A name for a model that was given none, in its owner's language."""
 
 from collections.abc import Callable
-from itertools import count
 
 from nextword.api.options import ARCHITECTURES, BASES, KINDS, SMOOTHERS, TrainingOptions
 from nextword.interface.messages import Message, message, render
@@ -13,7 +12,7 @@ from webapp.services.items import Item
 def fresh_name(
     home: Installation, workspace: str, corpus: Item | None, options: TrainingOptions, translate: Callable[[str], str]
 ) -> str:
-    """One that no other model of the workspace has."""
+    """Make a name that no other model of the workspace has."""
     if corpus:
         source = translate(corpus.name) if corpus.builtin else corpus.name
         name = f"{source[:60]} · " + " ".join(render(word, translate) for word in _words(options))
@@ -22,7 +21,12 @@ def fresh_name(
     taken = {
         translate(model.name) if model.builtin else model.name for model in items.visible(home, workspace, "model")
     }
-    return next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} ({number})"
+    return candidate
 
 
 def _words(options: TrainingOptions) -> list[Message]:

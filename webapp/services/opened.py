@@ -39,7 +39,7 @@ class _Open(NamedTuple):
 
     @property
     def is_current(self) -> bool:
-        """Reading a map past the end of a file that was cut short would kill the process."""
+        """Whether the file is the same as when it was opened. Reading a map past a cut end would kill the process."""
         return self.identity is not None and self.identity == _identity(self.path)
 
 
@@ -54,16 +54,21 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_size
 
 
+def _load_or_fetch_again(home: Installation, item: Item, blob: str, load: Callable[[Path, str], T]) -> T:
+    """Load a blob. If this machine's copy is damaged and the bucket has the original, fetch that and try once more."""
+    try:
+        return load(_present(home, item, blob), excerpt(item.name))
+    except Problem as problem:
+        if problem.code != "damaged_file" or not home.blobs.forget_copy(blob):
+            raise
+        return load(_present(home, item, blob), excerpt(item.name))
+
+
 def _loaded(home: Installation, item: Item, blob: str, load: Callable[[Path, str], T]) -> T:
-    """A damaged copy is fetched again. What nobody else could make again is queued to be."""
+    """Load a blob. A damaged built-in item or screened copy is queued again, since no person could ask for that."""
     item.require_ready()
     try:
-        try:
-            return load(_present(home, item, blob), excerpt(item.name))
-        except Problem as problem:
-            if problem.code != "damaged_file" or not home.blobs.forget_copy(blob):
-                raise
-            return load(_present(home, item, blob), excerpt(item.name))
+        return _load_or_fetch_again(home, item, blob, load)
     except Problem as problem:
         if problem.code != "damaged_file" or not (item.builtin or item.task == "screen"):
             raise
@@ -78,34 +83,45 @@ def _loaded(home: Installation, item: Item, blob: str, load: Callable[[Path, str
 
 def _present(home: Installation, item: Item, blob: str) -> Path:
     with suppress(FileNotFoundError):
-        if (path := home.blobs.path(blob)).exists():
+        path = home.blobs.path(blob)
+        if path.exists():
             return path
     raise Problem("damaged_file", "The file of “%(name)s” is missing from storage.", name=excerpt(item.name))
+
+
+def _cache_bytes(home: Installation) -> int:
+    """Three quarters of the setting, which bounds both what open files hold and the pages that they have mapped."""
+    return home.settings.open_bytes * 3 // 4
 
 
 def _cached(
     home: Installation, item: Item, load: Callable[[Path, str], T], size: Callable[[T], int], blob: str | None = None
 ) -> T:
-    """Its result, or `blob`. `size` is the bytes that it holds beside its map, which `tidy` keeps in bounds."""
+    """Open the item's result, or `blob`, through the LRU cache. `size` gives the bytes that it holds beside its map."""
     blob = blob or item.result
-    if (found := _open.get(path := home.blobs.root / blob)) and found.is_current:
+    path = home.blobs.root / blob
+    found = _open.get(path)
+    if found and found.is_current:
         return found.content
-    if not item.builtin:  # which nobody in particular should pay for
+    if not item.builtin:  # no one visitor should pay for opening what all of them use
         work.charge.get()(work.to_open(item))
-    content, _open.most = _loaded(home, item, blob, load), home.settings.open_bytes * 3 // 4
-    return _open.put(path, _Open(path, _identity(path), content), max(size(content), _LEAST)).content
+    content = _loaded(home, item, blob, load)
+    _open.most = _cache_bytes(home)
+    entry = _Open(path, _identity(path), content)
+    return _open.put(path, entry, max(size(content), _LEAST)).content
 
 
 def tidy(home: Installation) -> None:
     """A mapped file keeps its place on disk until it is closed, and its pages in the process until they are let go."""
     _open.drop(lambda each: not each.is_current)
-    if getattr(psutil.Process().memory_info(), "shared", 0) > home.settings.open_bytes * 3 // 4:  # with the libraries'
+    mapped = getattr(psutil.Process().memory_info(), "shared", 0)  # this includes the libraries' pages
+    if mapped > _cache_bytes(home):
         container.release_pages()
     release_freed_memory()
 
 
 class _Revised(Generic[T]):
-    """A file's content, and the latest that was made of it."""
+    """A file's content as it is stored, and a cache of that content with its latest revision's changes."""
 
     def __init__(self, stored: T) -> None:
         self.stored = stored
@@ -130,7 +146,7 @@ def _stored_model(home: Installation, served: Item) -> _Revised[LanguageModel]:
 
 
 def model(home: Installation, item: Item) -> LanguageModel:
-    """With the texts that it has learned since it was trained. A guest gets the screened copy, which has none."""
+    """The model, with the texts that it has learned since training. A guest gets the screened copy, which has none."""
     served = screening.served(home, item)
     revised = _stored_model(home, served)
     revision = learned.revision_for(home, item) if served is item else item.revision
@@ -145,7 +161,7 @@ def model(home: Installation, item: Item) -> LanguageModel:
 
 
 def model_file(home: Installation, item: Item) -> Path:
-    """As it was trained, and known to be whole. A guest gets the screened copy's."""
+    """The model's file as it was trained, checked for damage. A guest gets the screened copy's."""
     served = screening.served(home, item)
     _stored_model(home, served)
     return _present(home, served, served.result)
@@ -166,12 +182,12 @@ def _stored_corpus(home: Installation, item: Item) -> tuple[_Revised[Corpus], Co
 
 
 def corpus_account(home: Installation, item: Item) -> CorpusAccount:
-    """Of its files."""
+    """The account of how the corpus's files were read."""
     return _stored_corpus(home, item)[1]
 
 
 def corpus(home: Installation, item: Item) -> Corpus:
-    """The tokens of its files and of its learned texts."""
+    """The tokens of the corpus's files and of its learned texts."""
     revised = _stored_corpus(home, item)[0]
     tokens = replace(revised.stored, written={})
     return revised.at(item.revision, lambda: tokens.extended(learned.writings(home, item.id, 0, item.revision)))
@@ -191,7 +207,7 @@ def _load_json(path: Path, name: str) -> Any:
 
 
 def report(home: Installation, item: Item) -> Any:
-    """As JSON has it, for its page."""
+    """A report's result as plain JSON values, for its page."""
     return _loaded(home, item, item.result, _load_json)
 
 

@@ -32,7 +32,9 @@ def usage(home: Installation, workspace: str | None) -> Usage:
 
 def enforce(home: Installation, connection: sa.Connection, workspace: str, *, new_job: bool) -> None:
     """Raise if what the transaction has written passes a limit."""
-    limits, settings, own = home.limits(workspace), home.settings, _usage(connection, workspaces.c.id == workspace)
+    limits = home.limits(workspace)
+    settings = home.settings
+    own = _usage(connection, workspaces.c.id == workspace)
     if own.stored > limits.stored_mb * MB:
         raise Problem(
             "quota",

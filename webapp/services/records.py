@@ -38,14 +38,14 @@ SCREENING_RULE = 1  # raise it when screening gets stricter, and installations m
 
 
 class CopySummary(Result):
-    """Of a model's screened copy."""
+    """The summary of a model's screened copy."""
 
     model: ModelSummary
-    rule: int  # by which it was made
+    rule: int  # the `SCREENING_RULE` by which it was made
 
 
 class Screening(Result):
-    """The options of the job that makes one."""
+    """The options of the job that makes a screened copy."""
 
     withhold: list[str]
     allow: list[str]

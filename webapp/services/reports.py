@@ -20,7 +20,7 @@ MEASURES = {
     "rows": _("Score each line or record"),
     "evaluate": _("Evaluate the model"),
 }
-_RUNS_KEPT = 5
+_RUNS_KEPT = 5  # ended runs of lessons that a workspace keeps
 SWEEPS = {"smoothing": _("Orders and smoothers"), "delta": _("Values of δ")}
 
 
@@ -54,14 +54,16 @@ class LessonOptions(Options, frozen=True):
 def measure(
     home: Installation, caller: Caller, model: Item, files: list[Upload], text: str, values: Mapping[str, Any]
 ) -> Item:
-    options, files = parse(MeasureOptions, values), corpora.with_pasted(files, text)
+    options = parse(MeasureOptions, values)
+    files = corpora.with_pasted(files, text)
     settings = {**options.chosen(), "model": model.ref}
-    name, served = items.tidy_name(files[0].name), screening.served(home, model)
+    name = items.tidy_name(files[0].name)
+    served = screening.served(home, model)
     return submission.submit(home, caller, options.task, name, settings, parent=served, files=files)
 
 
 def is_outdated(home: Installation, report: Item) -> bool:
-    """Whether the corpus or model that it describes has changed since."""
+    """Whether the corpus or model that the report describes has changed since the report was made."""
     parent = items.by_id(home, report.parent) if report.parent and report.has_result else None
     if not parent:
         return False
@@ -85,7 +87,7 @@ def experiment(
     options: LessonOptions,
     replaces: str | None,
 ) -> Item:
-    """It `replaces` a run that its page was waiting for. Other pages' runs go on, and the latest ended ones stay."""
+    """Queue a lesson's experiment, in place of the run that its page was waiting for. Other pages' runs go on."""
     table = schema.items.c
     runs = items.select(home, table.workspace == caller.workspace, table.task == "lesson")
     ended = [run for run in runs if not run.unfinished and run.id != replaces]

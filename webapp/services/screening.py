@@ -22,7 +22,7 @@ _waiting = threading.Semaphore(4)  # requests in this process; any more are answ
 
 
 def copy_of(home: Installation, model: Item) -> Item | None:
-    """The one way to a copy. A result that an older rule made is destroyed here, so nothing can show it."""
+    """Find a model's screened copy. A result that an older rule made is destroyed here, so nothing can show it."""
     copy = items.by_id(home, _identity(model))
     if copy and _is_outdated(copy):
         submission.start_over(home, copy, _job_options(home, model, wishes_of(copy)))
@@ -39,12 +39,12 @@ def _is_outdated(copy: Item) -> bool:
 
 
 def wishes_of(copy: Item | None) -> Wishes:
-    """The latest, though the copy may not follow them yet."""
+    """The owner's latest lists of what to withhold and allow. The copy may not follow them yet."""
     return Wishes(copy.job_options["withhold"], copy.job_options["allow"]) if copy else Wishes()
 
 
 def obstacle(model: Item) -> Problem | None:
-    """Why it cannot be screened, if it cannot."""
+    """Why the model cannot be screened, or None if it can."""
     return cannot_be_screened() if model.task == "import" else None
 
 
@@ -54,7 +54,7 @@ def has_public_text(home: Installation, model: Item) -> bool:
 
 
 def has_private_base(home: Installation, model: Item) -> bool:
-    """Whether it stands on another model of its owner's, which its copy goes without."""
+    """Whether the model's base is another model of its owner's. The screened copy leaves such a base out."""
     if not model.base_model:
         return False
     base = items.by_id(home, model.base_model)
@@ -75,7 +75,7 @@ def _job_options(home: Installation, model: Item, wishes: Wishes) -> dict[str, A
 
 
 def ensure(home: Installation, model: Item, change: Callable[[Wishes], Wishes] = lambda wishes: wishes) -> None:
-    """Have a copy made by its wishes after `change`, unless there is such a one, or one is on its way.
+    """Apply `change` to the owner's lists, and queue a copy that follows them, unless one is ready or on its way.
 
     Of two changes at one moment, the later is applied to the outcome of the earlier.
     """
@@ -85,13 +85,15 @@ def ensure(home: Installation, model: Item, change: Callable[[Wishes], Wishes] =
     while True:
         copy = copy_of(home, model)
         wishes = change(wishes_of(copy))
-        if _remake(home, model, copy, wishes) if copy else _make(home, model, wishes):
+        is_done = _remake(home, model, copy, wishes) if copy else _make(home, model, wishes)
+        if is_done:
             return
 
 
 def _make(home: Installation, model: Item, wishes: Wishes) -> bool:
-    """False if another request was first."""
-    owner, options = Caller(model.workspace, None), _job_options(home, model, wishes)
+    """Queue the model's first copy. Returns False if another request was first."""
+    owner = Caller(model.workspace, None)
+    options = _job_options(home, model, wishes)
     try:
         submission.submit(home, owner, "screen", model.name, options, parent=model, identity=_identity(model))
     except Problem:
@@ -102,19 +104,21 @@ def _make(home: Installation, model: Item, wishes: Wishes) -> bool:
 
 
 def _remake(home: Installation, model: Item, copy: Item, wishes: Wishes) -> bool:
-    """False if the copy has changed since it was read."""
+    """Queue the copy again if it needs that. Returns False if the copy has changed since it was read."""
     if wishes == wishes_of(copy) and (copy.has_result or copy.unfinished):
         return True
-    owner, options = Caller(model.workspace, None), _job_options(home, model, wishes)
+    owner = Caller(model.workspace, None)
+    options = _job_options(home, model, wishes)
     still_safe = Wishes(copy.options["withhold"], copy.options["allow"]).is_within(wishes)
     return submission.resubmit(home, owner, copy, options, *_unchanged(copy), keep=still_safe) is not None
 
 
 def renew(home: Installation, model: Item, waits_for: NextUpload | None = None) -> None:
-    """Of a model that is being trained again. Its copy, if it has one, waits for it and serves meanwhile."""
+    """Queue the copy, if any, of a model that is being trained again. The old copy serves meanwhile."""
     owner = Caller(model.workspace, None)
     while copy := copy_of(home, model):
-        options, only_for = _job_options(home, model, wishes_of(copy)), None if copy.unfinished else waits_for
+        options = _job_options(home, model, wishes_of(copy))
+        only_for = None if copy.unfinished else waits_for
         if submission.resubmit(home, owner, copy, options, *_unchanged(copy), next_upload=only_for):
             return
 
@@ -124,12 +128,12 @@ def _unchanged(copy: Item) -> tuple[Any, Any]:
 
 
 def is_screened(model: Item) -> bool:
-    """For the caller who reached it."""
+    """Whether the caller, by the role that they reached the model with, gets the screened copy."""
     return model.role == Role.WIDGET or (model.role == Role.GUEST and not model.exact_link)
 
 
-def _ordered_copy(home: Installation, model: Item) -> Item | None:
-    """A link or a widget that is older than screening has none until its first request."""
+def _requested_copy(home: Installation, model: Item) -> Item | None:
+    """The copy, queued now if there is none. A link or a widget that is older than screening starts without one."""
     if copy := copy_of(home, model):
         return copy
     ensure(home, model)
@@ -137,15 +141,15 @@ def _ordered_copy(home: Installation, model: Item) -> Item | None:
 
 
 def is_pending(home: Installation, model: Item) -> bool:
-    """Whether the caller who reached it has to wait for its copy."""
+    """Whether the caller has to wait for the model's screened copy."""
     if not is_screened(model):
         return False
-    copy = _ordered_copy(home, model)
+    copy = _requested_copy(home, model)
     return bool(copy and copy.unfinished and not copy.has_result)
 
 
 def answers_now(home: Installation, model: Item) -> bool:
-    """For the caller who reached it."""
+    """Whether the caller needs no screened copy, or the copy is ready."""
     if not is_screened(model):
         return True
     copy = copy_of(home, model)
@@ -156,7 +160,7 @@ def served(home: Installation, model: Item) -> Item:
     """The item whose file answers the caller who reached `model`."""
     if not is_screened(model):
         return model
-    copy = _ordered_copy(home, model)
+    copy = _requested_copy(home, model)
     if not (copy and copy.has_result):
         copy = _wait_for(home, model)
     if copy and copy.has_result:
@@ -171,8 +175,10 @@ def _wait_for(home: Installation, model: Item) -> Item | None:
         return copy_of(home, model)
     try:
         deadline = time.monotonic() + _PATIENCE
-        while (copy := copy_of(home, model)) and copy.unfinished and time.monotonic() < deadline:
+        copy = copy_of(home, model)
+        while copy and copy.unfinished and time.monotonic() < deadline:
             time.sleep(0.05)
+            copy = copy_of(home, model)
         return copy
     finally:
         _waiting.release()
@@ -180,7 +186,8 @@ def _wait_for(home: Installation, model: Item) -> Item | None:
 
 def catch_up(home: Installation) -> None:
     """At the start: make outdated copies again, and those that shared models lack, so that no guest need wait."""
-    table, copies = schema.items.c, schema.items.alias()
+    table = schema.items.c
+    copies = schema.items.alias()
     for copy in filter(_is_outdated, items.select(home, table.task == "screen")):
         if model := items.by_id(home, str(copy.parent)):
             copy_of(home, model)

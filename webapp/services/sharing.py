@@ -1,6 +1,5 @@
 """Opening a model to others: by a link, to the widget, or with a typing key."""
 
-import math
 import secrets
 from typing import Annotated, Any, NamedTuple
 
@@ -12,6 +11,7 @@ from nextword.interface.tables import Result
 from webapp.services import items, opened, screening
 from webapp.services.installation import Installation
 from webapp.services.items import Item
+from webapp.services.paging import page_of
 
 _LONGEST_LIST = 20_000  # characters
 _PAGE = 25  # phrases
@@ -85,7 +85,7 @@ class Card(NamedTuple):
     private_base: bool
 
 
-def share(home: Installation, model: Item, wanted: Sharing) -> None:
+def _changed_columns(model: Item, wanted: Sharing) -> dict[str, Any]:
     """A link that is switched off and on gets a new key. A widget's key is in people's pages, so it stays."""
     changes: dict[str, Any] = {}
     if wanted.link is not None:
@@ -104,10 +104,17 @@ def share(home: Installation, model: Item, wanted: Sharing) -> None:
     is_new_link = wanted.link and not model.share_key
     if wanted.exact is not None or wanted.link is False or is_new_link:
         changes["exact_link"] = bool(wanted.exact)
+    return changes
+
+
+def share(home: Installation, model: Item, wanted: Sharing) -> None:
+    """Switch a model's keys on or off, and queue the screened copy if they need one."""
+    changes = _changed_columns(model, wanted)
     if any(changes.values()):
         model.require_ready()
 
-    link, exact = changes.get("share_key", model.share_key), changes.get("exact_link", model.exact_link)
+    link = changes.get("share_key", model.share_key)
+    exact = changes.get("exact_link", model.exact_link)
     opens_screened = wanted.widget or (link and not exact and (wanted.link or wanted.exact is False))
     if opens_screened or wanted.withhold is not None or wanted.allow is not None:
         screening.ensure(home, model, lambda before: _replaced(before, wanted))
@@ -127,7 +134,7 @@ def _replaced(before: Wishes, wanted: Sharing) -> Wishes:
 
 
 def amend(home: Installation, model: Item, amendment: Amendment) -> None:
-    """One that changes nothing still has a copy made, if there is none."""
+    """Change the owner's two lists. Even an empty amendment queues a screened copy, if there is none."""
 
     def amended(before: Wishes) -> Wishes:
         withhold = _edited(before.withhold, amendment.withhold or [], amendment.stop_withholding or [])
@@ -142,7 +149,8 @@ def _edited(entries: list[str], added: list[str], removed: list[str]) -> list[st
 
 
 def card(home: Installation, model: Item, search: Search | None = None) -> Card:
-    copy, search = screening.copy_of(home, model), search or Search()
+    copy = screening.copy_of(home, model)
+    search = search or Search()
     return Card(
         copy,
         screening.wishes_of(copy),
@@ -164,16 +172,17 @@ def phrases(home: Installation, model: Item, search: Search) -> Kept:
 
 
 def _kept(home: Installation, copy: Item, search: Search) -> Kept | None:
-    if not (account := opened.account(home, copy)):
+    account = opened.account(home, copy)
+    if not account:
         return None
-    found, waiting = _containing(account.phrases, search.search), _containing(account.waiting, search.search)
-    pages = max(math.ceil(len(found) / _PAGE), 1)
-    page = min(search.page, pages)
+    found = _containing(account.phrases, search.search)
+    waiting = _containing(account.waiting, search.search)
+    page = page_of(len(found), _PAGE, search.page)
     return Kept(
-        phrases=found[(page - 1) * _PAGE : page * _PAGE],
+        phrases=found[page.rows],
         phrase_count=len(found),
-        page=page,
-        pages=pages,
+        page=page.number,
+        pages=page.total,
         waiting=waiting[:_MOST_WAITING],
         waiting_count=len(waiting),
         token_count=account.total,
@@ -182,8 +191,9 @@ def _kept(home: Installation, copy: Item, search: Search) -> Kept | None:
 
 
 def _containing(entries: list[tuple[str, int]], sought: str) -> list[tuple[str, int]]:
-    """Whatever the case and the spaces, which Chinese has none of."""
-    if not (sought := _plain(sought)):
+    """The entries that contain `sought`, ignoring case and spaces, since Chinese has no spaces."""
+    sought = _plain(sought)
+    if not sought:
         return entries
     return [entry for entry in entries if sought in _plain(entry[0])]
 

@@ -14,8 +14,9 @@ from webapp.services.items import UNFINISHED, Item, missing, takes_a_budget, upl
 from webapp.services.workspaces import Caller
 from webapp.store.schema import items, workspaces
 
-_MAKES = {"read": "corpus", "train": "model", "import": "model", "screen": "screened"}  # others make a report
+_MAKES = {"read": "corpus", "train": "model", "import": "model", "screen": "screened"}  # other tasks make a report
 _QUEUED = {"state": "queued", "crashes": 0, "finish_early": False}
+_NO_RESULT = {"summary": None, "result_attempt": None, "result_bytes": 0}
 
 
 def submit(
@@ -31,11 +32,11 @@ def submit(
     edition: int = 0,
     never: list[str] | None = None,
 ) -> Item:
-    """Once this returns, the job and its files are on disk. A job waits for its `parent`."""
+    """Store the files and queue a new item. Both are on disk once this returns. The job waits for its `parent`."""
     if parent and not parent.unfinished:
         parent.require_ready()
-    kind, identity = _MAKES.get(task, "report"), identity or secrets.token_hex(8)
-    lane = "report" if kind == "report" else "neural" if takes_a_budget(options) else "quick"
+    kind = _MAKES.get(task, "report")
+    identity = identity or secrets.token_hex(8)
     size = 0 if files is None else store_upload(home, upload_blob(identity), files)
     insert = items.insert().values(
         id=identity,
@@ -46,7 +47,7 @@ def submit(
         created=time.time(),
         task=task,
         options=options,
-        lane="builtin" if caller.workspace == BUILTIN else lane,
+        lane=_lane(caller, kind, options),
         attempt=0,
         edition=edition,
         never=never,
@@ -59,11 +60,22 @@ def submit(
         return cast(Item, _enqueue(home, caller, insert))
     except (Problem, sa.exc.IntegrityError) as error:
         home.blobs.delete([upload_blob(identity)] if size else [])
-        raise error if isinstance(error, Problem) else missing(parent.kind if parent else kind) from None
+        if isinstance(error, Problem):
+            raise error from None
+        raise missing(parent.kind if parent else kind) from None  # the parent or the workspace was just deleted
+
+
+def _lane(caller: Caller, kind: str, options: Mapping[str, object]) -> str:
+    """The queue that a new job waits in. Each lane has its own places in a worker."""
+    if caller.workspace == BUILTIN:
+        return "builtin"
+    if kind == "report":
+        return "report"
+    return "neural" if takes_a_budget(options) else "quick"
 
 
 def store_upload(home: Installation, blob: str, files: Iterable[uploads.Upload]) -> int:
-    """Returns its size."""
+    """Pack the files into one blob. Returns its size."""
     with home.scratch.folder() as folder:
         uploads.pack(folder / "upload", files)
         size = (folder / "upload").stat().st_size
@@ -90,7 +102,7 @@ def resubmit(
     if not (keep and item.has_result):
         again = again.values(options=options)
     if not keep:
-        again = again.values(summary=None, result_attempt=None, result_bytes=0)
+        again = again.values(**_NO_RESULT)
     fresh = _enqueue(home, caller, again)
     if fresh and item.has_result and not keep:
         home.blobs.delete([item.result, item.notes])
@@ -103,9 +115,8 @@ def restarted() -> dict[str, object]:
 
 
 def started_over(options: Mapping[str, object]) -> dict[str, object]:
-    """The same, where its result must not be used any more."""
-    lost = {"summary": None, "result_attempt": None, "result_bytes": 0}
-    return {**restarted(), **lost, "options": options, "next_options": None, "next_upload": None}
+    """The columns of an item whose job starts again, and whose result must not be used any more."""
+    return {**restarted(), **_NO_RESULT, "options": options, "next_options": None, "next_upload": None}
 
 
 def start_over(home: Installation, item: Item, options: Mapping[str, object]) -> None:
@@ -117,12 +128,14 @@ def start_over(home: Installation, item: Item, options: Mapping[str, object]) ->
 
 
 def _enqueue(home: Installation, caller: Caller, statement: sa.Insert | sa.Update) -> Item | None:
+    """Run the statement, unless it would pass a quota. Returns the item, or None if no row matched."""
     with home.exclusively() as connection:
         if caller.address:
             connection.execute(
                 workspaces.update().where(workspaces.c.id == caller.workspace).values(address=caller.address)
             )
-        if not (row := connection.execute(statement.returning(items)).first()):
+        row = connection.execute(statement.returning(items)).first()
+        if not row:
             return None
         # A model has one screened copy at most, and its guests cannot wait for the owner's other jobs to end.
         quotas.enforce(home, connection, caller.workspace, new_job=row.task != "screen")

@@ -1,6 +1,5 @@
 """The texts of a corpus: learning one, listing them, and removing one from all that holds it."""
 
-import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -17,6 +16,7 @@ from nextword.results import FileRead
 from webapp.services import attachments, corpora, deletion, items, learned, models, opened, submission, uploads
 from webapp.services.installation import Installation
 from webapp.services.items import Item
+from webapp.services.paging import page_of
 from webapp.services.workspaces import Caller
 from webapp.store import database, schema
 
@@ -50,7 +50,7 @@ class Paging(Options, frozen=True):
 
 
 def obstacle(home: Installation, model: Item) -> Problem | None:
-    """Why it cannot learn, if it cannot."""
+    """Why the model cannot learn a text, or None if it can."""
     corpus = items.by_id(home, model.parent) if model.parent else None
     if not corpus or corpus.builtin:
         return Problem("not_available", "This model has no corpus of yours for a text to join. Train one on your text.")
@@ -60,14 +60,15 @@ def obstacle(home: Installation, model: Item) -> Problem | None:
 
 
 def learn(home: Installation, model: Item, values: Mapping[str, object]) -> Text:
-    """A model that is still being trained has the text when it is ready."""
+    """Add a text to the model's corpus. A model that is still being trained has the text when it is ready."""
     query = parse(LearnQuery, values)
     model = items.find(home, model.workspace, "model", model.id)  # with its job, which a key does not show
     if cause := obstacle(home, model):
         raise cause
     corpus = items.find(home, model.workspace, "corpus", str(model.parent))
     writing = Writing(query.text.replace("\r\n", "\n"), query.reply_to.replace("\r\n", "\n")[:LONGEST_REPLY_TO])
-    text = _learned(home, items.find(home, model.workspace, learned.KIND, learned.add(home, corpus, writing)))
+    identity = learned.add(home, corpus, writing)
+    text = _learned(home, items.find(home, model.workspace, learned.KIND, identity))
     untrained = learned.between(home, corpus.id, model.revision, corpus.revision + 1)
     if sum(each.result_bytes for each in untrained) > _MOST_UNTRAINED and model.state == "ready" and not model.error:
         with suppress(Problem):  # the next text tries again
@@ -76,10 +77,10 @@ def learn(home: Installation, model: Item, values: Mapping[str, object]) -> Text
 
 
 def _learned(home: Installation, text: Item) -> Text:
-    told = Text(text.id, "learned", "", text.result_bytes, text.created)
+    entry = Text(text.id, "learned", "", text.result_bytes, text.created)
     with suppress(Problem):  # a damaged one is listed, so that it can be removed
-        told.text, told.reply_to = learned.content(home, text) or (None, None)
-    return told
+        entry.text, entry.reply_to = learned.content(home, text) or (None, None)
+    return entry
 
 
 def _file_id(number: int | None, edition: int) -> str:
@@ -91,21 +92,20 @@ def _files(home: Installation, corpus: Item) -> list[Text]:
         return []
     found = []
     for member in uploads.members(opened.upload_file(home, corpus), {corpora.PASTED}, _SHOWN):
-        created = member.edition / 10**6 or corpus.created
-        told = Text(_file_id(member.number, member.edition), "file", member.name, member.size, created)
+        created = member.edition / 10**6 or corpus.created  # an edition is a time in microseconds, or 0 for the first
+        entry = Text(_file_id(member.number, member.edition), "file", member.name, member.size, created)
         if member.head is not None:
-            told.kind, told.text = "pasted", member.head.decode("utf-8-sig", "ignore")
-        found.append(told)
+            entry.kind, entry.text = "pasted", member.head.decode("utf-8-sig", "ignore")
+        found.append(entry)
     return found
 
 
 def listed(home: Installation, corpus: Item, values: Mapping[str, object]) -> Texts:
     both: list[Text | Item] = [*_files(home, corpus), *learned.between(home, corpus.id, 0, corpus.revision)]
     both = sorted(both, key=lambda each: each.created)[::-1]
-    pages = max(math.ceil(len(both) / _PAGE), 1)
-    page = min(parse(Paging, values).page, pages)
-    some = both[(page - 1) * _PAGE : page * _PAGE]
-    return Texts([_learned(home, each) if isinstance(each, Item) else each for each in some], len(both), page, pages)
+    page = page_of(len(both), _PAGE, parse(Paging, values).page)
+    shown = [_learned(home, each) if isinstance(each, Item) else each for each in both[page.rows]]
+    return Texts(shown, len(both), page.number, page.total)
 
 
 class Removal(NamedTuple):
@@ -114,7 +114,7 @@ class Removal(NamedTuple):
 
 
 def _removal(home: Installation, corpus: Item, identity: str) -> Removal:
-    stored = items.by_id(home, identity) if identity.isascii() and identity.isprintable() else None
+    stored = items.by_id(home, identity) if items.could_be_ref(identity) else None
     if stored and stored.kind == learned.KIND and stored.parent == corpus.id:
         return Removal(_learned(home, stored), lambda model: model.revision >= stored.revision)
     files = {file.id: file for file in _files(home, corpus)}
@@ -136,13 +136,17 @@ def _models_of(workspace: str) -> tuple[sa.ColumnElement[bool], ...]:
 
 
 def _holding(made: list[Item], corpus: Item, removal: Removal) -> list[Item]:
-    """Those of the corpus, and then those that stand on them."""
+    """The models that hold the text: the corpus's own, and then those that are built on them."""
     own = [model for model in made if model.parent == corpus.id and model.has_result and removal.is_held_by(model)]
-    return own + deletion.above(made, {model.id for model in own})
+    return own + deletion.built_on(made, {model.id for model in own})
 
 
 def remove(home: Installation, corpus: Item, identity: str) -> None:
-    """One transaction takes it out of use, and records the blobs that hold it: if this is killed, tidying ends it."""
+    """Remove a text from a corpus, and queue again every model that holds it.
+
+    One transaction takes the text out of use and records the blobs that hold it, so if this process is killed, tidying
+    destroys them.
+    """
     removal = _removal(home, corpus, identity)
     if removal.text.kind != "learned" and corpus.unfinished:
         raise corpora.still_being_read(corpus)
@@ -150,7 +154,7 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
     fresh: list[str] = []
 
     def repack(item: Item, is_kept: Callable[[uploads.Upload], bool]) -> dict[str, object]:
-        """The columns of an item whose upload has lost some files."""
+        """Store the item's upload again with only the kept files. Returns the item's new columns."""
         fresh.append(items.upload_blob(item.id, edition))
         size = submission.store_upload(home, fresh[-1], filter(is_kept, opened.upload(home, item)))
         return {"upload_edition": edition, "upload_bytes": size}
@@ -174,7 +178,7 @@ def remove(home: Installation, corpus: Item, identity: str) -> None:
 
 
 def _with_copies(holding: list[Item]) -> list[Item]:
-    """Those whose upload has a copy of another of them."""
+    """The models whose upload has a copy of another of these models, as its base."""
     held = {model.id for model in holding}
     return [model for model in holding if model.base_model in held and model.upload_bytes]
 
@@ -198,7 +202,7 @@ def _options_without(home: Installation, corpus: Item, file: Text) -> dict[str, 
 def _take_out(
     connection: sa.Connection, corpus: Item, removal: Removal, changes: dict[str, dict[str, object]]
 ) -> list[str]:
-    """Returns the blobs to destroy."""
+    """Change the rows so that nothing uses the text any more. Returns the blobs to destroy."""
 
     def rows(*conditions: sa.ColumnElement[bool]) -> list[Item]:
         return [Item(*row) for row in connection.execute(schema.items.select().where(*conditions))]
@@ -214,17 +218,21 @@ def _take_out(
     if has_new_copy or not is_as_it_was:
         raise items.changed_meanwhile()
 
-    doomed, anew = [], holding + rows(_table.parent.in_(held), _table.task == "screen")
+    doomed = []
+    to_remake = holding + rows(_table.parent.in_(held), _table.task == "screen")
     if removal.text.kind == "learned":
         learned.revise(connection, corpus)
         connection.execute(schema.items.delete().where(_table.id == removal.text.id))
         doomed.append(items.result_blob(removal.text.id, 0))
     else:
-        anew.append(corpus)
-        doomed += [corpus.job_upload] if corpus.next_upload and corpus.job_upload else []  # a copy that has the file
-    for item in anew:
+        to_remake.append(corpus)
+        if corpus.next_upload and corpus.job_upload:  # the next upload has the file too
+            doomed.append(corpus.job_upload)
+    for item in to_remake:
         change(item, {**submission.started_over(item.job_options), **changes.get(item.id, {})})
-        doomed += [item.result, item.notes, *([item.upload] if item.id in changes else [])]
+        doomed += [item.result, item.notes]
+        if item.id in changes:
+            doomed.append(item.upload)
     for model in made:  # a job that has taken the text starts again without it
         if model.parent == corpus.id and model.state == "running" and model.id not in held:
             change(model, submission.restarted())

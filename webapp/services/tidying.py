@@ -1,4 +1,4 @@
-"""Files that no item needs. They may be a killed process's leavings, or all that is left of a newer database."""
+"""Tidying files that no item needs: a killed process left them, or the database is an older copy that lacks them."""
 
 import logging
 import time
@@ -12,7 +12,8 @@ from webapp.store.schema import deletions
 
 GRACE_SECONDS = 15  # an upload is stored just before its row is
 ASIDE_DAYS = 30
-_DELETION_KEPT = 86_400  # seconds: longer than any job that was running then can go on writing
+_DAY = 86_400  # seconds
+_DELETION_KEPT = _DAY  # longer than any job that was running at the deletion can go on writing
 _SCRUBBED_FOR = 120  # seconds after a deletion: more than one round of tidying
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,12 @@ def _owner(blob: str) -> str:
 def tidy_blobs(home: Installation) -> None:
     """Destroy only what is known to be unwanted. Set the rest aside, and bring it back if its row returns."""
     # Listed before the rows are read, so that a blob is never judged by rows older than itself.
-    ages, aside = home.blobs.ages(), home.blobs.ages(aside=True)
-    stored, deleted_at = items.select(home), dict(home.read(sa.select(deletions)))
-    needed, running = _needed(stored), {item.id for item in stored if item.state == "running"}
+    ages = home.blobs.ages()
+    aside = home.blobs.ages(aside=True)
+    stored = items.select(home)
+    deleted_at = dict(home.read(sa.select(deletions)))
+    needed = _needed(stored)
+    running = {item.id for item in stored if item.state == "running"}
     deleted = deleted_at.keys() - {item.id for item in stored}
 
     def is_deleted(name: str) -> bool:
@@ -52,7 +56,7 @@ def tidy_blobs(home: Installation) -> None:
 
     for name in (aside.keys() & needed) - ages.keys():
         home.blobs.bring_back(name)
-    lapsed = [name for name, age in aside.items() if age > ASIDE_DAYS * 86_400 or is_deleted(name)]
+    lapsed = [name for name, age in aside.items() if age > ASIDE_DAYS * _DAY or is_deleted(name)]
     home.blobs.delete([name for name in lapsed if name not in needed], aside=True)
     _tidy_deletions(home, list(deleted_at.values()))
 
@@ -66,7 +70,7 @@ def _tidy_deletions(home: Installation, times: list[float]) -> None:
 
 
 def tidy_machine(home: Installation) -> None:
-    """This machine's temporary files, and its copies of blobs that were deleted through another."""
+    """Remove this machine's abandoned temporary files, and its copies of blobs that another machine deleted."""
     home.scratch.remove_abandoned()
     if home.settings.storage_url:
         home.blobs.trim_cache(_needed(items.select(home)))

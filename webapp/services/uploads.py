@@ -15,9 +15,9 @@ from nextword.system.files import atomic_write
 class Upload(NamedTuple):
     name: str
     stream: IO[bytes]
-    edition: int = 0  # of the corpus, with which it came
-    number: int | None = None  # with its edition, it tells the file from the others for good
-    size: int = 0  # once it is stored
+    edition: int = 0  # the corpus's edition that the file came with
+    number: int | None = None  # with the edition, this identifies the file for good
+    size: int = 0  # in bytes; known once the file is stored
 
 
 class Member(NamedTuple):
@@ -49,7 +49,7 @@ def _archive(path: Path, *, checked: bool) -> Iterator[zipfile.ZipFile]:
 
 
 def _named(member: zipfile.ZipInfo) -> tuple[str, int, int]:
-    """Its name, edition and number."""
+    """Parse a member's path, `<number>[-<edition>]/<name>`, into its name, edition and number."""
     folder, _slash, name = member.filename.partition("/")
     number, _dash, edition = folder.partition("-")
     return name, int(edition or 0), int(number)
@@ -63,12 +63,13 @@ def unpack(path: Path) -> Iterator[Upload]:
                 yield Upload(name, stream, edition, number, member.file_size)
 
 
-def members(path: Path, opened: Container[str], size: int) -> Iterator[Member]:
-    """Without reading them, but for `size` bytes of those whose names are in `opened`."""
+def members(path: Path, with_heads: Container[str], head_bytes: int) -> Iterator[Member]:
+    """List the files without reading them, except the first `head_bytes` of those that `with_heads` names."""
     with _archive(path, checked=False) as archive:
         for member in archive.infolist():
+            name, edition, number = _named(member)
             head = None
-            if _named(member)[0] in opened:
+            if name in with_heads:
                 with suppress(zipfile.BadZipFile), archive.open(member) as stream:
-                    head = stream.read(size)
-            yield Member(*_named(member), member.file_size, head)
+                    head = stream.read(head_bytes)
+            yield Member(name, edition, number, member.file_size, head)

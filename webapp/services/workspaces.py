@@ -21,6 +21,7 @@ _PORT = re.compile(r"^(?:\[(.*)\](?::\d+)?|([^:]*):\d+)$")
 _DAY = 86_400
 _SEEN_EVERY = 3_600  # seconds between notes of a visit, or a hundredth of the expiry: a keystroke should not write
 _NOTED_EVERY = 600  # seconds between notes that the installation is open to visitors
+_EXPIRED_AT_ONCE = 20  # the most workspaces that one round of tidying erases
 
 
 class Caller(NamedTuple):
@@ -28,14 +29,20 @@ class Caller(NamedTuple):
     address: str | None = PERSONAL  # None for work that is done on its behalf
 
 
-def address_of(home: Installation, ip: str) -> str:
-    """A keyed hash, so that no address is stored. One IPv6 client has a whole /64. Some proxies add the port."""
+def _client(ip: str) -> str:
+    """The part of an IP address that identifies one client, or "" if it is no address."""
     try:
-        parsed = ipaddress.ip_address(_PORT.sub(r"\1\2", ip))
-        ip = str(getattr(parsed, "ipv4_mapped", None) or (parsed if parsed.version == 4 else int(parsed) >> 64))
+        parsed = ipaddress.ip_address(_PORT.sub(r"\1\2", ip))  # some proxies add the port
     except ValueError:
-        ip = ""
-    return hmac.digest(home.secret.encode(), ip.encode(), "sha256")[:10].hex()
+        return ""
+    if parsed.version == 4:
+        return str(parsed)
+    return str(parsed.ipv4_mapped or int(parsed) >> 64)  # one IPv6 client has a whole /64
+
+
+def address_of(home: Installation, ip: str) -> str:
+    """A keyed hash of the client's network address, so that no address is stored."""
+    return hmac.digest(home.secret.encode(), _client(ip).encode(), "sha256")[:10].hex()
 
 
 def _hash(key: str) -> str:
@@ -89,7 +96,7 @@ _SEEN = sa.select(workspaces.c.seen).where(workspaces.c.id == sa.bindparam("id")
 
 
 def keep_alive(home: Installation, workspace: str) -> None:
-    """For a person who types with the extension every day, and never opens the pages."""
+    """Put off the expiry for a person who types with the extension, and never opens the pages."""
     for (seen,) in home.read(_SEEN, id=workspace):
         _note_visit(home, workspace, seen)
 
@@ -108,19 +115,20 @@ def erase(home: Installation, workspace: str) -> None:
 
 
 def expire(home: Installation) -> None:
-    """Only in public mode: elsewhere no visitor can come back, so none is to blame for staying away."""
+    """Erase workspaces that nobody has visited in time. This is for public mode only, where visitors can come back."""
     if not home.settings.public:
         return
     _discount_closed_days(home)
     oldest = time.time() - home.settings.expiry_days * _DAY
     unused = sa.select(workspaces.c.id).where(workspaces.c.seen < oldest, workspaces.c.id.not_in([PERSONAL, BUILTIN]))
-    for (workspace,) in home.read(unused.limit(20)):
+    for (workspace,) in home.read(unused.limit(_EXPIRED_AT_ONCE)):
         erase(home, workspace)
 
 
 def _discount_closed_days(home: Installation) -> None:
     """After a backup is restored, or a day or more without public mode, a workspace has the time that it had left."""
-    now, [(hosted,)] = time.time(), home.read(sa.select(installation.c.hosted))
+    now = time.time()
+    [(hosted,)] = home.read(sa.select(installation.c.hosted))
     if hosted and now - hosted < _NOTED_EVERY:
         return
     with home.even_if_full(), home.exclusively() as connection:

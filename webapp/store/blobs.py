@@ -14,6 +14,7 @@ from nextword.system.files import atomic_write
 from webapp.store.scratch import Scratch
 
 _ASIDE = "aside/"  # in a bucket, what the names of blobs that were set aside start with
+_JUST_OPENED = 3  # seconds for which a cached copy is safe from trimming, since it is about to be read
 _SILENCE = 20  # seconds that a server may take to answer, and for which a failed request is tried again
 _PART = 5 << 20  # bytes of an upload in one request: the least that S3 allows, since it must be sent within `_SILENCE`
 # What a server's refusal says, and what to do about it. A wrong region is refused as a wrong signature is.
@@ -34,7 +35,7 @@ _CAUSES = [
 
 
 class StorageError(ConnectionError):
-    """Its text names the cause, for the operator."""
+    """The bucket cannot be used. The text names the cause, for the operator."""
 
 
 class FolderBlobs:
@@ -81,7 +82,7 @@ class FolderBlobs:
         """A folder is its own cache."""
 
     def forget_copy(self, name: str) -> bool:
-        """Whether there is an original, from which `path` will now make another."""
+        """Drop the local copy if there is an original that `path` can fetch again. Returns whether there is."""
         return False
 
     def check(self) -> None:
@@ -121,7 +122,8 @@ class S3Blobs(FolderBlobs):
 
     def check(self) -> None:
         with _at_start():
-            self.bucket.list_with_delimiter(probe := f"probe.{os.urandom(4).hex()}")
+            probe = f"probe.{os.urandom(4).hex()}"
+            self.bucket.list_with_delimiter(probe)
             self.bucket.put(probe, b"")
             self.bucket.delete(probe)
 
@@ -175,12 +177,12 @@ class S3Blobs(FolderBlobs):
             self._keep(name, folder / name)
 
     def trim_cache(self, wanted: set[str] | None = None) -> None:
-        """Drop copies that are not `wanted`, then the least recently opened. One just opened is about to be read."""
+        """Drop copies that are not `wanted`, then the least recently opened."""
         total = 0
         for name, status in sorted(_files(self.root), key=lambda file: -file[1].st_mtime):
             total += status.st_size
             unwanted = total > self.cache_bytes or (wanted is not None and name not in wanted)
-            if unwanted and time.time() - status.st_mtime > 3:
+            if unwanted and time.time() - status.st_mtime > _JUST_OPENED:
                 super().delete([name])
                 total -= status.st_size
 
@@ -196,7 +198,7 @@ def _cause_of(error: Exception) -> str:
 
 @contextmanager
 def _as_os_error() -> Iterator[None]:
-    """A blob that is not there stays a FileNotFoundError."""
+    """Turn the bucket's errors into StorageError. A blob that is not there stays a FileNotFoundError."""
     from obstore.exceptions import BaseError
 
     try:
@@ -209,6 +211,7 @@ def _as_os_error() -> Iterator[None]:
 
 @contextmanager
 def _at_start() -> Iterator[None]:
+    """Turn the bucket's errors into a Problem that tells the operator which setting to check."""
     from obstore.exceptions import BaseError
 
     try:

@@ -17,7 +17,7 @@ AWAY = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 _MIGRATIONS = Path(__file__).with_name("migrations")  # each file's name starts with its revision
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-_MIGRATION_LOCK = 0x6E657874
+_MIGRATION_LOCK = 0x6E657874  # the id of PostgreSQL's advisory lock: "next" in ASCII
 _FIRST_TABLES = {"alembic_version", "installation", "workspaces", "keys", "items"}  # every version has these
 _TABLES_OF_EXTENSIONS = sa.text("SELECT relname FROM pg_class JOIN pg_depend ON objid = pg_class.oid AND deptype = 'e'")
 
@@ -30,14 +30,26 @@ def connect(settings: Settings) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError):
         url = sa.URL.create("")
     if url.get_backend_name() in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg")
-        # No statement is prepared: behind PgBouncer the next transaction may run on another connection.
-        arguments = {"connect_timeout": 3, "prepare_threshold": None}
-        # A pooled connection dies with its server; pinging finds that out before a request does.
-        pool = {"pool_size": settings.database_connections, "max_overflow": 0, "pool_timeout": 10}
-        return sa.create_engine(url, connect_args=arguments, **pool, pool_pre_ping=True, hide_parameters=True)
+        return _connect_postgresql(url, settings)
     if url.get_backend_name() != "sqlite" or not url.database:
         raise Problem("bad_option", "DATABASE_URL must start with postgresql:// or sqlite:///.")
+    return _connect_sqlite(url)
+
+
+def _connect_postgresql(url: sa.URL, settings: Settings) -> sa.Engine:
+    return sa.create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        # No statement is prepared: behind PgBouncer the next transaction may run on another connection.
+        connect_args={"connect_timeout": 3, "prepare_threshold": None},
+        pool_size=settings.database_connections,
+        max_overflow=0,
+        pool_timeout=10,
+        pool_pre_ping=True,  # a pooled connection dies with its server; pinging finds that out before a request does
+        hide_parameters=True,
+    )
+
+
+def _connect_sqlite(url: sa.URL) -> sa.Engine:
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise Problem(
             "bad_option",
@@ -61,8 +73,8 @@ def connect(settings: Settings) -> sa.Engine:
 def migrated(engine: sa.Engine) -> Iterator[sa.Connection]:
     """Migrate, and hold the transaction open. Of processes that start together, one at a time is inside."""
     with engine.connect() as connection:
-        _refuse_anothers(connection)
-    with _alone(engine) as connection:
+        _refuse_foreign_database(connection)
+    with _migration_lock(engine) as connection:
         latest = max(_MIGRATIONS.glob("versions/*.py")).name.partition("_")[0]
         exists = sa.inspect(connection).has_table("alembic_version")
         if not exists or connection.scalar(sa.text("SELECT version_num FROM alembic_version")) != latest:
@@ -70,7 +82,7 @@ def migrated(engine: sa.Engine) -> Iterator[sa.Connection]:
         yield connection
 
 
-def _refuse_anothers(connection: sa.Connection) -> None:
+def _refuse_foreign_database(connection: sa.Connection) -> None:
     """A shell's DATABASE_URL is often another application's. Nothing may be written there, not even a setting."""
     tables = set(sa.inspect(connection).get_table_names())
     if connection.engine.name == "postgresql":
@@ -96,7 +108,7 @@ def _upgrade(connection: sa.Connection) -> None:
 
 
 @contextmanager
-def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
+def _migration_lock(engine: sa.Engine) -> Iterator[sa.Connection]:
     if engine.name == "sqlite":
         with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")  # which the file remembers

@@ -11,7 +11,7 @@ _BYTES = 2_000_000  # SQLite's log of deleting a few thousand rows
 
 @contextmanager
 def reserve_released(folder: Path) -> Iterator[None]:
-    """For one process at a time. Afterwards as much as there is room for is held back again."""
+    """Free the reserve, for one process at a time. Afterwards as much as there is room for is held back again."""
     with (folder / "reserve").open("ab", buffering=0) as reserve:
         fcntl.flock(reserve, fcntl.LOCK_EX)
         reserve.truncate(0)

@@ -58,12 +58,12 @@ items = sa.Table(
     sa.Column("exact_link", sa.Boolean, nullable=False, server_default=sa.false()),  # the link is not screened
     sa.Column("result_attempt", sa.Integer),  # the attempt whose result is stored; it outlasts a later one that fails
     sa.Column("next_options", sa.JSON(none_as_null=True)),  # of a job that is making a stored result again
-    # Of a corpus's text: it rises when text is added. A model has that of the text that it was trained on.
+    # The version of a corpus's files: it rises when text is added. A model has the edition that it was trained on.
     sa.Column("edition", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("next_upload", sa.JSON(none_as_null=True)),  # the edition and size of a text that is still being read
     sa.Column("resting_widget_key", sa.String(40)),  # while the widget is switched off
-    # Of a corpus's learned texts: it rises when one comes or goes. A text has that with which it came, and a model that
-    # with which it was trained.
+    # The version of a corpus's learned texts: it rises when one comes or goes. A text has the revision that it came
+    # with, and a model the revision that it was trained on.
     sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("never", sa.JSON(none_as_null=True)),  # what a model does not offer, if not what its file says
     sa.Column("upload_edition", sa.BigInteger, nullable=False, server_default="0"),  # names its upload's blob

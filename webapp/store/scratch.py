@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_TO_LOCK = 3  # seconds for which a new folder may not be locked yet
+
 
 @contextmanager
 def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
@@ -39,6 +41,6 @@ class Scratch:
     def remove_abandoned(self) -> None:
         for folder in self.root.iterdir():
             with suppress(BlockingIOError, FileNotFoundError):
-                if time.time() - folder.stat().st_mtime > 3:  # a new one is not locked yet
+                if time.time() - folder.stat().st_mtime > _TO_LOCK:
                     with _locked(folder, fcntl.LOCK_NB):
                         shutil.rmtree(folder, ignore_errors=True)
