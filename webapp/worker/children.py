@@ -12,14 +12,16 @@ from functools import partial
 from nextword.api.pretrained import SOCKET, source
 from webapp.runtime.lifeline import spawn
 
-_BETWEEN_STARTS, _TO_STOP = 2, 15  # seconds
+_BETWEEN_STARTS = 2  # seconds after a child's start before it may be started again
+_TO_STOP = 15  # seconds that a child gets to exit before it is killed
 
 Starter = Callable[[], "subprocess.Popen[str]"]
 
 
 @contextmanager
 def kept_running(starters: list[Starter]) -> Iterator[None]:
-    children, stopping = [(start(), time.monotonic()) for start in starters], threading.Event()
+    children = [(start(), time.monotonic()) for start in starters]
+    stopping = threading.Event()
 
     def watch() -> None:
         while not stopping.wait(0.1):
@@ -27,7 +29,8 @@ def kept_running(starters: list[Starter]) -> Iterator[None]:
                 if child.poll() is not None and time.monotonic() - started > _BETWEEN_STARTS:
                     children[at] = starters[at](), time.monotonic()
 
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
@@ -44,7 +47,7 @@ def kept_running(starters: list[Starter]) -> Iterator[None]:
 
 @contextmanager
 def transformer_running() -> Iterator[None]:
-    """For this process and those that it starts, unless the operator has declined it."""
+    """Run the transformer for this process and its children, unless the operator has switched it off."""
     if not source.names():
         yield
         return

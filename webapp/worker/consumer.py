@@ -20,30 +20,38 @@ from webapp.worker.run import Run
 LANES = {"quick": 2, "report": 2, "neural": 1, "builtin": 1}
 """Jobs at a time in each lane of one worker. No job waits for one in another lane."""
 
-_LOOK = {"sqlite": 0.03, "postgresql": 0.1}  # seconds between looks for a job
-_IDLE_AFTER, _IDLE_LOOK = 5, 0.15  # seconds without a job, and between looks from then on
-_ROUND = 2  # seconds between looks for jobs that need help
+_POLL = {"sqlite": 0.03, "postgresql": 0.1}  # seconds between polls for a job
+_IDLE_AFTER = 5  # seconds without a job, after which the worker polls less often
+_IDLE_POLL = 0.15  # seconds between polls from then on
+_ROUND = 2  # seconds between rounds of `recover`
+_TO_STOP = 5  # seconds that interrupted jobs get to go back in the queue
 log = logging.getLogger(__name__)
 
 
 class Worker:
     def __init__(self, home: Installation) -> None:
-        self.home, self.stopping = home, threading.Event()
+        self.home = home
+        self.stopping = threading.Event()
         self.runs: list[Run] = []
         self._failing: set[Callable[[], None]] = set()
         self._forks = ForkServer()
         self._last_round = self._steady_since = 0.0
 
     def start_waiting(self) -> None:
-        """As many jobs as their lanes have room for."""
+        """Start as many queued jobs as their lanes have room for."""
         for lane in jobs.lanes_with_work(self.home):
-            while sum(run.job.lane == lane for run in list(self.runs)) < LANES[lane] and not self.stopping.is_set():
-                if not (job := jobs.claim(self.home, lane)):
+            while self._has_room(lane) and not self.stopping.is_set():
+                job = jobs.claim(self.home, lane)
+                if not job:
                     break
                 has_word_list = job.task == "screen" or job.job_options.get("base") in WITH_WORD_LIST
                 process = self._forks.fork(WITH_WORD_LISTS if has_word_list else PLAIN)
-                self.runs.append(run := Run(self.home, job, process))
+                run = Run(self.home, job, process)
+                self.runs.append(run)
                 threading.Thread(target=self._execute, args=[run], daemon=True).start()
+
+    def _has_room(self, lane: str) -> bool:
+        return sum(run.job.lane == lane for run in list(self.runs)) < LANES[lane]
 
     def _execute(self, run: Run) -> None:
         try:
@@ -51,7 +59,8 @@ class Worker:
         finally:
             self.runs.remove(run)
 
-    def give_people_the_machine(self) -> None:
+    def pause_builtin_training(self) -> None:
+        """Keep built-in networks paused for as long as any person's job runs."""
         runs = list(self.runs)
         for run in runs:
             if run.job.builtin and items.takes_a_budget(run.job.options):
@@ -74,7 +83,7 @@ class Worker:
         tidying.tidy_blobs(self.home)
 
     def attempt(self, chore: Callable[[], None]) -> bool:
-        """Whether it went through. An outage is logged when it starts, and not each time that it is met."""
+        """Run a chore, and return whether it succeeded. An outage is logged only when it starts."""
         try:
             chore()
         except (*database.AWAY, OSError) as error:
@@ -99,7 +108,7 @@ class Worker:
     def stop(self) -> None:
         for run in list(self.runs):
             run.interrupt()
-        deadline = time.monotonic() + 5
+        deadline = time.monotonic() + _TO_STOP
         while self.runs and time.monotonic() < deadline:
             time.sleep(0.02)
         self._forks.stop()
@@ -114,17 +123,18 @@ def work() -> None:
     worker = Worker(home)
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: worker.stopping.set())
-    worker.every(0.2, worker.give_people_the_machine)
+    worker.every(0.2, worker.pause_builtin_training)
     worker.every(_ROUND, worker.recover)
     worker.every(1, builtins.DemoKeeper(home).follow_transformer)
     worker.every(60 if home.settings.storage_url else 5, worker.tidy)
     last_busy = time.monotonic()
     while not worker.stopping.is_set():
-        has_looked = worker.attempt(worker.start_waiting)
+        has_polled = worker.attempt(worker.start_waiting)
         if worker.runs:
             last_busy = time.monotonic()
-        pause = _IDLE_LOOK if time.monotonic() - last_busy > _IDLE_AFTER else _LOOK[home.engine.name]
-        time.sleep(pause if has_looked else 1)
+        is_idle = time.monotonic() - last_busy > _IDLE_AFTER
+        pause = _IDLE_POLL if is_idle else _POLL[home.engine.name]
+        time.sleep(pause if has_polled else 1)
     worker.stop()
 
 

@@ -12,7 +12,7 @@ PLAIN, WITH_WORD_LISTS = b"p", b"w"  # what the fork server is to have loaded fi
 
 
 class JobProcess:
-    """Its first line is its id."""
+    """The worker's handle on a job's process. The first line that the process writes is its process id."""
 
     def __init__(self, orders: int, events: int) -> None:
         self.stdin = open(orders, "w", encoding="utf-8")  # noqa: SIM115
@@ -33,7 +33,7 @@ class JobProcess:
                 self.running.kill()
 
     def close(self) -> None:
-        """Returns once it is gone."""
+        """Close the process's input, and wait until the process is gone."""
         with suppress(OSError):
             self.stdin.close()
         with self.stdout:
@@ -41,7 +41,7 @@ class JobProcess:
 
 
 class ForkServer:
-    """It ends when its socket closes, and is started again if it has died."""
+    """The process that jobs are forked from. It ends when its socket closes, and is started again if it has died."""
 
     def __init__(self) -> None:
         self._start()
@@ -52,11 +52,12 @@ class ForkServer:
             self._process = lifeline.spawn("webapp.worker.job", str(theirs.fileno()), pass_fds=[theirs.fileno()])
 
     def fork(self, needs: bytes) -> JobProcess:
-        """Without waiting."""
+        """Ask for a job's process, without waiting for it to start."""
         if self._process.poll() is not None:
             self.stop()
             self._start()
-        (their_orders, orders), (events, their_events) = os.pipe(), os.pipe()
+        their_orders, orders = os.pipe()
+        events, their_events = os.pipe()
         with suppress(OSError):  # then the job seems to have died, and is tried again
             socket.send_fds(self._socket, [needs], [their_orders, their_events])
         os.close(their_orders)

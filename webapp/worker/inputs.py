@@ -13,11 +13,11 @@ from webapp.services.items import Item
 
 
 def gather(home: Installation, job: Item, folder: Path) -> Item | None:
-    """Blobs are linked, out of the cache's reach. Returns the job's parent."""
+    """Fill the folder, and return the job's parent. Blobs are hard-linked, so trimming the cache cannot take them."""
     parent = items.by_id(home, job.parent) if job.parent else None
     if parent:
         parent.require_ready()  # it may just have lost a text
-    source = job  # of the text
+    source = job  # the item whose upload the job reads
     if job.task == "screen" and parent and parent.parent:
         source = items.find(home, job.workspace, "corpus", parent.parent, items.Role.READER)
     attachments.renew_base(home, job)
@@ -42,7 +42,11 @@ def gather(home: Installation, job: Item, folder: Path) -> Item | None:
 
 
 def _learned(home: Installation, job: Item, parent: Item) -> list[Writing]:
-    """All of a corpus's; those that a model was trained on, to screen it; or else those that it has learned since."""
+    """The learned texts that the job needs.
+
+    A job on a corpus gets all of them. Screening gets those that the model was trained on. Any other job on a model
+    gets those that the model has learned since.
+    """
     if parent.kind == "corpus":
         return learned.writings(home, parent.id, 0, parent.revision)
     if job.task == "screen":

@@ -32,8 +32,8 @@ from webapp.worker.tasks import TASKS, Job, Parent
 _NICENESS = 5
 
 
-def _give_way() -> None:
-    """To keystrokes, but beside a busy thread a job keeps a quarter of a core. Later threads inherit this."""
+def _lower_priority() -> None:
+    """Let keystrokes go first. Beside a busy thread a job keeps a quarter of a core. Later threads inherit this."""
     for thread in os.listdir("/proc/self/task") if sys.platform == "linux" else ["0"]:
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, int(thread), _NICENESS)
@@ -42,6 +42,7 @@ def _give_way() -> None:
 
 
 def main() -> None:
+    """The fork server: fork a child for each pair of pipes that the worker sends. Only a child leaves the loop."""
     for stop in (signal.SIGINT, signal.SIGTERM):  # sent to the whole group; the worker decides what becomes of a job
         signal.signal(stop, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that jobs need no waiting for
@@ -65,19 +66,24 @@ def main() -> None:
 
 
 def _work(orders: int, reports: int) -> None:
+    """Run one job in the forked child. The arguments are the descriptors of its two pipes."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(orders, 0)
     events = os.fdopen(reports, "w", buffering=1, encoding="utf-8")
     with suppress(BrokenPipeError):
         events.write(f"{os.getpid()}\n")
-    if not (line := sys.stdin.readline()):
+    line = sys.stdin.readline()
+    if not line:
         return
-    order, finish, may_run = json.loads(line), threading.Event(), threading.Event()
+    order = json.loads(line)
+    finish = threading.Event()
+    may_run = threading.Event()
     may_run.set()
 
     def listen() -> None:
+        commands = {"finish": finish.set, "pause": may_run.clear, "resume": may_run.set}
         for word in sys.stdin:
-            {"finish": finish.set, "pause": may_run.clear, "resume": may_run.set}[word.strip()]()
+            commands[word.strip()]()
         os._exit(1)
 
     def emit(**event: Any) -> None:
@@ -99,7 +105,7 @@ def _work(orders: int, reports: int) -> None:
         was_waiting = is_waiting
 
     threading.Thread(target=listen, daemon=True).start()
-    _give_way()
+    _lower_priority()
     job = Job(
         order["options"],
         Limits(**order["limits"]),

@@ -22,14 +22,18 @@ from webapp.worker import inputs
 from webapp.worker.forking import JobProcess
 
 T = TypeVar("T")
-_TICK = 0.25  # seconds
-_OVERRUN, _LOADING_TORCH = 1.1, 5  # a run that keeps its budget may take a tenth longer, and these seconds to start
+_TICK = 0.25  # seconds between heartbeats
+_OVERRUN = 1.1  # a training run may take this many times its budget before it is told to finish
+_LOADING_TORCH = 5  # seconds that it gets besides, to start
 _LONGEST_WAIT = 3_600  # seconds in all, for the transformer: one that never answers must not hold a lane for ever
 
 
 class Run:
     def __init__(self, home: Installation, job: items.Item, process: JobProcess) -> None:
-        self.home, self.job, self.process, self.limits = home, job, process, home.limits(job.workspace)
+        self.home = home
+        self.job = job
+        self.process = process
+        self.limits = home.limits(job.workspace)
         self.progress: dict[str, Any] | None = None
         self.cause: Problem | None = None  # why the worker killed it
         self.interrupted = False
@@ -37,8 +41,9 @@ class Run:
         self._is_waiting = False  # for the transformer
         self._parent: items.Item | None = None  # as it was when it was taken
         self._over = threading.Event()
-        self._samples: list[str] = []
-        self._telling, self._ordered = threading.Lock(), False
+        self._samples: list[str] = []  # names of blobs, oldest first
+        self._stdin_lock = threading.Lock()
+        self._has_sent_order = False
 
     def execute(self) -> None:
         threading.Thread(target=self._beat, daemon=True).start()
@@ -47,50 +52,55 @@ class Run:
             threading.Thread(target=self._enforce_caps, args=[process], daemon=True).start()
         home, job = self.home, self.job
         kept: bool | None = None  # whether the result that was stored became the item's, once that is known
-        made = [items.result_blob(job.id, job.attempt), items.notes_blob(job.id, job.attempt)]
+        result = items.result_blob(job.id, job.attempt)
+        notes = items.notes_blob(job.id, job.attempt)
         try:
             with home.scratch.folder() as folder:
-                outcome = self._converse(folder)
+                self._send_order(folder)
+                outcome = self._await_outcome(folder)
                 if "summary" in outcome:
-                    size = self._store(dict(zip(made, (folder / "result", folder / "notes"), strict=True)))
+                    size = self._store({result: folder / "result", notes: folder / "notes"})
             if "summary" in outcome:
                 try:
-                    kept = self._insist(lambda: jobs.finish(home, job, outcome["summary"], size, self._parent))
+                    kept = self._retrying(lambda: jobs.finish(home, job, outcome["summary"], size, self._parent))
                 except Problem:  # it would pass a quota
                     kept = False
                     raise
             elif "error" in outcome or self.cause:
                 raise self.cause or Problem.restore(outcome["error"])
             else:
-                self._insist(lambda: jobs.release(home, job, crashed=not self.interrupted))
+                self._retrying(lambda: jobs.release(home, job, crashed=not self.interrupted))
         except database.AWAY:
             pass  # its heartbeats stop, and so it is taken up again
         except Exception as error:
             problem = problem_of(error)
-            self._insist(lambda: jobs.fail(home, job, problem))
+            self._retrying(lambda: jobs.fail(home, job, problem))
         finally:
-            self._over.set()
-            self.process.kill()
-            with self._telling, suppress(OSError, ValueError):
-                self.process.close()
-            spent = []  # while it is not known, a result that may have been recorded is left to the tidying
+            self._end_process()
+            unneeded = []  # while `kept` is None the result may have been recorded, so it is left to the tidying
             if kept is False:
-                spent = made
-            elif kept and not job.keeps_upload:
-                spent = [job.upload] if job.upload_bytes else []
+                unneeded = [result, notes]
+            elif kept and not job.keeps_upload and job.upload_bytes:
+                unneeded = [job.upload]
             with suppress(OSError):
-                home.blobs.delete([*self._samples, *spent])
+                home.blobs.delete([*self._samples, *unneeded])
+
+    def _end_process(self) -> None:
+        self._over.set()
+        self.process.kill()
+        with self._stdin_lock, suppress(OSError, ValueError):
+            self.process.close()
 
     def _store(self, files: dict[str, Path]) -> int:
-        """Those that the job wrote become blobs of these names. Returns their size."""
+        """Store each of the files that the job wrote as the blob of its name. Returns their total size."""
         written = {name: path for name, path in files.items() if path.exists()}
         size = sum(path.stat().st_size for path in written.values())
         for name, path in written.items():
             self.home.blobs.put(name, path)
         return size
 
-    def _converse(self, folder: Path) -> dict[str, Any]:
-        """The job's last event, or nothing if its process died."""
+    def _send_order(self, folder: Path) -> None:
+        """Put the job's inputs in its folder, and tell its process what to do with them."""
         job = self.job
         order: dict[str, Any] = {
             "task": job.task,
@@ -99,10 +109,13 @@ class Run:
             "limits": self.limits.chosen(),
             "folder": str(folder),
         }
-        self._parent = parent = self._insist(lambda: inputs.gather(self.home, job, folder))
+        self._parent = parent = self._retrying(lambda: inputs.gather(self.home, job, folder))
         order["parent"] = parent and {"name": excerpt(parent.name), "workspace": parent.workspace}
         order["edition"] = parent.edition if parent and job.task == "screen" else None
-        self._tell(json.dumps(order), first=True)
+        self._tell(json.dumps(order), is_order=True)
+
+    def _await_outcome(self, folder: Path) -> dict[str, Any]:
+        """Follow the job's progress. Returns its last event, or an empty one if its process died."""
         shown = None
         for line in self.process.stdout:
             if not line.endswith("\n"):
@@ -113,25 +126,28 @@ class Run:
                 continue
             if "progress" not in event:
                 return event
-            if (samples := event["progress"].pop("samples", None)) and samples != shown:
-                self._store_samples(folder, shown := samples)
+            samples = event["progress"].pop("samples", None)
+            if samples and samples != shown:
+                self._store_samples(folder, samples)
+                shown = samples
             self.progress = {**event["progress"], "samples": self._samples[-1] if self._samples else None}
         return {}
 
     def _store_samples(self, folder: Path, samples: Any) -> None:
-        """They quote the corpus, so they go in a blob and not in the database."""
+        """A network's sample predictions quote the corpus, so they go in a blob and not in the database."""
         name = items.samples_blob(self.job.id, self.job.attempt, len(self._samples))
         (folder / name).write_text(json.dumps(samples))
         self.home.blobs.put(name, folder / name)
         self._samples.append(name)
 
-    def _tell(self, line: str, *, first: bool = False) -> bool:
-        with self._telling, suppress(OSError, ValueError):
-            if first or self._ordered:
-                self._ordered = True
+    def _tell(self, line: str, *, is_order: bool = False) -> bool:
+        """Send a line to the process. The order must come first: any line before it is dropped, and returns False."""
+        with self._stdin_lock, suppress(OSError, ValueError):
+            if is_order or self._has_sent_order:
+                self._has_sent_order = True
                 self.process.stdin.write(line + "\n")
                 self.process.stdin.flush()
-        return self._ordered
+        return self._has_sent_order
 
     def pause(self, paused: bool) -> None:
         if paused != self.paused and self._tell("pause" if paused else "resume"):
@@ -152,15 +168,16 @@ class Run:
                     self._tell("finish")
 
     def _shown_progress(self) -> dict[str, Any] | None:
-        """A wait takes the place of the stage, and leaves the rest as it was."""
+        """The latest progress. While the job waits for the transformer, its stage says so."""
         if not self._is_waiting:
             return self.progress
         waiting = msgspec.to_builtins(Progress(message("Waiting for the pretrained model"), None))
         return {**waiting, **(self.progress or {}), "stage": waiting["stage"]}
 
     def _enforce_caps(self, process: psutil.Process) -> None:
-        """Time spent waiting for the transformer is not the job's own, and has a limit apart."""
-        limits, looked = self.limits, time.monotonic()
+        """Kill a job that passes its memory or its time. Waiting for the transformer has a separate limit."""
+        limits = self.limits
+        looked = time.monotonic()
         elapsed = waited = 0.0
         trains = items.takes_a_budget(self.job.options)
         allowed = limits.job_seconds + (limits.training_seconds if trains else 0)
@@ -186,8 +203,8 @@ class Run:
                     trains = not self._tell("finish")  # a run by epochs has had its time: keep what it has learned
             self.process.kill()
 
-    def _insist(self, query: Callable[[], T]) -> T:
-        """Wait for a database that is away, unless the worker is stopping."""
+    def _retrying(self, query: Callable[[], T]) -> T:
+        """Run a query, and retry it for as long as the database is away, unless the worker is stopping."""
         while True:
             try:
                 return query()

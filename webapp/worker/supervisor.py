@@ -51,8 +51,10 @@ def supervise(host: str, port: int, *, with_worker: bool) -> int:
             "webapp.web.server", str(listener.fileno()), pass_fds=[listener.fileno()], env={**few_heaps, **os.environ}
         )
     ]
-    starters += [partial(spawn, "webapp.worker.consumer")] * with_worker
-    mode, shown = "public" if home.settings.public else "personal", f"[{host}]" if ":" in host else host
+    if with_worker:
+        starters.append(partial(spawn, "webapp.worker.consumer"))
+    mode = "public" if home.settings.public else "personal"
+    shown = f"[{host}]" if ":" in host else host
     with transformer_running(), kept_running(starters):
         print(
             f"Nextword is at http://{shown}:{port} in {mode} mode, with its data in {home.settings.folder}",

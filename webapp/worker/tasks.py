@@ -47,15 +47,24 @@ class Job:
     monitor: Monitor
     edition: int | None  # text that was added to the upload after this one is left out
 
+    @property
+    def reading_limits(self) -> ReadingLimits:
+        return ReadingLimits(self.limits.unpacked_mb * 10**6)
+
+    def has(self, name: str) -> bool:
+        """Whether `inputs.gather` put a file of this name in the folder."""
+        return (self.folder / name).exists()
+
     def read(self, source: str = "upload", more: Sequence[Writing] = (), /, **options: Value) -> Text:
+        """Read the files of the upload named `source`, and the writings in `more`, into one text."""
+
         def files() -> Iterator[File]:
             for upload in unpack(self.folder / source):
                 self.monitor.report(message("Reading the files"))
                 if self.edition is None or upload.edition <= self.edition:
                     yield File(upload.name, upload.stream, in_folder="/" in upload.name, size=upload.size)
 
-        limits = ReadingLimits(self.limits.unpacked_mb * 10**6)
-        return nextword.read(chain(files(), more), limits=limits, monitor=self.monitor, **options)
+        return nextword.read(chain(files(), more), limits=self.reading_limits, monitor=self.monitor, **options)
 
     def copy(self, upload: Upload) -> Path:
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as copy:
@@ -67,7 +76,7 @@ class Job:
 
     def corpus(self) -> Corpus:
         corpus = load_corpus(self.folder / "parent", self.parent.name)[0]
-        if (self.folder / "source").exists():  # of a stored corpus of format 1, which has only ids
+        if self.has("source"):  # a stored corpus of format 1 has only ids, so its files are read again
             text = self.read("source", **json.loads((self.folder / "reading").read_bytes()))
             corpus = corpus.with_text(text.prose, text.sources)
         return corpus.extended(self.learned())
@@ -95,7 +104,9 @@ class Job:
         summary = records.ModelSummary(**asdict(model.describe()), notes=[], held_out=None)
         summary.classes = None  # which would quote the text
         if training := model.training:
-            summary.notes, summary.seconds, summary.token_count = training.notes, training.seconds, training.token_count
+            summary.notes = training.notes
+            summary.seconds = training.seconds
+            summary.token_count = training.token_count
             summary.held_out = training.held_out and replace(training.held_out, zero=None)  # which would quote the text
         return summary
 
@@ -103,7 +114,8 @@ class Job:
 def read(job: Job) -> records.CorpusSummary:
     text = job.read(**job.options)
     job.monitor.report(message("Finding sentences and tokens"), 0.4)
-    corpus, text.prose = fitting.corpus_of(text, text.options, statistics.ORDERS, with_text=True), ""
+    corpus = fitting.corpus_of(text, text.options, statistics.ORDERS, with_text=True)
+    text.prose = ""  # frees its memory
     figures = statistics.statistics(corpus)
     job.check_tokens(figures.token_count)
     job.monitor.report(message("Counting n-grams"), 0.7)
@@ -115,10 +127,11 @@ def read(job: Job) -> records.CorpusSummary:
 
 
 def train(job: Job) -> records.ModelSummary:
-    """No string that the library would take for a path reaches it: each such option comes with its file."""
-    options, given = dict(job.options), defaultdict(list)
-    corpus = job.corpus() if (job.folder / "parent").exists() else Corpus.empty(Tokenizer())
-    for upload in unpack(job.folder / "upload") if (job.folder / "upload").exists() else ():
+    """Options that name files come with those files, so the library is never given a string to take for a path."""
+    options = dict(job.options)
+    given = defaultdict(list)  # for each option, the names and paths of its files
+    corpus = job.corpus() if job.has("parent") else Corpus.empty(Tokenizer())
+    for upload in unpack(job.folder / "upload") if job.has("upload") else ():
         option, _slash, name = upload.name.partition("/")
         given[option].append((name, job.copy(upload)))
     for name, path in given["base"]:
@@ -127,17 +140,19 @@ def train(job: Job) -> records.ModelSummary:
         options["vocabulary"] = (
             LanguageModel(storage.load(path, name).model) if is_container(path) else File(name, path.read_bytes())
         )
-    limits, tokens = ReadingLimits(job.limits.unpacked_mb * 10**6), corpus.vocabulary.tokenizer.mode
+    tokenizer = corpus.vocabulary.tokenizer
     for option in ("valid", "test"):
         if files := [File(name, path.read_bytes()) for name, path in given[option]]:
-            options[option] = text = nextword.read(files, limits=limits, tokens=tokens)
-            job.check_tokens(corpus.vocabulary.tokenizer.expected_tokens(text.prose))
+            text = nextword.read(files, limits=job.reading_limits, tokens=tokenizer.mode)
+            job.check_tokens(tokenizer.expected_tokens(text.prose))
+            options[option] = text
     return job.save(_warmed(nextword.train(corpus, held_out=True, monitor=job.monitor, **options)))
 
 
 def _warmed(model: LanguageModel) -> LanguageModel:
-    """The transformer keeps what it reads for a key, so the person's first need not do without it."""
-    if (base := model.describe().base) and base.weights:
+    """Complete once, so that the transformer has the model's prompt in its cache before the first keystroke."""
+    base = model.describe().base
+    if base and base.weights:
         model.complete()
     return model
 
@@ -169,10 +184,11 @@ def import_model(job: Job) -> records.ModelSummary:
 
 
 def _model_and_text(job: Job) -> tuple[LanguageModel, Text]:
-    model, how = job.model(), parse(FileOptions, job.options, strict=False)
+    model = job.model()
+    options = parse(FileOptions, job.options, strict=False)
     tokenizer = model.predictor.tokenizer
-    text = job.read(**how.chosen(), tokens=tokenizer.mode)
-    if len(text.prose) > job.limits.corpus_tokens:  # otherwise it cannot have so many
+    text = job.read(**options.chosen(), tokens=tokenizer.mode)
+    if len(text.prose) > job.limits.corpus_tokens:  # a text with fewer characters cannot have too many tokens
         job.check_tokens(int((tokenizer.tokenize(text.prose).ids != 0).sum()))
     job.monitor.report(message("Scoring the text"))
     return model, text
@@ -184,17 +200,20 @@ def score(job: Job) -> None:
 
 
 def score_rows(job: Job) -> records.RowsSummary:
-    """The rows of several files are numbered on."""
-    model, how = job.model(), parse(RowOptions, job.options, strict=False)
-    context, summary = job.options.get("context", "sentence"), records.RowsSummary([])
+    """Score each line or record. Row numbers run on from one file to the next."""
+    model = job.model()
+    options = parse(RowOptions, job.options, strict=False)
+    context = job.options.get("context", "sentence")
+    summary = records.RowsSummary([])
 
     def scored() -> Iterator[tuple[list[Row], list[str]]]:
         done = tokens = 0
         for upload in unpack(job.folder / "upload"):
-            for batch in streamed(upload.stream, how, upload.name):
+            for batch in streamed(upload.stream, options, upload.name):
                 job.monitor.report(message("Scoring the text"))
-                rows = rows_of(model.predictor, batch, done, context, how.lines)
-                done, tokens = done + len(rows), tokens + sum(max(row.token_count, 1) for row in rows)
+                rows = rows_of(model.predictor, batch, done, context, options.lines)
+                done += len(rows)
+                tokens += sum(max(row.token_count, 1) for row in rows)
                 job.check_tokens(tokens)
                 if batch.column and batch.column not in summary.columns:
                     summary.columns.append(batch.column)
@@ -220,13 +239,10 @@ def lesson(job: Job) -> None:
     from nextword.lessons.running import figures_of
 
     [text] = (upload.stream.read().decode() for upload in unpack(job.folder / "upload"))
-    corpus, options = job.corpus() if (job.folder / "parent").exists() else None, job.options
-    job.write(
-        {
-            "text": text,
-            "figures": figures_of(options["lesson"], corpus, text, options["language"], options["seed"], job.monitor),
-        }
-    )
+    corpus = job.corpus() if job.has("parent") else None
+    options = job.options
+    figures = figures_of(options["lesson"], corpus, text, options["language"], options["seed"], job.monitor)
+    job.write({"text": text, "figures": figures})
 
 
 TASKS: dict[str, Callable[[Job], Result | None]] = {

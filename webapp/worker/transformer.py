@@ -29,7 +29,8 @@ def main() -> None:
 def _return_free_memory() -> None:
     """glibc keeps the gaps that freed tensors leave between others, unless it is asked."""
     with suppress(AttributeError):  # another C library
-        trim, never = ctypes.CDLL(None).malloc_trim, threading.Event()
+        trim = ctypes.CDLL(None).malloc_trim
+        never = threading.Event()
         while not never.wait(_TRIM_EVERY):
             trim(0)
 
