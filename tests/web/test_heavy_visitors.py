@@ -86,7 +86,7 @@ def hosted(tmp_path_factory):
 @pytest.fixture
 def visit(hosted, installed):
     data, key, model = hosted
-    throttle._turns.drop(bool)
+    throttle._pacers.drop(bool)
     client = create_app(installed(data=data, public=1, results=100)).test_client()
     return lambda method, path, **given: client.open(f"{model}/{path}", method=method, headers=key, **given)
 

@@ -101,21 +101,29 @@ def _cause(item: Item) -> Cause | None:
 
 
 def brief(item: Item) -> Any:
-    """From its row alone, as a list shows it."""
-    told = {"id": item.ref, "name": name_of(item), "state": item.state, "builtin": item.builtin, **(item.summary or {})}
-    told |= {"options": item.options, "bytes": item.upload_bytes + item.result_bytes}
-    if "notes" in told:
-        told["notes"] = list(map(say, told["notes"]))
+    """The answer about an item as a list gives it, made from its row alone."""
+    fields: dict[str, Any] = {"id": item.ref, "name": name_of(item), "state": item.state, "builtin": item.builtin}
+    fields |= item.summary or {}
+    fields |= {"options": item.options, "bytes": item.upload_bytes + item.result_bytes}
+    if "notes" in fields:
+        fields["notes"] = list(map(say, fields["notes"]))
     if item.kind == "model" and item.role > Role.GUEST:
-        told |= {"corpus": item.parent, "share_key": item.share_key, "widget_key": item.widget_key}
-        told |= {"typing_key": item.typing_key, "downloadable": item.downloadable, "exact": item.exact_link}
-    answer = msgspec.convert(told, {"corpus": Corpus, "model": Model}.get(item.kind, Report))
+        fields |= {
+            "corpus": item.parent,
+            "share_key": item.share_key,
+            "widget_key": item.widget_key,
+            "typing_key": item.typing_key,
+            "downloadable": item.downloadable,
+            "exact": item.exact_link,
+        }
+    answer = msgspec.convert(fields, {"corpus": Corpus, "model": Model}.get(item.kind, Report))
     answer.progress = Stage(say(item.progress["stage"]), item.progress["fraction"]) if item.progress else None
     answer.error = _cause(item)
     return answer
 
 
 def whole(item: Item) -> Any:
+    """The answer about one item, with what takes further queries or opening its file."""
     answer = brief(item)
     answer.place = jobs.place(home(), item)
     if item.kind == "report":
@@ -125,7 +133,9 @@ def whole(item: Item) -> Any:
     if item.kind == "corpus" and item.has_result:
         account = opened.corpus_account(home(), item)
         answer.files = [msgspec.structs.replace(each, left_out=list(map(say, each.left_out))) for each in account.files]
-        answer.skipped, answer.preview, answer.split = list(map(say, account.skipped)), account.preview, account.split
+        answer.skipped = list(map(say, account.skipped))
+        answer.preview = account.preview
+        answer.split = account.split
     elif item.kind == "model" and item.role != Role.OWNER:
         answer.screened = screening.is_screened(item)
     elif item.kind == "model" and (copy := screening.copy_of(home(), item)):

@@ -36,7 +36,9 @@ OPERATIONS: list[Operation] = []
 
 
 def operation(*args: Any, **kwargs: Any) -> Callable[[View], View]:
-    OPERATIONS.append(described := Operation(*args, **kwargs))
+    """Register a route, and describe it for the OpenAPI document. The arguments are those of `Operation`."""
+    described = Operation(*args, **kwargs)
+    OPERATIONS.append(described)
     return blueprint.route(described.path, methods=[described.method])
 
 
@@ -91,7 +93,8 @@ def list_corpora() -> Any:
 )
 @rules(cost=10, uploads=True)
 def add_corpus() -> Any:
-    who, form = caller(), request.form
+    who = caller()
+    form = request.form
     return _accepted(
         corpora.add(home(), who, uploaded(), form.get("text", ""), form.get("name"), _form("text", "name"))
     )
@@ -195,7 +198,7 @@ def list_models() -> Any:
 )
 @rules(cost=10, uploads=True)
 def train() -> Any:
-    """A multipart form, where there are files."""
+    """The body is JSON, or a multipart form if there are files."""
     who = caller()
     body: dict[str, object] = {**fields(), **attached_files()} if request.mimetype == "multipart/form-data" else _body()
     ref = body.pop("corpus", None)
@@ -303,10 +306,14 @@ def finish(model: Item) -> Any:
 
 
 def _add_query(name: str, query: models.Query) -> None:
+    """Register the route of one of `models.QUERIES`."""
+
     def ask(model: Item) -> Any:
         body = _body()
-        if name == "score" and (several := body.pop("texts", None)) is not None:
-            return models.score_texts(home(), g.workspace, model, several, body)
+        if name == "score":
+            several = body.pop("texts", None)
+            if several is not None:
+                return models.score_texts(home(), g.workspace, model, several, body)
         if name == "complete":
             with keystrokes.answering(excerpt(body.pop("typist", None) or "")):
                 return models.ask(home(), g.workspace, model, name, body)

@@ -17,6 +17,7 @@ from webapp.web.language import say
 # Paul Tol's colours, which colour-blind readers can tell apart. app.css has the same for the page.
 _COLOURS = "#4477aa #ee7733 #228833 #aa3377 #33bbee #ccbb44 #cc3311 #009988 #888888 #aa77dd #ee99aa".split()
 _LINE = 14  # the height of a label at its largest, on a phone
+_MOST_DOTS = 15  # a chart with a longer line is drawn without dots
 
 
 def _short(value: float) -> str:
@@ -26,29 +27,31 @@ def _short(value: float) -> str:
     return f"{round(value, 12):.3g}"
 
 
-def _ticks(values: list[float], log: bool) -> list[dict[str, Any]]:
+def _log_ticks(values: list[float]) -> list[dict[str, Any]]:
+    """Round values that span the data, placed at their logarithms."""
+    low, high = min(values), max(values)
+    steps = (1, 2, 5) if high / low < 100 else (1,)  # past two decades, only the powers of ten
+    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
+    rounds = [step * 10.0**power for power in powers for step in steps]
+    start = max(at for at, value in enumerate(rounds) if value <= low * 1.0001)
+    end = min(at for at, value in enumerate(rounds) if value >= high * 0.9999 and at > start)
+    return [{"value": math.log10(value), "label": _short(value)} for value in rounds[start : end + 1]]
+
+
+def _linear_ticks(values: list[float]) -> list[dict[str, Any]]:
     """About five round values that span the data."""
     low, high = min(values), max(values)
-    if log:
-        steps = (1, 2, 5) if high / low < 100 else (1,)
-        rounds = [
-            step * 10.0**power
-            for power in range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
-            for step in steps
-        ]
-        start = max(at for at, value in enumerate(rounds) if value <= low * 1.0001)
-        end = min(at for at, value in enumerate(rounds) if value >= high * 0.9999 and at > start)
-        return [{"value": math.log10(value), "label": _short(value)} for value in rounds[start : end + 1]]
     span = (high - low) or abs(high) or 1
     unit = 10.0 ** math.floor(math.log10(span / 5))
     step = next(unit * times for times in (1, 2, 5, 10) if span / (unit * times) <= 6)
-    step = max(step, 1) if all(isinstance(value, int) for value in values) else step
-    marks = range(math.floor(low / step + 1e-9), max(math.ceil(high / step - 1e-9), math.floor(low / step) + 1) + 1)
-    return [{"value": mark * step, "label": _short(mark * step)} for mark in marks]
+    if all(isinstance(value, int) for value in values):
+        step = max(step, 1)
+    first = math.floor(low / step + 1e-9)
+    last = max(math.ceil(high / step - 1e-9), math.floor(low / step) + 1)
+    return [{"value": mark * step, "label": _short(mark * step)} for mark in range(first, last + 1)]
 
 
 def _chart(figure: Chart, **config: Any) -> Any:
-    series = figure["series"]
     config = {
         "js": [],
         "width": 480,
@@ -59,20 +62,35 @@ def _chart(figure: Chart, **config: Any) -> Any:
         "truncate_legend": -1,
         **config,
     }
-    if figure["kind"] == "bar":
-        labels = [say(point[0]).partition(" (")[0].partition("（")[0] for point in series[0]["points"]]
-        config["height"] += 26 * len(labels) - 220
-        drawn = pygal.HorizontalStackedBar(x_title=say(figure["y"]), y_title=say(figure["x"]), **config)
-        drawn.x_labels = labels[::-1]
-        totals = [
-            sum(point[1] for point in column) for column in zip(*(each["points"] for each in series), strict=True)
-        ]
-        drawn.y_labels = _ticks([0.0, *(round(total, 4) for total in totals)], False)
-        for each in series:
-            drawn.add(say(each["name"]), [point[1] for point in reversed(each["points"])])
-        return drawn
+    return _bar_chart(figure, config) if figure["kind"] == "bar" else _xy_chart(figure, config)
+
+
+def _bar_chart(figure: Chart, config: dict[str, Any]) -> Any:
+    series = figure["series"]
+    labels = [say(point[0]).partition(" (")[0].partition("（")[0] for point in series[0]["points"]]
+    config["height"] += 26 * len(labels) - 220  # 26 pixels for each bar
+    drawn = pygal.HorizontalStackedBar(x_title=say(figure["y"]), y_title=say(figure["x"]), **config)
+    drawn.x_labels = labels[::-1]
+    bars = zip(*(each["points"] for each in series), strict=True)
+    totals = [sum(point[1] for point in bar) for bar in bars]
+    drawn.y_labels = _linear_ticks([0.0, *(round(total, 4) for total in totals)])
+    for each in series:
+        drawn.add(say(each["name"]), [point[1] for point in reversed(each["points"])])
+    return drawn
+
+
+def _axis(values: list[float], log: bool) -> tuple[Callable[[float], float], list[dict[str, Any]]]:
+    """The function that places a value on the axis, and the axis's ticks."""
+    if log:
+        return math.log10, _log_ticks(values)
+    return float, _linear_ticks(values)
+
+
+def _xy_chart(figure: Chart, config: dict[str, Any]) -> Any:
+    """A line chart or a scatter plot."""
+    series = figure["series"]
     scatter = figure["kind"] == "scatter"
-    dots = scatter or max(len(each["points"]) for each in series) <= 15
+    dots = scatter or max(len(each["points"]) for each in series) <= _MOST_DOTS
     config["height"] += 100 if scatter else 0
     drawn = pygal.XY(
         x_title=say(figure["x"]),
@@ -83,14 +101,14 @@ def _chart(figure: Chart, **config: Any) -> Any:
         show_x_guides=True,
         **config,
     )
-    scales: list[Callable[[float], float]] = [math.log10 if axis in figure["log"] else float for axis in "xy"]
-    drawn.x_labels, drawn.y_labels = (
-        _ticks([point[at] for each in series for point in each["points"]], axis in figure["log"])
-        for at, axis in enumerate("xy")
-    )
-    drawn.xrange, drawn.range = ((ticks[0]["value"], ticks[-1]["value"]) for ticks in (drawn.x_labels, drawn.y_labels))
+    x_scale, x_ticks = _axis([point[0] for each in series for point in each["points"]], "x" in figure["log"])
+    y_scale, y_ticks = _axis([point[1] for each in series for point in each["points"]], "y" in figure["log"])
+    drawn.x_labels = x_ticks
+    drawn.y_labels = y_ticks
+    drawn.xrange = x_ticks[0]["value"], x_ticks[-1]["value"]
+    drawn.range = y_ticks[0]["value"], y_ticks[-1]["value"]
     for each in series:
-        points = [{"value": (scales[0](x), scales[1](y)), "label": "".join(label)} for x, y, *label in each["points"]]
+        points = [{"value": (x_scale(x), y_scale(y)), "label": "".join(label)} for x, y, *label in each["points"]]
         drawn.add(say(each["name"]), points)
     drawn.add_xml_filter(_place_labels)
     return drawn
@@ -98,26 +116,25 @@ def _chart(figure: Chart, **config: Any) -> Any:
 
 def _place_labels(root: Any) -> Any:
     """pygal leaves each label below its dot. Take the first place beside the dot where it covers no other."""
-    taken: list[tuple[float, float, float]] = []
+    taken: list[tuple[float, float, float]] = []  # each placed label's left edge, line and width
+
+    def is_free(left: float, line: float, width: float) -> bool:
+        return not any(abs(line - top) < _LINE and -width < left - at < wide for at, top, wide in taken)
+
     for text in [text for text in root.iter("text") if text.get("class") == "label"]:
         x, y = float(text.get("x")) - 16, float(text.get("y")) - 21
-        width = 4 * (len(text.text) + len(text.text.encode())) + 2
+        width = 4 * (len(text.text) + len(text.text.encode())) + 2  # 8 for a Latin letter, 16 for a Chinese character
         places = [
             (left, y + down) for down in (0, -_LINE, _LINE, -2 * _LINE, 2 * _LINE) for left in (x + 5, x - width - 3)
         ]
-        free = (
-            p
-            for p in places
-            if not any(abs(p[1] - top) < _LINE and -width < p[0] - at < wide for at, top, wide in taken)
-        )
-        left, line = next(free, places[0])
+        left, line = next((place for place in places if is_free(*place, width)), places[0])
         taken.append((left, line, width))
         text.attrib.update({"x": f"{left:.1f}", "y": f"{line + 3:.1f}"})
     return root
 
 
 def _unstyled(root: Any) -> Any:
-    """The page's own stylesheet colours it, for light and dark; its security policy allows no inline style."""
+    """Strip pygal's styles. The page's stylesheet colours the chart, and its security policy allows no inline style."""
     for parent in list(root.iter()):
         for child in list(parent):
             if child.tag in ("defs", "desc", "title") or "tooltip-overlay" in (child.get("class") or ""):

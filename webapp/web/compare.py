@@ -17,7 +17,7 @@ blueprint = Blueprint("compare", __name__, url_prefix="/compare")
 
 
 def _to_start_with(ready: list[Item]) -> list[str]:
-    """A person's newest model, or the language's textbook one; with others of its corpus, and the language's demo."""
+    """The models ticked at first: two of the newest model's corpus, or of the language's first one, and the demo."""
     corpus = next((model.parent for model in ready if not model.builtin), builtins.FIRST_CORPUS[language()])
     alike = [model.id for model in ready if model.parent == corpus][:2]
     demo = [model.id for model in ready if model.id == builtins.DEMOS[language()]]
@@ -36,7 +36,8 @@ def index(**compared: object) -> str:
 @blueprint.post("")
 @rules(cost=10, again=index)
 def run() -> str:
-    refs, query = request.form.getlist("model"), parse(MeasureQuery, fields("model"))
+    refs = request.form.getlist("model")
+    query = parse(MeasureQuery, fields("model"))
     if not 2 <= len(refs) <= 4:
         raise Problem("bad_option", "Choose two to four models.")
     compared = [find("model", ref, Role.GUEST) for ref in refs]

@@ -39,6 +39,7 @@ def current_rules() -> Rules:
 
 
 def home() -> Installation:
+    """The installation that this app serves."""
     return current_app.extensions["nextword"]
 
 
@@ -51,7 +52,7 @@ def visible(kind: str, parent: str | None = None) -> list[Item]:
 
 
 def usable(kind: str) -> list[Item]:
-    """Those that are ready, or will be."""
+    """The visible items that are ready, or will be."""
     return [item for item in visible(kind) if item.has_result or item.unfinished]
 
 
@@ -64,8 +65,10 @@ def attached_files() -> dict[str, list[Upload]]:
 
 
 def fields(*without: str) -> dict[str, str]:
+    """The form's fields, except the named ones."""
     return {name: value for name, value in request.form.items() if name not in without}
 
 
 def go(url: str) -> Response:
+    """Redirect, in the way that htmx or a plain form expects."""
     return make_response("", redirect=url) if request.htmx else redirect(url, 303)

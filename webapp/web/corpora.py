@@ -31,8 +31,10 @@ def index() -> str:
 @blueprint.post("")
 @rules(cost=10, uploads=True, again=index)
 def add() -> Any:
-    files, name = uploaded(), request.form.get("name")
-    name = name or (None if files else gettext("Pasted text"))
+    files = uploaded()
+    name = request.form.get("name")
+    if not name and not files:
+        name = gettext("Pasted text")
     corpus = corpora.add(
         home(), caller(), files, request.form.get("text", ""), name, fields("text", "name", "file", "then")
     )
@@ -111,11 +113,12 @@ def choose_senders(corpus: Item) -> Any:
 @blueprint.post("/<corpus>/read")
 @rules(cost=10, again=show)
 def read_again(corpus: Item) -> Any:
-    if {sweep.id for sweep in corpora.lost_by_reading_again(home(), corpus)} - set(
-        request.form.get("listed", "").split()
-    ):
+    to_delete = {sweep.id for sweep in corpora.lost_by_reading_again(home(), corpus)}
+    confirmed = set(request.form.get("listed", "").split())
+    if to_delete - confirmed:
         raise Problem("changed", "A new reading deletes this corpus’s sweeps. Tick the box to go ahead.")
-    return go(url_for(".show", corpus=corpora.read_again(home(), caller(), corpus, fields("listed")).id))
+    corpus = corpora.read_again(home(), caller(), corpus, fields("listed"))
+    return go(url_for(".show", corpus=corpus.id))
 
 
 @blueprint.post("/<corpus>/sweep")

@@ -12,18 +12,20 @@ from limits.strategies import FixedWindowRateLimiter
 
 from nextword.interface.messages import excerpt
 
-_PATIENCE, _RETRY = 0.5, 10  # seconds
+_TIMEOUT = 0.5  # seconds that Redis may take to answer
+_RETRY = 10  # seconds after a failure before Redis is tried again
 log = logging.getLogger(__name__)
 
 
 class Counters:
     def __init__(self, redis_url: str | None) -> None:
-        self._own, self._shared = FixedWindowRateLimiter(storage_from_string("memory://")), None
+        self._own = FixedWindowRateLimiter(storage_from_string("memory://"))
+        self._shared: FixedWindowRateLimiter | None = None
         self._lock = threading.Lock()
         self._failed_at: float | None = None
         if redis_url:
             url = "redis+" + redis_url if redis_url.startswith("unix:") else redis_url  # as the library spells it
-            waits = {"socket_timeout": _PATIENCE, "socket_connect_timeout": _PATIENCE}
+            waits = {"socket_timeout": _TIMEOUT, "socket_connect_timeout": _TIMEOUT}
             self._shared = FixedWindowRateLimiter(storage_from_string(url, wrap_exceptions=True, **waits))
 
     @property

@@ -12,7 +12,8 @@ from webapp.web.language import say
 
 NOTHING = "—"
 _STYLES = ((1, ".4g"), (10, ".4f"), (1e4, ",.2f"), (math.inf, ",.0f"))  # by the size of a number
-SHADES = 6  # of surprise; each is three bits wide
+SHADES = 6  # of surprise
+_BITS_A_SHADE = 3
 
 
 class Size(int):
@@ -43,12 +44,18 @@ def exact(value: float) -> str:
 
 
 def percent(value: float | None) -> str:
-    return NOTHING if value is None else "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+    if value is None:
+        return NOTHING
+    if 0 < value < 0.0005:  # it would round to 0.0%
+        return "<0.1%"
+    return f"{value:.1%}"
 
 
 def size(count: float) -> str:
     power = min(int(math.log10(max(count, 1))) // 3, 3)
-    return f"{count / 1000**power:.{1 if power else 0}f} {('B', 'kB', 'MB', 'GB')[power]}"
+    unit = ("B", "kB", "MB", "GB")[power]
+    decimals = 1 if power else 0
+    return f"{count / 1000**power:.{decimals}f} {unit}"
 
 
 def moment(seconds: float) -> str:
@@ -56,7 +63,10 @@ def moment(seconds: float) -> str:
 
 
 def shade(probability: float) -> int:
-    return min(int(max(-math.log2(probability), 0) / 3), SHADES - 1) if probability > 0 else SHADES - 1
+    if probability > 0:
+        bits = max(-math.log2(probability), 0)
+        return min(int(bits / _BITS_A_SHADE), SHADES - 1)
+    return SHADES - 1
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
@@ -71,5 +81,6 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     yield "\ufeff"
     remaining = iter(rows)
     while batch := list(islice(remaining, 1000)):
-        csv.writer(out := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows([map(cell, row) for row in batch])
+        out = io.StringIO()
+        csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows([map(cell, row) for row in batch])
         yield out.getvalue()

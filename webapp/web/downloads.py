@@ -34,7 +34,7 @@ def attachment(content: Path | Iterable[bytes] | Iterable[str], name: str) -> Re
 
 
 def of_report(report: Item, suffix: str, by: str | None, descending: bool) -> Response:
-    """In the order of `by`, or else in the text's."""
+    """A report as a file. Its rows are sorted by the column `by`, or else are in the text's order."""
     if suffix not in (("json", "csv") if report.task in ("score", "rows") else ("json",)):
         raise items.missing("report")
     name = f"{PurePosixPath(report.name).stem[:80]}-{report.task}-{report.id[:4]}.{suffix}"

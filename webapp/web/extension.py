@@ -22,7 +22,7 @@ def index() -> str:
 @blueprint.get("/extension.zip")
 @rules(cost=10, downloads=True)
 def archive() -> Response:
-    """The same for everyone: it holds neither an address nor a key."""
+    """The zip is the same for everyone: it holds neither an address nor a key."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as files:
         for name, place in _FOLDERS.items():

@@ -68,7 +68,7 @@ def expression(source: str | float) -> Markup:
 
 
 def in_terms(source: str) -> list[Markup]:
-    """The same, in pieces between which a line may break."""
+    """One of `explain`'s expressions, in pieces between which a line may break."""
     return list(map(math, _terms(ast.parse(source, mode="eval").body)))
 
 

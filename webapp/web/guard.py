@@ -15,6 +15,8 @@ from webapp.web.context import Rules, current_rules, find, home
 _LOCALHOST = re.compile(r"((.+\.)?localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _EXTENSIONS = ("chrome-extension://", "moz-extension://")  # how their origins start
 _PROXY_HEADERS = ("FORWARDED", "X_FORWARDED_FOR", "X_FORWARDED_HOST", "X_FORWARDED_PROTO", "X_REAL_IP", "VIA")
+_BYTES_A_CHARACTER = 12  # the most that one takes in a form or in JSON
+_OTHER_FIELDS = 100_000  # bytes that a query's body may have besides its text
 _HEADERS = [
     (
         "Content-Security-Policy",
@@ -32,7 +34,8 @@ _OPEN_TO_OTHER_SITES = [
 
 
 def before() -> None:
-    g.workspace, public = None, home().settings.public
+    g.workspace = None
+    public = home().settings.public
     if not public and _from_afar():
         raise Problem(
             "forbidden",
@@ -57,17 +60,16 @@ def before() -> None:
 
 
 def _traffic(rules: Rules) -> str:
-    return (
-        "download"
-        if rules.downloads
-        else "upload"
-        if rules.uploads and request.mimetype == "multipart/form-data"
-        else "query"
-    )
+    """The kind of request, for the limits on how many a visitor may have at once."""
+    if rules.downloads:
+        return "download"
+    if rules.uploads and request.mimetype == "multipart/form-data":
+        return "upload"
+    return "query"
 
 
 def _from_afar() -> bool:
-    """The signs of a proxy, or of a name that was pointed at this machine."""
+    """Whether the request shows signs of a proxy, or of a host name that was pointed at this machine."""
     if not _LOCALHOST.fullmatch(request.host) or any(f"HTTP_{name}" in request.environ for name in _PROXY_HEADERS):
         return True
     if request.environ.get("SERVER_PROTOCOL") == "HTTP/1.0":  # nginx's default; no browser speaks it
@@ -91,15 +93,20 @@ def _has_embeddable_key() -> bool:
 
 def _refuse_other_sites() -> None:
     """Browsers say where a request comes from, and pages cannot change that. Scripts send neither header."""
-    site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
-    if site not in ("same-origin", "none") and (site or (origin and origin.partition("://")[2] != request.host)):
+    site = request.headers.get("Sec-Fetch-Site")
+    if site:
+        is_foreign = site not in ("same-origin", "none")
+    else:
+        origin = request.headers.get("Origin")
+        is_foreign = bool(origin and origin.partition("://")[2] != request.host)
+    if is_foreign:
         raise Problem("forbidden", "This request came from another site’s page.")
 
 
 def _limit_body(uploads: bool) -> None:
     limits = home().limits(g.workspace)
-    # A character takes up to 12 bytes in a form or in JSON.
-    largest = limits.upload_mb * 10**6 if uploads else 12 * limits.query_characters + 100_000
+    largest_query = _BYTES_A_CHARACTER * limits.query_characters + _OTHER_FIELDS
+    largest = limits.upload_mb * 10**6 if uploads else largest_query
     request.max_content_length = request.max_form_memory_size = largest + 1
     if (request.content_length or 0) > largest:
         raise RequestEntityTooLarge

@@ -11,6 +11,7 @@ from webapp.web import throttle
 from webapp.web.context import home
 
 COOKIE = "nextword"
+_COOKIE_SECONDS = 400 * 86_400  # browsers keep a cookie for 400 days at most
 
 
 def identify() -> None:
@@ -22,7 +23,7 @@ def identify() -> None:
     g.key = bearer or request.cookies.get(COOKIE)
     g.workspace = workspaces.open_with(home(), g.key) if g.key else None
     if g.workspace and not bearer and request.endpoint == "playground.index":
-        set_cookie(COOKIE, g.key)  # browsers keep a cookie for 400 days at most
+        set_cookie(COOKIE, g.key)  # renew it, so that it does not expire
     if bearer and not g.workspace:
         raise Problem("unauthorized", "The key is wrong, was revoked, or its workspace has expired.")
 
@@ -43,12 +44,12 @@ def caller() -> Caller:
 
 
 def set_cookie(name: str, value: str) -> None:
-    """An empty value removes it. Any proxy's word is good enough for `secure`, which can only make it safer."""
+    """An empty value removes the cookie. Any proxy is trusted about HTTPS, since `secure` can only make it safer."""
     secure = request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
 
     @after_this_request
     def send(response: Response) -> Response:
         response.set_cookie(
-            name, value, max_age=400 * 86_400 if value else 0, secure=secure, httponly=True, samesite="Lax"
+            name, value, max_age=_COOKIE_SECONDS if value else 0, secure=secure, httponly=True, samesite="Lax"
         )
         return response

@@ -12,7 +12,8 @@ LANGUAGES = {"en": "English", "zh": "中文"}
 
 
 def language() -> str:
-    if (chosen := request.cookies.get("language", "")) in LANGUAGES:
+    chosen = request.cookies.get("language", "")
+    if chosen in LANGUAGES:
         return chosen
     wanted = (tag.lower().replace("_", "-").partition("-")[0] for tag, quality in request.accept_languages if quality)
     return next((tag for tag in wanted if tag in LANGUAGES), "en")

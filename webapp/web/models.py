@@ -59,32 +59,31 @@ def new() -> str:
     )
 
 
-@blueprint.post("")
-@rules(cost=10, uploads=True, again=new)
-def train() -> Any:
-    """The form has fields for every kind of model, and sends them all."""
-    form, corpus = request.form, find("corpus", request.form.get("corpus"), Role.READER)
-    if form.get("purpose") == "autocomplete":
-        model = models.for_autocomplete(home(), caller(), corpus, translate, form.get("language"))
-        return go(url_for("playground.index", model=model.id))
+def _training_fields() -> dict[str, Any]:
+    """The fields that apply to the chosen model. The form has fields for every kind of model, and sends them all."""
+    form = request.form
     values = fields("corpus", "name", "budget")
     if values.get("base", "none") == "none":
         values.pop("base_weight", None)
     if values.get("base") not in WITH_WORD_LIST:
         values.pop("language", None)
-    values["seconds"] = form.get("seconds") or ("" if form.get("epochs") else form.get("budget", ""))
+    if not form.get("seconds"):
+        values["seconds"] = "" if form.get("epochs") else form.get("budget", "")
     specs = options_of(TrainingOptions)
-    names = applicable(
-        *(str(checked(name, specs[name], form.get(name))) for name in ("kind", "smoothing", "architecture"))
-    )
-    model = models.train(
-        home(),
-        caller(),
-        corpus,
-        form.get("name"),
-        {name: values.get(name) for name in (*names, "vocabulary")} | attached_files(),
-        translate,
-    )
+    choices = [str(checked(name, specs[name], form.get(name))) for name in ("kind", "smoothing", "architecture")]
+    return {name: values.get(name) for name in (*applicable(*choices), "vocabulary")}
+
+
+@blueprint.post("")
+@rules(cost=10, uploads=True, again=new)
+def train() -> Any:
+    form = request.form
+    corpus = find("corpus", form.get("corpus"), Role.READER)
+    if form.get("purpose") == "autocomplete":
+        model = models.for_autocomplete(home(), caller(), corpus, translate, form.get("language"))
+        return go(url_for("playground.index", model=model.id))
+    values = _training_fields()
+    model = models.train(home(), caller(), corpus, form.get("name"), values | attached_files(), translate)
     return go(url_for(".show", model=model.id))
 
 
@@ -109,7 +108,8 @@ def _vectors(model: Item, word: str) -> dict[str, Any]:
 def show(model: Item, word: str = "", tables: Bigrams | None = None, search: sharing.Search | None = None) -> str:
     if screening.is_pending(home(), model):
         return render_template("waiting.html", model=model)
-    served, model = opened.model(home(), model) if model.has_result else None, models.as_seen(home(), model)
+    served = opened.model(home(), model) if model.has_result else None
+    model = models.as_seen(home(), model)
     return render_template(
         "model.html",
         model=model,
@@ -159,7 +159,8 @@ def train_again(model: Item) -> Any:
 @rules(again=show)
 def never(model: Item) -> Any:
     """Entries are added and taken out one by one, so that an older tab undoes nothing."""
-    added, dropped = request.form.get("never", ""), request.form.get("offer")
+    added = request.form.get("never", "")
+    dropped = request.form.get("offer")
     models.set_never(home(), model, lambda before: [*(each for each in before if each != dropped), added])
     return go(url_for(".show", model=model.id, _anchor="never"))
 

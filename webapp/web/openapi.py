@@ -53,9 +53,7 @@ def _content(answer: type, references: dict[type, Any]) -> dict[str, Any]:
     return {"*/*": {}} if answer is bytes else {"application/json": {"schema": references[answer]}}
 
 
-def _operation(route: Operation, references: dict[type, Any]) -> dict[str, Any]:
-    answer: dict[str, Any] = {"description": route.answer.__name__ if route.answer else "Done"}
-    answer |= {"content": _content(route.answer, references)} if route.answer else {}
+def _parameters(route: Operation) -> list[dict[str, Any]]:
     parameters = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in re.findall(r"<(\w+)>", route.path)
@@ -64,17 +62,32 @@ def _operation(route: Operation, references: dict[type, Any]) -> dict[str, Any]:
         parameters.append({"name": "models", "in": "query", "schema": {"type": "string", "enum": ["delete"]}})
     if route.path == "/api/corpora/<corpus>/texts":
         parameters.append({"name": "page", "in": "query", "schema": {"type": "integer", "minimum": 1}})
-    told: dict[str, Any] = {"summary": translate(route.summary), "parameters": parameters}
+    return parameters
+
+
+def _request_body(fields: dict[str, Any]) -> dict[str, Any]:
+    properties = {
+        name: {**field, "description": translate(field.get("description", ""))} for name, field in fields.items()
+    }
+    schema = {"type": "object", "properties": properties, "required": ["corpus"] if "corpus" in fields else []}
+    kind = "multipart/form-data" if "file" in fields else "application/json"
+    return {"required": True, "content": {kind: {"schema": schema}}}
+
+
+def _operation(route: Operation, references: dict[type, Any]) -> dict[str, Any]:
+    success: dict[str, Any] = {"description": "Done"}
+    if route.answer:
+        success = {"description": route.answer.__name__, "content": _content(route.answer, references)}
     failure = {"description": "Error", "content": _content(answers.Error, references)}
-    told["responses"] = {str(route.status): answer, "default": failure}
-    if fields := {name: _EXTRA[name] for name in route.extra} | _properties(route.options):
-        properties = {
-            name: {**field, "description": translate(field.get("description", ""))} for name, field in fields.items()
-        }
-        body = {"type": "object", "properties": properties, "required": ["corpus"] if "corpus" in fields else []}
-        kind = "multipart/form-data" if "file" in fields else "application/json"
-        told["requestBody"] = {"required": True, "content": {kind: {"schema": body}}}
-    return told
+    operation: dict[str, Any] = {
+        "summary": translate(route.summary),
+        "parameters": _parameters(route),
+        "responses": {str(route.status): success, "default": failure},
+    }
+    fields = {name: _EXTRA[name] for name in route.extra} | _properties(route.options)
+    if fields:
+        operation["requestBody"] = _request_body(fields)
+    return operation
 
 
 @blueprint.get("/api/openapi.json")
@@ -84,7 +97,8 @@ def document() -> Any:
         *dict.fromkeys(each.answer for each in OPERATIONS if each.answer and each.answer is not bytes),
     ]
     pointers, schemas = msgspec.json.schema_components(classes, ref_template="#/components/schemas/{name}")
-    references, paths = dict(zip(classes, pointers, strict=True)), dict[str, dict[str, Any]]()
+    references = dict(zip(classes, pointers, strict=True))
+    paths: dict[str, dict[str, Any]] = {}
     for route in OPERATIONS:
         path = route.path.replace("<", "{").replace(">", "}")
         paths.setdefault(path, {})[route.method.lower()] = _operation(route, references)

@@ -47,8 +47,11 @@ def _starting(model: Item | None) -> dict[str, Item | None]:
 
 @blueprint.get("/")
 def index(text: str | None = None, stopped: str | None = None, learner: Item | None = None) -> str:
-    listed, ref = (usable("model"), request.values.get("model"))
-    model = find("model", ref, Role.GUEST) if ref else _chosen_before() or builtins.first_model(listed, language())
+    listed = usable("model")
+    if ref := request.values.get("model"):
+        model: Item | None = find("model", ref, Role.GUEST)
+    else:
+        model = _chosen_before() or builtins.first_model(listed, language())
     if model and request.method == "GET" and screening.is_pending(home(), model):
         return render_template("waiting.html", model=model)
     if model and model.ref not in [other.ref for other in listed]:
@@ -59,7 +62,8 @@ def index(text: str | None = None, stopped: str | None = None, learner: Item | N
     except Problem as problem:
         if problem.code not in ("no_base", "damaged_file"):
             raise
-        view, g.problem = None, problem  # the page stays, so that another model can be chosen
+        view = None
+        g.problem = problem  # the page stays, so that another model can be chosen
     return render_template(
         "playground.html",
         models=listed,
@@ -97,8 +101,9 @@ def submit() -> Any:
 @blueprint.post("/learn")
 @rules(cost=10, again=index)
 def learn() -> Any:
-    """If the model is not the person's to teach, the text starts one that is."""
-    model, who = find("model", request.form.get("model"), Role.GUEST), caller()
+    """Teach the model the draft. If it cannot learn, or is not the person's, start a new model from the draft."""
+    model = find("model", request.form.get("model"), Role.GUEST)
+    who = caller()
     writing = {name: request.form.get(name) for name in ("text", "reply_to")}
     if model.role == Role.OWNER and not texts.obstacle(home(), model):
         texts.learn(home(), model, writing)

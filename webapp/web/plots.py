@@ -37,7 +37,8 @@ def commonest(about: Portrait) -> list[Figure]:
 
 
 def learning_curve(run: Run | Progress) -> Chart:
-    curve, baseline = run.curve or [], run.baseline
+    curve = run.curve or []
+    baseline = run.baseline
     series: list[tuple[Message, list]] = [
         (message("Training"), [(point.passes, point.train) for point in curve]),
         (message("Validation"), [(point.passes, point.valid) for point in curve]),
@@ -58,11 +59,10 @@ def of_models(models: list[Item], ranked: bool) -> Figure:
         facts = model.summary or {}
         figures = facts.get("held_out") or {}
         unknown = figures["unknown_count"] / figures["token_count"] if figures else None
-        measured = [figures.get(name) for name in ("perplexity_known", "perplexity")]
-        measured += map(percent, (unknown, *map(figures.get, ("top1", "top3", "top5", "keystroke_savings"))))
-        rows.append(
-            [name_of(model), *measured, Size(model.result_bytes), facts.get("seconds") and f"{facts['seconds']:.2f}"]
-        )
+        perplexities = [figures.get("perplexity_known"), figures.get("perplexity")]
+        shares = [unknown, *(figures.get(name) for name in ("top1", "top3", "top5", "keystroke_savings"))]
+        seconds = facts.get("seconds") and f"{facts['seconds']:.2f}"
+        rows.append([name_of(model), *perplexities, *map(percent, shares), Size(model.result_bytes), seconds])
     head = [message("Model"), message("Perplexity of known words"), message("Perplexity"), message("Unknown words")]
     head += [message("Top %(k)s", k=k) for k in (1, 3, 5)]
     head += [message("Keystroke savings"), message("Size"), message("Seconds")]

@@ -11,19 +11,23 @@ from nextword.api.files import rowsheet, scoresheet
 from nextword.interface.messages import Problem
 from webapp.services import builtins, opened, reports
 from webapp.services.items import Item, Role
+from webapp.services.paging import page_of
 from webapp.web.context import fields, find, go, home, rules, uploaded, visible
 from webapp.web.identity import caller
 from webapp.web.language import language
 
 blueprint = Blueprint("reports", __name__, url_prefix="/reports")
 PAGE = 40  # sentences or rows
+_PLAYGROUND_FIELDS = ("cursor", "temperature", "top_k", "top_p", "max_tokens", "seed")  # its form posts here too
 
 
 @blueprint.get("")
 def index() -> str:
-    models, ref = [model for model in visible("model") if model.has_result], request.values.get("model")
+    models = [model for model in visible("model") if model.has_result]
+    ref = request.values.get("model")
     model = find("model", ref, Role.GUEST) if ref else builtins.first_model(models, language())
-    models = [model, *models] if model and model.role == Role.GUEST else models
+    if model and model.role == Role.GUEST:
+        models.insert(0, model)
     listed = [report for report in visible("report") if report.task != "lesson"]
     by_ref = {each.ref: each for each in models}
     subjects = {report.id: by_ref.get(report.options.get("model", "")) or _model_of(report) for report in listed}
@@ -42,9 +46,7 @@ def _model_of(report: Item) -> Item | None:
 @rules(cost=10, uploads=True, again=index)
 def measure() -> Any:
     form = request.form
-    values = fields(
-        "model", "text", "file", "cursor", "temperature", "top_k", "top_p", "max_tokens", "seed"
-    )  # the editor's
+    values = fields("model", "text", "file", *_PLAYGROUND_FIELDS)
     if values.get("measure") != "rows":
         values.pop("id", None)  # the form sends a field that it hides
     report = reports.measure(
@@ -89,8 +91,11 @@ class Paging(NamedTuple):
 def _paged(
     sheet: scoresheet.Scoresheet | rowsheet.Rowsheet, orderings: tuple[str, ...], count: int
 ) -> tuple[Paging, list[int]]:
-    """What the address asks for, and the places that are on that page."""
-    by, way = request.args.get("by", ""), "up" if request.args.get("way") == "up" else "down"
-    by, pages = by if by in orderings else orderings[0], max(-(-count // PAGE), 1)
-    page = min(max(request.args.get("page", 1, type=int), 1), pages)
-    return Paging(by, way, page, pages), sheet.ordered(by, way == "down")[(page - 1) * PAGE : page * PAGE].tolist()
+    """The sorting and the page that the URL asks for, and the indices of the rows on that page."""
+    by = request.args.get("by", "")
+    if by not in orderings:
+        by = orderings[0]
+    way = "up" if request.args.get("way") == "up" else "down"
+    page = page_of(count, PAGE, request.args.get("page", 1, type=int))
+    places = sheet.ordered(by, way == "down")[page.rows].tolist()
+    return Paging(by, way, page.number, page.total), places

@@ -11,7 +11,7 @@ _TELLING_HEADERS = ("Origin", "User-Agent", "Accept-Language")  # the same at ea
 
 
 def enter(*, from_widget: bool) -> None:
-    """It holds until the thread's next request, so that it covers an answer that is made as it is sent."""
+    """Set the request's scope. It lasts until the thread's next request, so that it covers a streamed answer."""
     # In personal mode every request is given the owner's workspace, even that of a typist on another site's page.
     is_stranger = from_widget and not home().settings.public
     if g.workspace and not is_stranger:

@@ -12,7 +12,7 @@ from webapp.services.items import Item, Role
 from webapp.web.context import SECTIONS, go, home, rules
 
 blueprint = Blueprint("status", __name__)
-_STOP_POLLING = 286  # the status by which htmx knows
+_STOP_POLLING = 286  # the HTTP status that makes htmx stop polling
 
 
 def page_of(item: Item) -> str:
@@ -20,7 +20,7 @@ def page_of(item: Item) -> str:
 
 
 def status_of(item: Item) -> tuple[Progress | None, int | None]:
-    """Its job's latest report, and its place in the queue."""
+    """The latest progress of the item's job, and its place in the queue."""
     progress = msgspec.convert({**item.progress, "samples": None}, Progress) if item.progress else None
     if progress:
         progress.samples = opened.samples(home(), item)
@@ -30,9 +30,9 @@ def status_of(item: Item) -> tuple[Progress | None, int | None]:
 @rules(Role.READER)
 def poll(**named: Item) -> Any:
     [item] = named.values()
-    return render_template(
-        "parts/status.html" if item.unfinished else "parts/ended.html", item=item
-    ), 200 if item.unfinished else _STOP_POLLING
+    if item.unfinished:
+        return render_template("parts/status.html", item=item), 200
+    return render_template("parts/ended.html", item=item), _STOP_POLLING
 
 
 def cancel(**named: Item) -> Any:
@@ -49,7 +49,8 @@ def rename(**named: Item) -> Any:
 
 def confirm(**named: Item) -> str:
     [item] = named.values()
-    going, staying = deletion.going_with(home(), item), deletion.standing_on(home(), item)
+    going = deletion.going_with(home(), item)
+    staying = deletion.standing_on(home(), item)
     return render_template("delete.html", item=item, back=page_of(item), going=going, staying=staying)
 
 

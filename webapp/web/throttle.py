@@ -30,19 +30,21 @@ _AT_ONCE = {
 }
 _TYPING = 2  # the cost of a keystroke or of the side panel, at most
 _REST = 6  # times as long as a piece of slow work took, before the same visitor's next in this process
-_TURNS = 10_000  # visitors whose turns are remembered
+_PACERS = 10_000  # visitors whose pacers are remembered
 
 
-class _Turns:
-    """One visitor's slow work goes a piece at a time, with rests, so that it never has a core for long."""
+class _Pacer:
+    """Runs one visitor's slow work a piece at a time, with rests, so that it never has a core for long."""
 
     def __init__(self) -> None:
-        self._lock, self._free_at = threading.Lock(), 0.0
+        self._lock = threading.Lock()
+        self._free_at = 0.0
 
     @contextmanager
-    def taken(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         with self._lock:
-            if (wait := self._free_at - time.monotonic()) > 0:
+            wait = self._free_at - time.monotonic()
+            if wait > 0:
                 time.sleep(wait)
             began = time.thread_time()
             try:
@@ -51,7 +53,9 @@ class _Turns:
                 self._free_at = time.monotonic() + min(_REST * (time.thread_time() - began), _LONGEST)
 
 
-_lock, _in_flight, _turns = threading.Lock(), Counter[tuple[str, str]](), LruCache[_Turns](_TURNS)
+_lock = threading.Lock()
+_in_flight = Counter[tuple[str, str]]()  # by the kind of request and the payer
+_pacers = LruCache[_Pacer](_PACERS)
 
 
 def counters() -> Counters:
@@ -72,8 +76,11 @@ class Visit:
 
     def __init__(self, workspace: str | None, address: str) -> None:
         self.payers = {kind: name for kind, name in (("workspace", workspace), ("address", address)) if name}
-        self._counters, self._held, self._turn = counters(), ExitStack(), ExitStack()
-        self._began, self._charged = time.thread_time(), 0.0
+        self._counters = counters()
+        self._held = ExitStack()  # what is released after the answer's last byte
+        self._turn = ExitStack()  # the turn for slow work, which is released when the view returns
+        self._began = time.thread_time()
+        self._charged = 0.0  # seconds
         self._elsewhere = 0.0  # seconds that the transformer's process has worked for it
 
     def admit(self, cost: int, traffic: str) -> None:
@@ -86,9 +93,8 @@ class Visit:
         }
         for kind, name in self.payers.items():
             # Where classmates have used up the address's work, typing goes on. Only what is slight then gets through.
-            has_work = (kind == "address" and cost <= _TYPING) or self._counters.has_room(
-                _WORK[kind], f"{kind} work", name
-            )
+            is_typing = kind == "address" and cost <= _TYPING
+            has_work = is_typing or self._counters.has_room(_WORK[kind], f"{kind} work", name)
             if not (has_work and self._counters.hit(RateLimitItemPerMinute(rates[kind]), kind, name, cost=cost)):
                 raise _too_many()
 
@@ -108,7 +114,7 @@ class Visit:
                     del _in_flight[key]
 
     def about_to_take(self, seconds: float) -> None:
-        """Charge for it first. Then wait for a turn."""
+        """Charge for work that is about to be done, and then wait for the visitor's turn."""
         if seconds < _SLIGHT:
             return
         if self._charged + seconds > _LONGEST:
@@ -118,12 +124,12 @@ class Visit:
         has_turn = bool(self._charged)
         self._charge(seconds)
         if not has_turn:
-            self._turn.enter_context(self._turns().taken())
+            self._turn.enter_context(self._pacer().turn())
 
-    def _turns(self) -> _Turns:
+    def _pacer(self) -> _Pacer:
         with _lock:
             name = next(iter(self.payers.values()))
-            return _turns.get(name) or _turns.put(name, _Turns())
+            return _pacers.get(name) or _pacers.put(name, _Pacer())
 
     def _work_limits(self) -> list[tuple[RateLimitItem, str, str]]:
         return [(_WORK[kind], f"{kind} work", name) for kind, name in self.payers.items()]
@@ -140,15 +146,17 @@ class Visit:
         return all(self._counters.has_room(*each) for each in self._work_limits())
 
     def settle(self) -> None:
-        """Charge for what it has really taken, where that is more."""
-        if (owed := time.thread_time() - self._began + self._elsewhere - self._charged) >= _SLIGHT:
+        """Charge for the time that the request has really taken, where that is more than was charged."""
+        owed = time.thread_time() - self._began + self._elsewhere - self._charged
+        if owed >= _SLIGHT:
             self._charge(owed)
 
     def answered(self, response: Response) -> None:
         self._turn.close()
         self.settle()
         if response.is_streamed:
-            response.response, response.direct_passthrough = self._paced(response.response), False
+            response.response = self._paced(response.response)
+            response.direct_passthrough = False
             response.call_on_close(self.close)
             g.visit = None  # it outlasts the view
 
@@ -156,16 +164,18 @@ class Visit:
         """A download is made as it is sent. Each piece takes a turn, and counts as work."""
 
         def paced() -> Iterator[Any]:
-            remaining, turns = iter(pieces), self._turns()
+            remaining = iter(pieces)
+            pacer = self._pacer()
             while True:
-                with turns.taken():
+                with pacer.turn():
                     piece = next(remaining, None)
                 if piece is None:
                     return
                 self.settle()
                 yield piece
 
-        self._held.callback(getattr(pieces, "close", int))
+        if hasattr(pieces, "close"):
+            self._held.callback(pieces.close)
         return paced()
 
     def close(self) -> None:

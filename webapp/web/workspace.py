@@ -45,7 +45,8 @@ def revoke() -> Any:
 def enter() -> Any:
     _in_public_mode()
     key = request.form.get("key", "").strip()
-    if not (workspace := workspaces.open_with(home(), key)):
+    workspace = workspaces.open_with(home(), key)
+    if not workspace:
         raise Problem("unauthorized", "The key is wrong, was revoked, or its workspace has expired.")
     if workspace != g.workspace and quotas.usage(home(), g.workspace).stored and not request.form.get("leave"):
         raise Problem("bad_option", "This browser has a workspace with things in it. Tick the box to leave it.")
@@ -68,7 +69,8 @@ def erase() -> Any:
 
 @blueprint.post("/language")
 def switch_language() -> Any:
-    if (chosen := request.form.get("language")) in LANGUAGES:
+    chosen = request.form.get("language")
+    if chosen in LANGUAGES:
         set_cookie("language", chosen)
     back = request.form.get("back", "")
     return go(back if re.fullmatch(r"/(?!/)[\w/?&=.-]*", back, re.ASCII) else "/")
