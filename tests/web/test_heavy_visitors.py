@@ -116,7 +116,7 @@ def hosted(tmp_path_factory):
 @pytest.fixture
 def visit(hosted, installed):
     data, key, model = hosted
-    throttle._turns.drop(bool)
+    throttle._pacers.drop(bool)
     client = create_app(installed(data=data, public=1, results=100)).test_client()
     return lambda method, path, **given: client.open(f"{model}/{path}", method=method, headers=key, **given)
 
@@ -128,7 +128,7 @@ def test_an_answer_is_bounded(visit):
 
 
 def test_work_is_charged_before_it_is_done(visit, monkeypatch):
-    monkeypatch.setattr(work, "_A_TOKEN", 0.004)
+    monkeypatch.setattr(work, "_PER_TOKEN", 0.004)
     done = []
     monkeypatch.setattr(nextword.LanguageModel, "score", lambda *_, **__: done.append(1) or {})
     statuses = [visit("POST", "score", json={"text": "a" * size}).status_code for size in (20_000, *[5_000] * 5)]
