@@ -15,7 +15,7 @@ from nextword.system.container import require
 
 MAX_CONTEXT = 500  # tokens
 _LISTED = 8  # places, in an explanation
-_RECENCY = 1 / (1 + np.arange(MAX_CONTEXT) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
+RECENCY = 1 / (1 + np.arange(MAX_CONTEXT) / 40)  # the weight of the token 1, 2, … places back: it halves in 40
 
 
 class Places(NamedTuple):
@@ -81,7 +81,7 @@ class Cache(PointerModel):
         for offset in range(1, self.order if count else 0):
             matches &= back[offset : offset + count] == back[offset - 1]
         at = np.flatnonzero(matches)
-        return Places(at + 1, back[at], _RECENCY[at])
+        return Places(at + 1, back[at], RECENCY[at])
 
     def output(self, state: State) -> Output:
         _, tokens, weights = self._places(state)
@@ -130,6 +130,6 @@ def _recent_weight(keys: np.ndarray, counted: np.ndarray, furthest: np.ndarray) 
     weight, at, earlier = np.zeros(len(keys)), np.arange(len(keys)), previous
     while (within := at - earlier <= furthest[at]).any():
         at, earlier = at[within], earlier[within]
-        weight[at] += _RECENCY[at - earlier - 1] * counted[earlier]
+        weight[at] += RECENCY[at - earlier - 1] * counted[earlier]
         earlier = previous[earlier]
     return weight

@@ -54,7 +54,8 @@ KINDS = {
 
 PARTS = {
     "cache": "cache.Cache",
-    "memory": "neural.memory.Memory",
+    "pointer": "neural.memory.Memory",
+    "memory": "neural.memory.HiddenStateMemory",
     "words": "general.words.Words",
     "endings": "general.endings.Endings",
     "based": "mixture.based.MixtureOnBase",

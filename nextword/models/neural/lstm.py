@@ -17,7 +17,7 @@ from nextword.results import ContextWord
 from nextword.system.container import Arrays
 from nextword.system.scope import ScopedCache
 
-TRAIL = 500  # steps that a state keeps, for the cache over hidden states
+TRAIL = 500  # steps that a state keeps, for the neural cache
 _LONGEST, _SHORTEST = 250, 110  # tokens of a draft that are read: fewer than 2,000 characters have
 _LOOKED_BACK = 16  # tokens, for a state that is kept already: more than the longest ghost text
 _EXPLAINED = 12  # context words
@@ -29,19 +29,19 @@ _DROPOUT = {"input": 1.0, "hidden": 0.7, "output": 0.6, "word": 0.15}  # at each
 # Up to this many tokens of training: embedding size, hidden units, streams.
 _SIZES = ((2e5, 96, 160, 16), (4e5, 128, 224, 32), (9e5, 128, 256, 48), (4e6, 192, 320, 64), (math.inf, 256, 512, 64))
 
-_STEP_BYTES = 300  # beside its numbers
+_STEP_BYTES = 400  # beside its numbers
 
-_kept: ScopedCache[State] = ScopedCache(
-    100_000_000
-)  # bytes, for all networks. A draft's states share their steps, so less is held.
+# Its size is in bytes, for all networks. A draft's states share their steps, so less is held.
+_kept: ScopedCache[State] = ScopedCache(100_000_000)
 
 
 class Step(NamedTuple):
-    """A token, and the network after it."""
+    """A token, and the network after it. For many steps at once, each field has a row for each."""
 
-    token: int
+    token: int | np.ndarray
     hidden: np.ndarray
     cell: np.ndarray
+    z: np.ndarray  # the output, of which the scores are b + Cz
 
 
 def _embedded(w: Weights, ops: Operations, rows: Tensor) -> Tensor:
@@ -82,24 +82,27 @@ class Lstm(Network):
             "b": (V,),
         }
 
-    def _inputs(self, tokens: np.ndarray) -> np.ndarray:
-        """What each token adds to the gates."""
-        return _embedded(self.weights, NUMPY, self.rows[tokens]) @ self.weights["W"].T + self.weights["d"]
+    def _embeddings(self, tokens: np.ndarray) -> np.ndarray:
+        return _embedded(self.weights, NUMPY, self.rows[tokens])
 
-    def _scores(self, hidden: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-        w = self.weights
-        return _projected(w, NUMPY, hidden, _embedded(w, NUMPY, self.rows[tokens])) @ w["C"][:-1].T + w["b"]
+    def _inputs(self, x: np.ndarray) -> np.ndarray:
+        """What each token adds to the gates."""
+        return x @ self.weights["W"].T + self.weights["d"]
+
+    def _scores(self, z: np.ndarray) -> np.ndarray:
+        return z @ self.weights["C"][:-1].T + self.weights["b"]
 
     # One place
 
     def _after(self, state: State, tokens: Sequence[int]) -> State:
         hidden = cell = np.zeros(self.shape.hidden, np.float32)
         if state:
-            _, hidden, cell = state[-1]
+            _, hidden, cell, _ = state[-1]
         steps = []
         for token in tokens:  # one by one, so that the last bit is the same however the text arrived
-            hidden, cell = _cell(self._inputs(np.array(token)) + self.weights["R"] @ hidden, cell)
-            steps.append(Step(token, hidden, cell))
+            x = self._embeddings(np.array(token))
+            hidden, cell = _cell(self._inputs(x) + self.weights["R"] @ hidden, cell)
+            steps.append(Step(token, hidden, cell, _projected(self.weights, NUMPY, hidden, x)))
         return (*state, *steps)[-TRAIL - 1 :]
 
     def start(self) -> State:
@@ -125,10 +128,11 @@ class Lstm(Network):
         else:
             known, state = 0, self.start()
         state = self._after(state, read[known:])
-        return _kept.put((self._identity, read), state, len(state) * (2 * state[0].hidden.nbytes + _STEP_BYTES))
+        step_bytes = sum(vector.nbytes for vector in state[0][1:]) + _STEP_BYTES
+        return _kept.put((self._identity, read), state, len(state) * step_bytes)
 
     def class_scores(self, state: State) -> np.ndarray:
-        return self._scores(state[-1].hidden[None], np.array([state[-1].token]))[0]
+        return self._scores(state[-1].z)
 
     def influences(self, state: State, word: int) -> tuple[int, list[ContextWord]]:
         def probability(steps: State) -> float:
@@ -143,41 +147,49 @@ class Lstm(Network):
 
     # Every place of a passage
 
-    def hidden_states(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Places, in order, and the hidden state before each: [B], [B, H]. Sentences apart are read side by side."""
-        stream, size, eos = passage.stream, self.shape.hidden, self.vocabulary.eos
-        before, carried = np.append(eos, stream)[:-1], np.zeros((2, size), np.float32)
-        block = max(CELLS // (4 * size + self.shape.embedding), 16)
-        for start in range(0, len(stream), block):
+    def steps(self, passage: Passage) -> Iterator[tuple[np.ndarray, Step]]:
+        """Some places at a time, in order, with the step before each."""
+        eos = self.vocabulary.eos
+        before = np.append(eos, passage.stream)[:-1]
+        carried = np.zeros((2, self.shape.hidden), np.float32)
+        block = max(CELLS // (4 * self.shape.hidden + self.shape.embedding), 16)
+        for start in range(0, len(before), block):
             tokens = before[start : start + block]
             fresh = np.zeros(len(tokens), bool) if passage.document else tokens == eos
-            firsts = np.flatnonzero(np.append(True, fresh[1:]))
-            lengths = np.diff(firsts, append=len(tokens))
-            order = np.argsort(-lengths, kind="stable")  # so that those still going are always the first
-            both = np.zeros((2, len(firsts), size), np.float32)
-            both[:, 0] = 0 if fresh[0] else carried
-            (hidden, cell), firsts, inputs = both[:, order], firsts[order], self._inputs(tokens)
-            going = (lengths[:, None] > np.arange(lengths.max())).sum(0).tolist()
-            states = np.empty((2, len(tokens), size), np.float32)
-            for step, count in enumerate(going):
-                at = firsts[:count] + step
-                hidden, cell = _cell(inputs[at] + hidden[:count] @ self.weights["R"].T, cell[:count])
-                states[0, at], states[1, at] = hidden, cell
+            x = self._embeddings(tokens)
+            states = self._read(self._inputs(x), fresh, carried)
             carried = states[:, -1]
-            yield np.arange(start, start + len(tokens)), states[0]
+            hidden, cell = states
+            z = _projected(self.weights, NUMPY, hidden, x)
+            yield np.arange(start, start + len(tokens)), Step(tokens, hidden, cell, z)
 
-    @property
-    def _widest(self) -> int:
-        return max(self.shape.classes, self.shape.hidden + self.shape.embedding)
+    def _read(self, inputs: np.ndarray, fresh: np.ndarray, carried: np.ndarray) -> np.ndarray:
+        """[2, B, H]: the hidden state and the cell after each input. `carried` is the two before the first.
+
+        Each input that is marked `fresh` starts a run from nothing, and the runs are read side by side.
+        """
+        firsts = np.flatnonzero(np.append(True, fresh[1:]))
+        lengths = np.diff(firsts, append=len(inputs))
+        initial = np.zeros((2, len(firsts), self.shape.hidden), np.float32)
+        if not fresh[0]:
+            initial[:, 0] = carried
+        order = np.argsort(-lengths, kind="stable")  # so that the runs still going are always the first
+        hidden, cell = initial[:, order]
+        firsts = firsts[order]
+        going = (lengths[:, None] > np.arange(lengths.max())).sum(0)  # runs, at each step
+        states = np.empty((2, len(inputs), self.shape.hidden), np.float32)
+        for step, count in enumerate(going.tolist()):
+            at = firsts[:count] + step
+            hidden, cell = _cell(inputs[at] + hidden[:count] @ self.weights["R"].T, cell[:count])
+            states[0, at] = hidden
+            states[1, at] = cell
+        return states
 
     def batches(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        before, size = np.append(self.vocabulary.eos, passage.stream)[:-1], max(CELLS // self._widest, 16)
-        for places, hidden in self.hidden_states(passage):
+        size = max(CELLS // self.shape.classes, 16)
+        for places, steps in self.steps(passage):
             for at in range(0, len(places), size):
-                yield (
-                    places[at : at + size],
-                    softmax(self._scores(hidden[at : at + size], before[places[at : at + size]])),
-                )
+                yield places[at : at + size], softmax(self._scores(steps.z[at : at + size]))
 
 
 class LstmRecipe(Recipe):

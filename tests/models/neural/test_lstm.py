@@ -1,3 +1,6 @@
+from itertools import pairwise
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -71,3 +74,24 @@ def test_a_network_too_large_for_the_gpu_gets_a_message(monkeypatch):
     monkeypatch.setattr(learner.Learner, "step", step)
     with pytest.raises(nextword.Problem, match="GPU’s memory"):
         trained(A, kind="nnlm", epochs=1)
+
+
+def test_the_neural_cache_is_the_manuals_formula():
+    network, memory = (neural("mix", "lstm").engine.part(name) for name in ("nnlm", "memory"))
+    tokens = neural("mix", "lstm").predictor.reader.sentences(english(300)).stream.tolist()
+    state, expected = network.state_after(tokens), np.zeros(len(network.vocabulary))
+    z = state[-1].z
+    for d, (then, following) in enumerate(reversed(list(pairwise(state))), 1):
+        cosine = z @ then.z / np.linalg.norm(z) / np.linalg.norm(then.z)
+        fit = (0.65 * z - 0.27 * then.z) @ network.weights["C"][network.classes[following.token]]
+        expected[following.token] += np.exp(5 * cosine + fit) * (40 / (39 + d)) ** 0.6
+    assert memory.distribution(state) == approx(expected / expected.sum(), rel=1e-3)
+
+
+def test_a_mixture_that_0_2_stored_gives_the_figures_that_it_gave_then(tmp_path):
+    old = nextword.load(Path(__file__).parents[2] / "fixtures/models-0.2.0/lstm-mix.nextword")
+    old.save(tmp_path / "again")
+    for model in (old, nextword.load(tmp_path / "again")):
+        text = "We feed the cat again. They feed the"
+        assert model.score(f"{text} cat again.", context="document").log10 == approx(-4.7224266, rel=1e-5)
+        assert model.predict(text, k=1).predictions[0].probability == approx(0.5187769, rel=1e-5)
