@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from nextword.interface.messages import Problem
-from nextword.text.compression import opener_for
+from nextword.text.compression import compression_of, decompressing
 from nextword.text.document import MARKING, Document, without_colours
 
 BLOCK = 1 << 21  # bytes
@@ -16,8 +16,8 @@ _TELLING = 1 << 16  # bytes from which an encoding is told
 
 def unpacked(stream: IO[bytes]) -> io.BufferedIOBase:
     buffered = io.BufferedReader(_Raw(stream), BLOCK)
-    opener = opener_for(buffered.peek())
-    return io.BufferedReader(opener(buffered), BLOCK) if opener else buffered
+    compression = compression_of(buffered.peek())
+    return io.BufferedReader(decompressing(buffered, compression), BLOCK) if compression else buffered
 
 
 class _Raw(io.RawIOBase):

@@ -4,12 +4,12 @@ import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Protocol
 
 from nextword.system.files import unreadable
 from nextword.text.allowance import Allowance
-from nextword.text.compression import inner_name, opener_for
+from nextword.text.compression import compression_of, decompressing, inner_name
 from nextword.text.formats import HEAD_BYTES, MBOX, PLAIN, Format, format_of, is_mailbox, package_format
 from nextword.text.refusals import damage, shortened
 
@@ -57,7 +57,7 @@ class Unpacker:
             head = _peek(stream)
             if head.startswith(ZIP):
                 return self._add_zip(name, stream, depth + 1)
-            if is_mailbox(name, head) and not opener_for(head):
+            if is_mailbox(name, head) and not compression_of(head):
                 return self.receiver.add_document(name, head, MBOX, stream, size)
         self.allowance.check(name, size=size)
         self._add_bytes(name, stream.read(), depth)
@@ -65,17 +65,16 @@ class Unpacker:
     def _add_bytes(self, name: str, data: bytes, depth: int) -> None:
         if name.lower().endswith(".zip") or data.startswith(ZIP):
             self._add_zip(name, io.BytesIO(data), depth + 1)
-        elif opener := opener_for(data[:_SIGNATURE_BYTES]):
-            self._add_compressed(name, opener(io.BytesIO(data)), depth + 1)
+        elif compression := compression_of(data[:_SIGNATURE_BYTES]):
+            self._add_compressed(name, data, compression, depth + 1)
         elif _is_tar(data):
             self._add_tar(name, data, depth + 1)
         else:
             self.receiver.add_document(name, data)
 
-    def _add_compressed(self, name: str, stream: IO[bytes], depth: int) -> None:
+    def _add_compressed(self, name: str, data: bytes, compression: str, depth: int) -> None:
         self.allowance.check(name, depth=depth)
-        compression = PurePosixPath(name).suffix[1:].replace("gz", "gzip") or "gzip"
-        with damage(shortened(name), compression), stream:
+        with damage(shortened(name), compression), decompressing(io.BytesIO(data), compression) as stream:
             # Seeking unpacks without keeping anything, so a file past the limit costs no memory.
             self.allowance.check(name, size=stream.seek(self.allowance.bytes_left + 1))
             stream.seek(0)

@@ -1,4 +1,5 @@
 import gzip
+import lzma
 import re
 import resource
 import subprocess
@@ -141,6 +142,8 @@ def test_the_column_is_told_and_can_be_overridden():
         ("a.zip", documents.zipped({"a": A})[:-30], "is damaged"),
         ("a.docx", b"not a document", "is damaged"),
         ("a.gz", gzip.compress(A.encode())[:-5], "is damaged"),
+        ("a.tgz", gzip.compress(A.encode())[:-5], "not a valid gzip file"),
+        ("a.txt", lzma.compress(A.encode())[:-5], "not a valid xz file"),
         ("a.json", b'{"a": "b",\n', "is not valid JSON at line 2"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

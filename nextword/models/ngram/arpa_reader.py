@@ -21,7 +21,7 @@ from nextword.models.ngram.counts import WORD_BITS
 from nextword.models.ngram.table import MAX_ORDER, Level, Table, find
 from nextword.system import memory
 from nextword.system.parallel import in_parallel
-from nextword.text.compression import opener_for
+from nextword.text.compression import compression_of, decompressing
 from nextword.text.numbering import Fields, Numbering
 from nextword.text.options import Cutting, ReadingOptions
 from nextword.text.refusals import refuse_unread
@@ -157,14 +157,15 @@ def _opened(path: Path, name: str, largest: int) -> Iterator[_Reader]:
     with path.open("rb") as raw:
         if (head := raw.peek(100)).startswith(b"mmap lm http"):
             refuse_unread(name, "", head)
-        stream = opener(raw) if (opener := opener_for(head)) else raw
+        compression = compression_of(head)
+        stream = decompressing(raw, compression) if compression else raw
         try:
             yield _Reader(stream, name, largest)
         except (OSError, EOFError, zlib.error, lzma.LZMAError):
-            if not opener:
+            if not compression:
                 raise
             raise Problem(
-                "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind=opener.__module__
+                "damaged", "%(name)s is damaged, or is not a valid %(kind)s file.", name=name, kind=compression
             ) from None
 
 
