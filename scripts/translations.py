@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from datetime import UTC, datetime
 from pathlib import Path
 
 from babel.messages import Catalog, extract, mofile, pofile
@@ -33,7 +34,9 @@ def translated() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    known, catalogue = translated(), Catalog("zh", fuzzy=False)
+    known = translated()
+    # With a fixed date, the same messages compile to the same bytes.
+    catalogue = Catalog("zh", fuzzy=False, creation_date=datetime.fromtimestamp(0, UTC))
     for text in sorted(marked()):
         catalogue.add(text, known.get(text, ""))
     with SOURCE.open("wb") as source, SOURCE.with_suffix(".mo").open("wb") as compiled:

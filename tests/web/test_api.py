@@ -162,6 +162,14 @@ def test_a_report_equals_the_query_and_its_cells_stay_text(client):
     assert float(rows[2]["log10"]) == approx(-1.3935, abs=1e-4)
 
 
+def test_a_download_that_a_report_lacks_names_those_that_it_has(client):
+    report = client.ready(
+        client.accepted("/api/models/textbook-bigram/reports", data={"text": A, "measure": "evaluate"})
+    )
+    reply = client.get(f"{report}/result.csv")
+    assert reply.status_code == 404 and "only as result.json" in reply.json()["error"]["message"]
+
+
 def test_requests_made_from_the_schema_get_no_5xx_and_answers_that_fit_it(tmp_path):
     """Without a worker, so that whatever is asked for is only queued."""
     with Server(tmp_path) as server:

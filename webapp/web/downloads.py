@@ -12,7 +12,7 @@ from flask import Response, send_file
 from nextword.api.files import rowsheet, scoresheet
 from nextword.interface.messages import Problem, excerpt
 from nextword.results import Row
-from webapp.services import items, opened
+from webapp.services import opened
 from webapp.services.items import Item
 from webapp.web.context import home
 from webapp.web.display import csv_text
@@ -35,8 +35,10 @@ def attachment(content: Path | Iterable[bytes] | Iterable[str], name: str) -> Re
 
 def of_report(report: Item, suffix: str, by: str | None, descending: bool) -> Response:
     """A report as a file. Its rows are sorted by the column `by`, or else are in the text's order."""
-    if suffix not in (("json", "csv") if report.task in ("score", "rows") else ("json",)):
-        raise items.missing("report")
+    suffixes = ("json", "csv") if report.task in ("score", "rows") else ("json",)
+    if suffix not in suffixes:
+        names = ", ".join(f"result.{each}" for each in suffixes)
+        raise Problem("not_found", "This report can be downloaded only as %(names)s.", names=names)
     name = f"{PurePosixPath(report.name).stem[:80]}-{report.task}-{report.id[:4]}.{suffix}"
     if report.task == "rows":
         table = opened.rowsheet(home(), report)
