@@ -82,8 +82,13 @@ def without_listed(text: Text, wishes: Wishes) -> Common:
     for start, end in patterns.by_list(prose, wishes.withhold):
         parts += [prose[done:start], GAP]
         done = end
-    total = len(Tokenizer().tokenize(prose).ids)
-    return Common("".join([*parts, prose[done:]]), Account([], [], total - len(parts) // 2, total))
+    parts.append(prose[done:])
+    kept = _token_count("\n".join(parts[::2]))
+    return Common("".join(parts), Account([], [], kept, _token_count(prose)))
+
+
+def _token_count(prose: str) -> int:
+    return int(np.count_nonzero(Tokenizer().tokenize(prose).ids))
 
 
 def common_text(text: Text, wishes: Wishes) -> Common:

@@ -12,7 +12,7 @@ import pytest
 import nextword
 from nextword.api.screening import Wishes, screened
 from nextword.models.progress import Monitor
-from nextword.sharing.common import common_text
+from nextword.sharing.common import common_text, without_listed
 from nextword.sharing.counting import BREAK, common_lengths
 from nextword.text.options import ReadingOptions
 from nextword.text.pieces import GAP
@@ -212,3 +212,9 @@ def test_a_text_with_nothing_in_common_gives_a_copy_that_knows_nothing_of_it(bas
     text = as_messages(["Zanzibar beckons"])
     copy, account = screened(nextword.train(text, base=base), text, Wishes(), Monitor())
     assert not account.phrases and not copy.complete("Zanzibar ").phrase and copy.score("Hello").token_count == 2
+
+
+def test_a_public_text_is_counted_in_tokens_too():
+    text = as_messages(["We meet at the old mill. Come alone."])
+    account = without_listed(text, Wishes(withhold=["the old mill"])).account
+    assert (account.kept, account.total) == (7, 10)
