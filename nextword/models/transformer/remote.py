@@ -1,8 +1,8 @@
 """The transformer in another process of this machine, which `serving` runs behind a Unix socket."""
 
 import struct
-import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import partial
@@ -48,7 +48,7 @@ class Request(msgspec.Struct):
 class Remote(Transformer):
     def __init__(self, address: str) -> None:
         self._address = address
-        self._thread = threading.local()  # each thread has its own connection
+        self._idle: deque[Connection] = deque()  # each serves one thread at a time
         self._weights: Weights | None = None  # while it is known to be ready
 
     def _ask(self, request: Request, timeout: float = _TIMEOUT) -> bytes | memoryview:
@@ -65,17 +65,22 @@ class Remote(Transformer):
         report_waiting(False)
         return answer
 
+    def _idle_connection(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
     def _exchange(self, request: Request, is_answered: Callable[[Connection], bool]) -> bytes | memoryview:
         """The answer, or no bytes if the transformer is away. A connection from before a restart is made anew."""
-        for _ in range(2):
-            connection: Connection | None = self._thread.__dict__.pop("connection", None)
+        for connection in (self._idle_connection(), None):
             try:
                 connection = connection or Client(self._address, "AF_UNIX")
                 connection.send_bytes(msgspec.msgpack.encode(request))
                 if not is_answered(connection):
                     break
                 answer = connection.recv_bytes()
-                self._thread.connection = connection  # kept only once no answer is outstanding
+                self._idle.append(connection)  # kept only once no answer is outstanding
                 if answer:
                     pace.on_reading.get()(*READ.unpack(answer[-READ.size :]))
                     return memoryview(answer)[: -READ.size]
