@@ -134,7 +134,7 @@ def chinese(data: Path) -> None:
         "Wikipedia": "\n".join(line.removeprefix("# text = ") for line in treebank if line.startswith("# text = ")),
         "Lu Xun": nextword.read(data / "zh/luxun.txt").prose[:20_000],
     }
-    head = ["text", "unknown words, % (target 7)", "longer words offered by their first character, % (target 58)"]
+    head = ["text", "unknown words, %", "longer words offered by their first character, %"]
     show("15,000 characters of Chinese on `words`", head, (row(*each) for each in texts.items()))
 
 
@@ -223,7 +223,7 @@ def training(data: Path) -> None:
         paths = [
             data / name for name in ("typing/email.2k.txt", "typing/email.20k.txt", "zh/luxun.txt", "books/dracula.txt")
         ]
-        show("What `words` adds to training through the API", ["text", "seconds (target under 1)"], map(row, paths))
+        show("What `words` adds to training through the API", ["text", "seconds"], map(row, paths))
 
 
 if __name__ == "__main__":

@@ -172,8 +172,8 @@ def features(data: Path) -> None:
         "small, s",
         "large, s",
         "÷ floor",
-        "× the time (target 12)",
-        "× the memory (target 10)",
+        "× the time",
+        "× the memory",
     ]
     show("Furthest from its floor first", head, sorted(rows, key=lambda row: -row[5]))
 

@@ -130,8 +130,8 @@ def one_visitor(data: Path) -> None:
         visitor.stopping.set()
     head = ["load", "requests, without error", "median, ms", "95th percentile, ms", "a small job, median s", "at most"]
     ratios = [f"{after / before:.2f}" for before, after in zip(quiet[1:5], heavy[1:5], strict=True)]
-    rows = [("quiet", *quiet), ("heavy", *heavy), ("ratio (target 3)", "", *ratios, "")]
-    show(f"{_TYPISTS} typists on the pretrained model", [*head, "largest web process, MB (target 500)"], rows)
+    rows = [("quiet", *quiet), ("heavy", *heavy), ("ratio", "", *ratios, "")]
+    show(f"{_TYPISTS} typists on the pretrained model", [*head, "largest web process, MB"], rows)
     show(
         "What the visitor got",
         ["habit", "status", "times"],

@@ -99,8 +99,8 @@ def savings(data: Path) -> None:
         "presage, learning as it goes",
         "n-gram",
         "mix",
-        "n-gram’s lead (target 0)",
-        "mix’s lead over the learning one (target 4)",
+        "n-gram’s lead",
+        "mix’s lead over the learning one",
     ]
     show("Keystroke savings", head, rows())
 

@@ -16,22 +16,21 @@ from nextword.corpus.corpus import Corpus
 from nextword.models.base import Passage
 from nextword.models.mixture.model import Mixture
 from nextword.models.options import TrainingOptions
-from nextword.text.tokenizer import TokenizedText
-from nextword.training.fitting import Trained, train
+from nextword.training.fitting import OtherText, Trained, train
 
 
-def _ptb(data: Path) -> tuple[Corpus, TokenizedText, np.ndarray]:
+def _ptb(data: Path) -> tuple[Corpus, OtherText, np.ndarray]:
     corpus = corpus_of((data / "ptb/ptb.train.txt").read_text(), "space")
     tokenize = corpus.vocabulary.tokenizer.tokenize
-    valid, test = (tokenize((data / f"ptb/ptb.{part}.txt").read_text()) for part in ("valid", "test"))
-    return corpus, valid, corpus.vocabulary.encode(test)
+    valid, test = ((data / f"ptb/ptb.{part}.txt").read_text() for part in ("valid", "test"))
+    return corpus, OtherText(valid, tokenize(valid)), corpus.vocabulary.encode(tokenize(test))
 
 
 def _perplexity(probabilities: np.ndarray) -> float:
     return math.exp(-np.log(probabilities).mean())
 
 
-def _budget_row(data: Path, name: str, target: str, **budget: Any) -> tuple[Any, ...]:
+def _budget_row(data: Path, name: str, **budget: Any) -> tuple[Any, ...]:
     corpus, valid, test = _ptb(data)
     trained = train(corpus, TrainingOptions(kind="mix", **budget), valid=valid)
     mix = trained.model
@@ -40,14 +39,14 @@ def _budget_row(data: Path, name: str, target: str, **budget: Any) -> tuple[Any,
         mix.part("nnlm").probabilities(Passage(test, True)),
         *(mix.probabilities(Passage(test, each)) for each in (False, True)),
     )
-    return name, *map(_perplexity, scored), target, trained.training.run.passes, trained.training.seconds
+    return name, *map(_perplexity, scored), trained.training.run.passes, trained.training.seconds
 
 
-_BUDGET_HEAD = ["budget", "nnlm, by document", "mix, by sentence", "mix, by document", "target", "passes", "seconds"]
+_BUDGET_HEAD = ["budget", "nnlm, by document", "mix, by sentence", "mix, by document", "passes", "seconds"]
 
 
 def one_minute(data: Path) -> None:
-    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "60 s", "93 / 92 / 76", seconds=60)])
+    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "60 s", seconds=60)])
 
 
 def architectures(data: Path) -> None:
@@ -71,7 +70,7 @@ def architectures(data: Path) -> None:
 
 
 def ten_minutes(data: Path) -> None:
-    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "ten minutes", "76 / 82 / 66", seconds=600)])
+    show("PTB test perplexity", _BUDGET_HEAD, [_budget_row(data, "ten minutes", seconds=600)])
 
 
 def _textbook(train: torch.Tensor, test: torch.Tensor, size: int, budget: float) -> float:
@@ -134,7 +133,7 @@ def equal_time(data: Path) -> None:
         textbook, lstm = (peer(*tensors, len(corpus.vocabulary), budget) for peer in peers)
         return budget, trained.training.seconds, ours, textbook, lstm, ours / textbook, ours / lstm
 
-    head = ["budget", "seconds taken", "nnlm", "textbook", "LSTM", "÷ textbook (target 0.5)", "÷ LSTM (target 0.5)"]
+    head = ["budget", "seconds taken", "nnlm", "textbook", "LSTM", "÷ textbook", "÷ LSTM"]
     show("PTB test perplexity at equal time", head, map(row, (30, 100)))
 
 
@@ -148,14 +147,14 @@ def untuned_text(data: Path) -> None:
         return name, trigram, mix, f"{1 - mix / trigram:.1%}", models[1].training.seconds
 
     texts = [("brown/brown.txt", "space"), ("books/pride-and-prejudice.txt", "word"), ("zh/luxun.txt", "word")]
-    head = ["text", "trigram", "mix", "lower by (target 38%)", "seconds taken"]
+    head = ["text", "trigram", "mix", "lower by", "seconds taken"]
     show("Held-out perplexity of known words after 25 seconds", head, (row(*text) for text in texts))
 
 
 def memory(data: Path) -> None:
     command = [NEXTWORD, "train", ten_million(data), "--tokens=space", "--seconds=30", "-o", WORK / "large.nextword"]
     rows = ((kind, *process(*command, "--kind", kind)) for kind in ("nnlm", "mix"))
-    show("Ten million tokens, 30 seconds", ["kind", "whole process, seconds", "peak MB (target 2,000)"], rows)
+    show("Ten million tokens, 30 seconds", ["kind", "whole process, seconds", "peak MB"], rows)
 
 
 if __name__ == "__main__":

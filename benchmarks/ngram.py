@@ -103,7 +103,7 @@ def smoothers(data: Path) -> None:
         return [each / seconds[0] for each in seconds]
 
     show(
-        "Training time on PTB ÷ the default’s (target 2)",
+        "Training time on PTB ÷ the default’s",
         ["smoother", "order 3", "order 5"],
         zip(SMOOTHERS, times(3), times(5), strict=True),
     )
@@ -121,7 +121,7 @@ def sweeps(data: Path) -> None:
         )
         return over, len(points), together, alone, together / alone
 
-    head = ["sweep", "models", "seconds", "trained alone", "ratio (target 0.25)"]
+    head = ["sweep", "models", "seconds", "trained alone", "ratio"]
     show("Sweeps on PTB", head, map(row, ("smoothing", "delta")))
 
 

@@ -100,7 +100,7 @@ def documents(data: Path) -> None:
     )
     show(
         "Raw English in JSON Lines",
-        ["MB", "nltk and kenlm, s", "ours, s", "× as fast (target 10)"],
+        ["MB", "nltk and kenlm, s", "ours, s", "× as fast"],
         [(texts.stat().st_size // 10**6, peer, ours, peer / ours)],
     )
 

@@ -51,30 +51,23 @@ def keystroke(data: Path) -> None:
         novel = client.add((data / "books/war-and-peace.txt").read_bytes())
         large = client.add(ten_million(data).read_bytes())
         models = [
-            (f"{name}, {kind}", limit * times, client.ready(client.train(corpus, kind=kind, **budget), 900))
-            for name, corpus, times in (("War and Peace", novel, 1), ("10M tokens", large, 2))
-            for kind, limit, budget in (("ngram", 4, {}), ("mix", 10, {"seconds": 60}))
+            (f"{name}, {kind}", client.ready(client.train(corpus, kind=kind, **budget), 900))
+            for name, corpus in (("War and Peace", novel), ("10M tokens", large))
+            for kind, budget in (("ngram", {}), ("mix", {"seconds": 60}))
         ]
-        models.append(("War and Peace, on words", 4, client.ready(client.train(novel, base="words"))))
+        models.append(("War and Peace, on words", client.ready(client.train(novel, base="words"))))
         time.sleep(2)
 
         def rows() -> Iterator[tuple[Any, ...]]:
-            for name, limit, model in models:
+            for name, model in models:
                 line.connection.close()
                 for draft, start in (("from empty", 1), ("after 5,000 words", len(prose) - 1000)):
                     bodies = [_body(prose[:at]) for at in range(start, start + 1000)]
                     pairs = [(line.timed("/healthz"), line.timed(f"{model}/complete", body)) for body in bodies]
                     floor, key = map(median, zip(*pairs, strict=True))
-                    yield (
-                        name,
-                        draft,
-                        floor * 1000,
-                        key * 1000,
-                        key / floor,
-                        limit * (2 if start > 1 and "War" in name else 1),
-                    )
+                    yield name, draft, floor * 1000, key * 1000, key / floor
 
-        show("A keystroke over HTTP", ["model", "draft", "/healthz, ms", "complete, ms", "ratio", "target"], rows())
+        show("A keystroke over HTTP", ["model", "draft", "/healthz, ms", "complete, ms", "ratio"], rows())
 
 
 def type_for(server: Server, key: str, model: str, prose: str, seed: int, duration: float) -> list[float]:
@@ -112,7 +105,7 @@ def classroom(data: Path) -> None:
             return name, len(times), median(times) * 1000, quantiles(times, n=20)[-1] * 1000
 
         alone, busy = row(False), row(True)
-    head = ["load", "requests, without error", "median, ms", "95th percentile, ms", "ratio (target 3)"]
+    head = ["load", "requests, without error", "median, ms", "95th percentile, ms", "ratio"]
     show("60 typists for two minutes", head, [(*alone, 1.0), (*busy, busy[-1] / alone[-1])])
 
 
@@ -135,7 +128,7 @@ def journey(data: Path) -> None:
         runs = [(rested(whole), rested(lambda: kenlm_peer.build(text, 5))) for _ in range(5)]
     ours, peer = map(median, zip(*runs, strict=True))
     words = sum(len(text_of(path).split()) for path in books)
-    head = ["words", "upload, read, train, predict, s", "KenLM’s 5-gram, s", "ratio (target under 1)"]
+    head = ["words", "upload, read, train, predict, s", "KenLM’s 5-gram, s", "ratio"]
     show("Raw text to a first prediction, over HTTP", head, [(words, ours, peer, ours / peer)])
 
     process(NEXTWORD, "train", text, "--tokens=space", "--order=5", "-o", model := WORK / "five.nextword")
@@ -146,13 +139,9 @@ def journey(data: Path) -> None:
         [sys.executable, "-c", "import numpy"],
     )
     *ours, floor = side_by_side(*(lambda command=command: process(*command) for command in commands), rounds=21)
-    rows = zip(("nextword predict", "import nextword, load, predict"), ours, (3, 2), strict=True)
-    head = ["way", "seconds", "÷ import numpy", "target"]
-    show(
-        "One prediction from a 5-gram of a million words",
-        head,
-        [(way, time, time / floor, target) for way, time, target in rows],
-    )
+    rows = zip(("nextword predict", "import nextword, load, predict"), ours, strict=True)
+    head = ["way", "seconds", "÷ import numpy"]
+    show("One prediction from a 5-gram of a million words", head, [(way, time, time / floor) for way, time in rows])
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def _f1(pairs: list[tuple[set[Any], set[Any]]]) -> float:
 def boundaries(data: Path) -> None:
     tokenizer = Tokenizer(keep_case=True)
 
-    def row(name: str, joint: str, targets: str) -> tuple[Any, ...]:
+    def row(name: str, joint: str) -> tuple[Any, ...]:
         words, sentences = [], []
         for paragraph in _paragraphs(data / "ud" / name):
             lines = tokenizer.lines(joint.join(text for text, _ in paragraph)).split("\n")
@@ -61,10 +61,10 @@ def boundaries(data: Path) -> None:
             words += [
                 (_spans(tokens), _spans(tokenizer.split_line(tokenizer.clean(text)))) for text, tokens in paragraph
             ]
-        return name, _f1(words), _f1(sentences), targets
+        return name, _f1(words), _f1(sentences)
 
-    rows = [row("en_ewt-ud-dev.conllu", " ", "95, 84"), row("zh_gsdsimp-ud-dev.conllu", "", "80, 99")]
-    show("F1 of exact spans", ["treebank", "words", "sentences", "targets"], rows)
+    rows = [row("en_ewt-ud-dev.conllu", " "), row("zh_gsdsimp-ud-dev.conllu", "")]
+    show("F1 of exact spans", ["treebank", "words", "sentences"], rows)
 
 
 def formats(data: Path) -> None:
@@ -81,7 +81,7 @@ def formats(data: Path) -> None:
 
     head = ["file", "of its own", "of the plain text’s"]
     show(
-        "Word trigrams shared with the plain text (target 97%)",
+        "Word trigrams shared with the plain text",
         head,
         map(row, ("tale-of-two-cities.pdf", "frankenstein.html")),
     )
@@ -100,7 +100,7 @@ def speed(data: Path) -> None:
         )
         return name, peer, ours, peer / ours
 
-    head = ["text", "nltk, s", "ours, s", "× as fast (target 10)"]
+    head = ["text", "nltk, s", "ours, s", "× as fast"]
     show("Raw text to tokens", head, map(row, ("frankenstein.txt", "moby-dick.txt", "war-and-peace.txt")))
 
 
