@@ -24,7 +24,7 @@ def reading(text: "Text") -> Iterator[str]:
     for file in text.files:
         unusual = file.encoding and not file.encoding.lower().startswith(("utf-8", "ascii"))
         told = [f"Read as {file.encoding}."] if unusual else []
-        told += [f"Read column “{file.column}”."] if file.column else []
+        told += [f"Read only “{file.column}”."] if file.column else []
         told += [f"Left out: {'; '.join(dict.fromkeys(map(render, file.left_out)))}."] if file.left_out else []
         if told:
             yield f"{file.name}: {' '.join(told)}"

@@ -90,7 +90,7 @@ class Memory(PointerModel):
         tokens = np.array([step.token for step in state[1:]], np.intp)
         back = np.arange(len(tokens), 0, -1)
         shares, features, active, _ = self._pointing(vectors[-1:], vectors[:-1], tokens, back[None])
-        return Output(shares[0], features[0], bool(active[0]), tokens)
+        return Output(shares[0], features[0], bool(np.any(active)), tokens)
 
     def explain(self, state: State, word: int) -> Working:
         shares, _, _, tokens = self.output(state)
