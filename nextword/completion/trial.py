@@ -38,15 +38,22 @@ def _with_tab(predictor: Predictor, prose: str, confidence: float, monitor: Moni
     """Before each key the typist takes the ghost text, if the text goes on exactly so and a word ends there."""
     most = predictor.typed_bytes
     text = predictor.tokenizer.clean(prose[: 2 * most]).strip()
-    length, at, shown, taken, saved = len(text.encode()[:most].decode(errors="ignore")), 0, 0, 0, 0
+    length = len(text.encode()[:most].decode(errors="ignore"))
+    at = 0
+    shown = 0
+    taken = 0
+    saved = 0
     while at < length:
         if monitor and at % _REPORTED_EVERY == 0:
             monitor.report(message("Typing the text"), at / length)
         completer = Completer(predictor, text[max(at - _SENT, 0) : at])
         phrase = ghost_text(completer, completer.cursor(), confidence).phrase
-        end, shown = at + len(phrase), shown + bool(phrase)
+        end = at + len(phrase)
+        shown = shown + bool(phrase)
         if phrase and text[at:end] == phrase and _ends_word(text, end):
-            at, taken, saved = end, taken + 1, saved + len(phrase) - 1
+            at = end
+            taken = taken + 1
+            saved = saved + len(phrase) - 1
         else:
             at += 1
     return Tab(taken / shown if shown else None, saved / max(at, 1), shown, at, confidence)

@@ -59,7 +59,10 @@ class _Outcome(NamedTuple):
 def _with_slip(word: str, draw: random.Random) -> str:
     """A letter after the first is dropped, doubled, or swapped with the next."""
     at = draw.randrange(1, len(word) - 1)
-    head, letter, following, rest = word[:at], word[at], word[at + 1], word[at + 2 :]
+    head = word[:at]
+    letter = word[at]
+    following = word[at + 1]
+    rest = word[at + 2 :]
     return head + draw.choice([following, letter + letter + following, following + letter]) + rest
 
 
@@ -107,7 +110,9 @@ def errors(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figur
     bench = Workbench(replace(corpus, stream=parts.train), 3, whole=True)
     seen = bench.orders[0].count > 0
     seen[corpus.vocabulary.markers] = True
-    sentences, outcomes, task = [line for line in text.split("\n") if line.strip()], list[_Outcome](), None
+    sentences = [line for line in text.split("\n") if line.strip()]
+    outcomes = list[_Outcome]()
+    task = None
     for smoothing, order in _MODELS:
         monitor.report(
             message("Model %(number)s of %(count)s", number=len(outcomes) + 1, count=len(_MODELS)),

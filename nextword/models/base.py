@@ -106,9 +106,11 @@ class Model(ABC):
     def target_outputs(self, passage: Passage) -> Output:
         """Of the token that came at each place."""
         count = len(passage.stream)
-        probabilities, features = np.empty(count), np.empty((count, len(self.feature_names)))
+        probabilities = np.empty(count)
+        features = np.empty((count, len(self.feature_names)))
         for at, (output, token) in enumerate(zip(self.each_output(passage), passage.stream.tolist(), strict=True)):
-            probabilities[at], features[at] = output.probabilities[token], output.features
+            probabilities[at] = output.probabilities[token]
+            features[at] = output.features
         return Output(probabilities, features)
 
     def probabilities(self, passage: Passage) -> np.ndarray:

@@ -45,7 +45,8 @@ class PointerModel(Model):
         return np.arange(len(stream)) if passage.document else places_in_sentence(stream, self.vocabulary.eos)
 
     def working(self, part: str, context: Sequence[int], places: Places, word: int) -> Working:
-        back, weights = places.back[places.tokens == word], places.weights[places.tokens == word]
+        back = places.back[places.tokens == word]
+        weights = places.weights[places.tokens == word]
         values = {
             "matches": len(back),
             "places": len(places.back),
@@ -98,7 +99,8 @@ class Cache(PointerModel):
         contexts = np.zeros(len(stream), np.int64)
         for offset in range(1, self.order):
             contexts = _numbered(contexts * len(self.vocabulary) + np.roll(stream, offset))
-        counted, furthest = self._counted(stream), available - (self.order - 1)
+        counted = self._counted(stream)
+        furthest = available - (self.order - 1)
         mass = _recent_weight(contexts, counted, furthest)
         own = _recent_weight(contexts * len(self.vocabulary) + stream, counted, furthest)
         return Output(own / np.maximum(mass, 1e-9), self._features(mass, available), mass > 0)
@@ -127,9 +129,12 @@ def _recent_weight(keys: np.ndarray, counted: np.ndarray, furthest: np.ndarray) 
     previous = np.full(len(keys), -MAX_CONTEXT - 1)  # the last place before with that key
     same = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
     previous[order[same + 1]] = order[same]
-    weight, at, earlier = np.zeros(len(keys)), np.arange(len(keys)), previous
+    weight = np.zeros(len(keys))
+    at = np.arange(len(keys))
+    earlier = previous
     while (within := at - earlier <= furthest[at]).any():
-        at, earlier = at[within], earlier[within]
+        at = at[within]
+        earlier = earlier[within]
         weight[at] += RECENCY[at - earlier - 1] * counted[earlier]
         earlier = previous[earlier]
     return weight

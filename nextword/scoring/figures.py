@@ -53,7 +53,8 @@ class Sums:
     ) -> None:
         self.starts, self.normalised = starts, normalised
         self.tokens = np.diff(starts, append=len(known))
-        self._filled, self._comparable = self.tokens > 0, normalised and uncounted is None
+        self._filled = self.tokens > 0
+        self._comparable = normalised and uncounted is None
         if uncounted is not None:
             self.tokens -= self.of(uncounted.astype(np.int64)).astype(np.int64)
         unknown = np.flatnonzero(~known)
@@ -63,13 +64,16 @@ class Sums:
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """The sum of one value for each token. A stretch may be empty."""
-        sums, filled = np.zeros(len(self.starts), np.float64), self._filled
+        sums = np.zeros(len(self.starts), np.float64)
+        filled = self._filled
         sums[filled] = np.add.reduceat(values, self.starts[filled])
         return sums
 
     def columns(self, which: np.ndarray | slice = slice(None)) -> list[list]:
         """The first five fields of `Figures`."""
-        total, tokens, known = self.total[which], self.tokens[which], self.known[which]
+        total = self.total[which]
+        tokens = self.tokens[which]
+        known = self.known[which]
         pairs = (total, tokens), (self.known_total[which], known)
         both = [listed(perplexities(sums, counts, self.normalised)) for sums, counts in pairs]
         return [*both, listed(total), tokens.tolist(), (tokens - known).tolist()]
@@ -88,7 +92,8 @@ def pooled(logs: np.ndarray, known: np.ndarray, normalised: bool, uncounted: np.
 
 def combined(parts: Sequence[Figures | Row], normalised: bool) -> Figures:
     """Of several texts as one."""
-    tokens, unknown = sum(part.token_count for part in parts), sum(part.unknown_count for part in parts)
+    tokens = sum(part.token_count for part in parts)
+    unknown = sum(part.unknown_count for part in parts)
     total = sum(-math.inf if part.log10 is None else part.log10 for part in parts)
     known = [(part.token_count - part.unknown_count, part.perplexity_known or math.inf) for part in parts]
     known_total = -sum(times * math.log10(perplexity) for times, perplexity in known if times)
@@ -114,7 +119,8 @@ def zero_in(logs: np.ndarray, ids: np.ndarray, words: Sequence[str], context_len
 
 
 def perplexity_of(model: Model, stream: np.ndarray) -> Figures:
-    vocabulary, logs = model.vocabulary, log10(model.probabilities(Passage(stream)))
+    vocabulary = model.vocabulary
+    logs = log10(model.probabilities(Passage(stream)))
     figures = pooled(logs, stream != vocabulary.unk, model.normalised, vocabulary.uncounted(stream))
     figures.zero = zero_in(logs, stream, vocabulary.words, model.context_length)
     return figures

@@ -30,7 +30,9 @@ def _text(text: object) -> str:
 
 def _as_they_come(texts: Iterable[str]) -> Iterator[list[str]]:
     """The first is one text, so that a slow source gets its first result at once."""
-    batch, size, most = list[str](), 0, 0
+    batch = list[str]()
+    size = 0
+    most = 0
     for text in map(_text, texts):
         batch.append(text)
         size += len(text) + 1

@@ -34,7 +34,9 @@ class Rowsheet:
     @classmethod
     def of(cls, batches: Iterable[tuple[list[Row], list[str]]]) -> "Rowsheet":
         """From rows with their texts."""
-        figures, lines, faults = [np.empty((0, len(_FIGURES)))], bytearray(), 0
+        figures = [np.empty((0, len(_FIGURES)))]
+        lines = bytearray()
+        faults = 0
         for rows, texts in batches:
             figures.append(np.array([[getattr(row, name) for name in _FIGURES] for row in rows], np.float64))
             lines += msgspec.json.Encoder().encode_lines(
@@ -54,10 +56,12 @@ class Rowsheet:
 
     def rows(self, places: Sequence[int] | np.ndarray) -> Iterator[tuple[Row, str]]:
         """With their texts."""
-        decode, data = msgspec.json.Decoder(_Told).decode, self.told.data
+        decode = msgspec.json.Decoder(_Told).decode
+        data = self.told.data
         for first in range(0, len(places), _AT_A_TIME):
             some = np.asarray(places[first : first + _AT_A_TIME])
-            starts, ends = np.where(some, self.ends[some - 1], 0).tolist(), self.ends[some].tolist()
+            starts = np.where(some, self.ends[some - 1], 0).tolist()
+            ends = self.ends[some].tolist()
             columns = [*map(listed, self.figures[some, :4].T), *self.figures[some, 4:].astype(int).T.tolist()]
             for at, start, end, figures in zip(some.tolist(), starts, ends, zip(*columns, strict=True), strict=True):
                 told = decode(data[start:end])

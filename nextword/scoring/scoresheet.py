@@ -93,8 +93,10 @@ class Scoresheet:
     def _batches(self, which: Sequence[int] | None, most_tokens: int) -> Iterator[list[SentenceScore]]:
         places = np.arange(len(self.texts)) if which is None else np.asarray(which, np.intp)
         for first in range(0, len(places), _AT_A_TIME):
-            some, batch = places[first : first + _AT_A_TIME], []
-            starts, columns = self.sums.starts[some], self.sums.columns(some)
+            some = places[first : first + _AT_A_TIME]
+            batch = []
+            starts = self.sums.starts[some]
+            columns = self.sums.columns(some)
             tokens = self._tokens(starts, np.minimum(self.sums.tokens[some], most_tokens))
             for at, start, own, *figures in zip(some.tolist(), starts.tolist(), tokens, *columns, strict=True):
                 sentence = SentenceScore(*figures, measure=self.about.measure, text=self.texts[at], tokens=own or None)  # type: ignore[misc]
@@ -108,7 +110,8 @@ class Scoresheet:
         ends = counts.cumsum()
         places = np.arange(ends[-1]) + np.repeat(starts - ends + counts, counts)
         tokens = map(self.types.__getitem__, self.ids[places].tolist())
-        values, nothing = self.probabilities[places].tolist(), repeat(None)
+        values = self.probabilities[places].tolist()
+        nothing = repeat(None)
         spans = self.layout.spans[places].T.tolist() if self.layout else (nothing, nothing)
         if self.about.measure == "score":
             columns = (nothing, *spans, nothing, values)
@@ -167,7 +170,8 @@ def load_scoresheet(path: Path, name: str) -> Scoresheet:
     about = msgspec.convert(description, About)
     about.figures.measure = about.measure = sys.intern(about.measure)  # msgspec knows a default by its identity
     texts, types = (str(arrays[part].data, "utf-8").split("\n") for part in ("texts", "types"))
-    probabilities, known = arrays["probabilities"], arrays["known"].view(bool)
+    probabilities = arrays["probabilities"]
+    known = arrays["known"].view(bool)
     logs = arrays["logs"] if "logs" in arrays else log10(probabilities)  # format 1 has neither these nor a layout
 
     def find_layout() -> Layout | None:

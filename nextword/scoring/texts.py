@@ -83,7 +83,8 @@ def of_all(parts: list[Figures]) -> Figures:
     """The figures of the text that `in_parts` gave these of."""
     if len(parts) == 1:
         return parts[0]
-    whole, zeros = combined(parts, parts[0].measure != "score"), [part.zero for part in parts if part.zero]
+    whole = combined(parts, parts[0].measure != "score")
+    zeros = [part.zero for part in parts if part.zero]
     whole.zero = Zero(sum(zero.count for zero in zeros), zeros[0].ngram) if zeros else None
     whole.joined_lines = parts[0].joined_lines
     return whole

@@ -36,7 +36,8 @@ class Fields:
         else:
             blank = (raw - np.uint8(9) < 5) | (raw - np.uint8(28) < 5)
         edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
-        self.starts, self.ends = edges[::2], edges[1::2]
+        self.starts = edges[::2]
+        self.ends = edges[1::2]
 
     def sixteen(self, starts: np.ndarray) -> np.ndarray:
         """[place, 16]: the bytes from each place on."""
@@ -45,7 +46,8 @@ class Fields:
     def keys(self, starts: np.ndarray, ends: np.ndarray) -> "Keys":
         length = np.minimum(ends - starts, _WIDTH + 1)
         halves = self.sixteen(starts).view("<u8")
-        low, high = halves[:, 0] & _LOW.take(length), halves[:, 1] & _HIGH.take(length) | _LENGTH.take(length)
+        low = halves[:, 0] & _LOW.take(length)
+        high = halves[:, 1] & _HIGH.take(length) | _LENGTH.take(length)
         return Keys(low, high, _hashed(low, high), length <= _WIDTH)
 
     def cut(self, starts: np.ndarray, ends: np.ndarray) -> list[bytes]:
@@ -139,7 +141,8 @@ def _first_equal(halves: np.ndarray) -> np.ndarray:
         starts = np.flatnonzero(np.append(True, packed[1:] != packed[:-1]))
         first[rows] = rows.take(starts).repeat(np.diff(starts, append=len(rows)))
         # Rows that only share the hash's high bits with their first go round again, under another hash.
-        own, others = halves.take(unsettled, axis=0), halves.take(first.take(unsettled), axis=0)
+        own = halves.take(unsettled, axis=0)
+        others = halves.take(first.take(unsettled), axis=0)
         differs = (own[:, 0] != others[:, 0]) | (own[:, 1] != others[:, 1])
         unsettled = unsettled[differs]
         hashes = np.array([hash(row.tobytes()) for row in own[differs]], np.int64).view(np.uint64)
@@ -158,12 +161,14 @@ class Index:
         """`listed` has one word a line, as has `wanted` below."""
         keys = _keys_of_lines(listed)
         self.places = keys.hashes.argsort()
-        self.hashes, self.halves = keys.hashes[self.places], np.stack([keys.low, keys.high], 1)[self.places]
+        self.hashes = keys.hashes[self.places]
+        self.halves = np.stack([keys.low, keys.high], 1)[self.places]
 
     def find(self, wanted: bytes, absent: int) -> tuple[np.ndarray, list[int]]:
         """Each word's place in the list; and those of the words that are too long, or too alike, to be sure of."""
         low, high, hashes, whole = _keys_of_lines(wanted)
-        order, at = hashes.argsort(), np.empty(len(hashes), np.intp)
+        order = hashes.argsort()
+        at = np.empty(len(hashes), np.intp)
         at[order] = np.minimum(self.hashes.searchsorted(hashes[order]), len(self.hashes) - 1)
         held = self.halves.take(at, axis=0)
         found = (held[:, 0] == low) & (held[:, 1] == high) & whole

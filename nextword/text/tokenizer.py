@@ -94,7 +94,8 @@ class Tokenizer(NamedTuple):
             return [chunk]
         if chunk.isascii() and chunk.isalpha():
             return [chunk] if self.mode == "word" else list(chunk)
-        word, mark = chunk[:-1], chunk[-1:]
+        word = chunk[:-1]
+        mark = chunk[-1:]
         plain = mark in ",;:!?)”" or (mark == "." and word.lower() not in ABBREVIATIONS)
         if plain and self.mode == "word" and word.isascii() and word.isalpha():  # most other chunks
             return [word, mark]

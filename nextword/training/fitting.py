@@ -57,7 +57,8 @@ def corpus_of(
     """Refused before it is tokenised, if counting it to `order` would not fit in memory."""
     if isinstance(sources, Corpus):
         return sources
-    text, tokenizer = text_of(sources, reading), Tokenizer.of(reading)
+    text = text_of(sources, reading)
+    tokenizer = Tokenizer.of(reading)
     require_memory(tokenizer.expected_tokens(text.prose), order, tokenizer.mode == "char")
     corpus = Corpus.of(tokenizer, tokenizer.tokenize(text.prose))
     return corpus.with_text(text.prose, text.sources) if with_text else corpus
@@ -82,7 +83,8 @@ def train(
     base, whose weights are taken: for a corpus that is no natural text to fit any on.
     """
     require_memory(len(corpus.stream), options.effective_order, corpus.vocabulary.is_alphabet)
-    monitor, started = monitor or Monitor(), time.monotonic()
+    monitor = monitor or Monitor()
+    started = time.monotonic()
     if len(corpus.stream):
         corpus = corpus.without_rare(options.min_count)
         corpus = corpus if words is None else corpus.on(words)

@@ -44,7 +44,9 @@ def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQ
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
 
-    threads, done, started = min(cores(), _MOST_THREADS), 0, deque[Future[None]]()
+    threads = min(cores(), _MOST_THREADS)
+    done = 0
+    started = deque[Future[None]]()
     with ThreadPoolExecutor(threads) as pool:
         for batch in batches:
             started.append(pool.submit(work, batch, done, started[-1] if started else None))

@@ -6,13 +6,13 @@ import numpy as np
 
 from nextword.system.container import require
 
-_UNITS = 16
+_UNITS = 16  # of its hidden layer
 _LARGEST_SCORE = 15  # so that exp cannot overflow
-_STEPS, _BATCH, _RATE = 400, 2048, 0.04
+_STEPS, _BATCH, _RATE = 400, 2048, 0.04  # of Adam: the fit takes about a third of a second
 
 
 class GateBatch(NamedTuple):
-    """What the parts said at some places."""
+    """What a gate is fitted on: the parts' outputs at some places."""
 
     features: np.ndarray  # [B, F]: a 1, then each part's
     prior: np.ndarray  # [B, parts]: the weights before any fitting; 0 for a part with nothing to say
@@ -42,7 +42,8 @@ def normalised(weights: np.ndarray) -> np.ndarray:
 def fit_gate(examples: GateBatch, seed: int, prior_strength: float = 1.0) -> Gate:
     """Maximum likelihood, by Adam. A Gaussian prior on its numbers keeps the weights near the parts' priors."""
     examples = GateBatch(*(array.astype(np.float32) for array in examples))
-    (places, width), parts = examples.features.shape, examples.prior.shape[1]
+    (places, width) = examples.features.shape
+    parts = examples.prior.shape[1]
     random = np.random.default_rng(seed)
     inner = random.standard_normal((width, _UNITS), np.float32) * 0.3
     gate = Gate(np.zeros((width, parts), np.float32), inner, np.zeros((_UNITS, parts), np.float32))

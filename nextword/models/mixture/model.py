@@ -40,7 +40,8 @@ class _Translation:
     def __init__(self, joined: Vocabulary, own: Vocabulary) -> None:
         self.same = len(own) == len(joined)  # the mixture has every word of each part
         if not self.same:
-            self.to_joined, self.to_own = joined.ids_of(own), np.full(len(joined), own.unk, np.int32)
+            self.to_joined = joined.ids_of(own)
+            self.to_own = np.full(len(joined), own.unk, np.int32)
             self.to_own[self.to_joined] = np.arange(len(own))
 
     def own(self, ids: np.ndarray) -> np.ndarray:
@@ -55,7 +56,8 @@ class _Translation:
     def add(self, total: np.ndarray, output: Output, weight: float) -> None:
         weighted = output.probabilities * weight
         if output.words is not None:
-            np.add.at(total, output.words if self.same else self.to_joined[output.words], weighted.astype(total.dtype))
+            words = output.words if self.same else self.to_joined[output.words]
+            np.add.at(total, words, weighted.astype(total.dtype))
         elif self.same:
             total += weighted
         else:
@@ -67,8 +69,10 @@ class Mixture(Model):
 
     def __init__(self, members: list[Member], gate: Gate | None = None, vocabulary: Vocabulary | None = None) -> None:
         given = [member.model for member in members]
-        self.members = members = [member._replace(model=member.model.among(given)) for member in members]
-        self.gate, models = gate, [member.model for member in members]
+        members = [member._replace(model=member.model.among(given)) for member in members]
+        self.members = members
+        self.gate = gate
+        models = [member.model for member in members]
         self.vocabulary = vocabulary or joined([model.vocabulary for model in models])
         self.parts = [(model, _Translation(self.vocabulary, model.vocabulary)) for model in models]
         self.prior = np.array([member.prior for member in members])
@@ -117,18 +121,20 @@ class Mixture(Model):
         return self.output(state).probabilities
 
     def contributions(self, state: State, words: list[int]) -> list[list[Part]]:
-        outputs, columns = self._outputs(state), []
-        for (name, *_), (_, ids), output, weight in zip(
-            self.members, self.parts, outputs, self._weighed(outputs)[0], strict=True
-        ):
-            ids.add(alone := np.zeros(len(self.vocabulary)), output, 1.0)
-            columns.append([Part(name, weight, probability) for probability in alone[words].tolist()])
+        outputs = self._outputs(state)
+        weights, _features = self._weighed(outputs)
+        columns = []
+        for member, (_, ids), output, weight in zip(self.members, self.parts, outputs, weights, strict=True):
+            alone = np.zeros(len(self.vocabulary))
+            ids.add(alone, output, 1.0)
+            columns.append([Part(member.name, weight, probability) for probability in alone[words].tolist()])
         return list(map(list, zip(*columns, strict=True)))
 
     def explain(self, state: State, word: int) -> Working:
         whole = Working(parts=self.contributions(state, [word])[0])
         for working in self._workings(state, word):
-            whole.ngram, whole.nnlm = whole.ngram or working.ngram, whole.nnlm or working.nnlm
+            whole.ngram = whole.ngram or working.ngram
+            whole.nnlm = whole.nnlm or working.nnlm
             whole.steps = [*(whole.steps or ()), *(working.steps or ())] or None
         return whole
 
@@ -145,9 +151,8 @@ class Mixture(Model):
         return ((model, ids, passage._replace(stream=ids.own(passage.stream))) for model, ids in self.parts)
 
     def each_output(self, passage: Passage) -> Iterator[Output]:
-        return map(
-            self._blend, zip(*(model.each_output(own) for model, _, own in self._passages(passage)), strict=True)
-        )
+        streams = [model.each_output(own) for model, _, own in self._passages(passage)]
+        return map(self._blend, zip(*streams, strict=True))
 
     def part_outputs(self, passage: Passage) -> list[Output]:
         """Each part's output for the tokens that came."""
@@ -193,25 +198,24 @@ class Mixture(Model):
         return Mixture(members, self.gate, self.vocabulary.keeping(kept))
 
     def stored(self) -> Stored:
-        described, arrays = [], under("gate.", self.gate._asdict() if self.gate else {})
+        described = []
+        arrays = under("gate.", self.gate._asdict() if self.gate else {})
         for (name, model, prior), (_, ids) in zip(self.members, self.parts, strict=True):
             own = model.stored()
             words = None if ids.same else model.vocabulary
-            described.append(
-                _StoredMember(name, prior, model.kind, words.description if words else None, own.description)
-            )
+            description = words.description if words else None
+            described.append(_StoredMember(name, prior, model.kind, description, own.description))
             arrays |= under(f"{name}/", {**own.arrays, **(words.arrays if words else {})})
         return Stored(described, arrays)
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> "Mixture":
         members = []
-        for told in msgspec.convert(stored.description, list[_StoredMember]):
-            arrays = within(f"{told.name}/", stored.arrays)
-            words = Vocabulary(told.vocabulary, arrays) if told.vocabulary else vocabulary
-            members.append(
-                Member(told.name, kinds.model_class(told.kind).restore(words, Stored(told.model, arrays)), told.prior)
-            )
+        for member in msgspec.convert(stored.description, list[_StoredMember]):
+            arrays = within(f"{member.name}/", stored.arrays)
+            words = Vocabulary(member.vocabulary, arrays) if member.vocabulary else vocabulary
+            model = kinds.model_class(member.kind).restore(words, Stored(member.model, arrays))
+            members.append(Member(member.name, model, member.prior))
         gate = within("gate.", stored.arrays)
         return Mixture(members, Gate(**gate) if gate else None, vocabulary)
 

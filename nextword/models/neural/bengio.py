@@ -23,7 +23,10 @@ class Bengio(WindowNetwork):
 
     @staticmethod
     def sizes(shape: Shape) -> Sizes:
-        V, D, H, X = shape.classes, shape.embedding, shape.hidden, shape.window * shape.embedding
+        V = shape.classes
+        D = shape.embedding
+        H = shape.hidden
+        X = shape.window * shape.embedding
         return {"C": (V + 1, D), "H": (X, H), "d": (H,), "U": (H, V), "W": (X, V), "b": (V,)}
 
     def scores(self, context: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -39,7 +42,8 @@ class BengioRecipe(WindowRecipe):
     by_the_textbook = True
 
     def design(self, classes: int) -> Design:
-        options, window = self.options, self.options.effective_order - 1
+        options = self.options
+        window = self.options.effective_order - 1
         return Design(
             Shape("bengio", classes, options.embedding or 60, options.hidden or 50, window, window), 256, 3e-3
         )

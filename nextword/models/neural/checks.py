@@ -63,6 +63,7 @@ def _prompts(vocabulary: Vocabulary, stream: np.ndarray) -> list[list[int]]:
 
 
 def _sample(model: Model, prompt: list[int]) -> Sample:
-    forms, distribution = model.vocabulary.forms, model.distribution(model.state_after(prompt))
+    forms = model.vocabulary.forms
+    distribution = model.distribution(model.state_after(prompt))
     guesses = [Guess(forms[word], float(distribution[word])) for word in top(distribution, 3)]
     return Sample(join(model.vocabulary.tokenizer, [forms[word] for word in prompt]), guesses)

@@ -11,7 +11,8 @@ _FORMULAS = {"E": "exp(y - m)", "Z": "E + rivals + others", "P": "E / Z if share
 
 def softmax_of(scores: np.ndarray, names: np.ndarray, own: int, share: float) -> Softmax:
     """`scores` and `names` are of each class. The token has `share` of the class `own`."""
-    terms, order = np.exp(scores - scores.max()), np.argsort(-scores, kind="stable")
+    terms = np.exp(scores - scores.max())
+    order = np.argsort(-scores, kind="stable")
     rivals, others = np.split(order[order != own], [_RIVALS])
     given = {"y": scores[own], "m": scores.max(), "rivals": terms[rivals].sum(), "others": terms[others].sum()}
     equations, values = work_out(_FORMULAS, {name: float(value) for name, value in given.items()} | {"share": share})

@@ -56,7 +56,9 @@ def _flushing_denormals() -> Iterator[None]:
 
 class Learner:
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.random, self.quick = recipe, recipe.random, not recipe.by_the_textbook
+        self.recipe = recipe
+        self.random = recipe.random
+        self.quick = not recipe.by_the_textbook
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         # bfloat16 is several times as fast on a CPU with instructions for it, and several times as slow without.
         self.halves = (
@@ -84,7 +86,8 @@ class Learner:
         self.constants = list(map(self.tensor, recipe.constants()))
         frequency = recipe.frequency
         noise = frequency**0.75 / (frequency**0.75).sum()
-        self.cumulative_noise, self.sampled = noise.cumsum(), self.quick and len(frequency) > 2 * NEGATIVES
+        self.cumulative_noise = noise.cumsum()
+        self.sampled = self.quick and len(frequency) > 2 * NEGATIVES
         if self.sampled:
             missed = recipe.batch * np.log1p(-frequency / frequency.sum()) + NEGATIVES * np.log1p(-noise)
             self.log_inclusion = self.tensor(np.log(-np.expm1(missed)).astype(np.float32))
@@ -92,7 +95,8 @@ class Learner:
     @contextmanager
     def threads(self) -> Iterator[None]:
         """They gain nothing on small steps, and on a busy machine they spend them waiting for each other."""
-        hosts, shape = torch.get_num_threads(), self.recipe.shape
+        hosts = torch.get_num_threads()
+        shape = self.recipe.shape
         torch.set_num_threads(1 if self.recipe.batch * shape.classes < 200_000 and shape.hidden <= 128 else hosts)
         try:
             with torch.enable_grad():
@@ -151,9 +155,11 @@ class Learner:
         )
         candidates, place = np.unique(np.concatenate([targets, drawn]), return_inverse=True)
         chosen = self.tensor(np.resize(candidates, -(-len(candidates) // _PADDING) * _PADDING))
-        right, correction = self.tensor(place[: len(targets)]), self.log_inclusion[chosen]
+        right = self.tensor(place[: len(targets)])
+        correction = self.log_inclusion[chosen]
         correction[len(candidates) :] = 1e4
-        biases, vectors = w["b"].index_select(0, chosen), F.embedding(chosen, w["C"])
+        biases = w["b"].index_select(0, chosen)
+        vectors = F.embedding(chosen, w["C"])
         y = torch.addmm(biases - correction, z, vectors.T)  # [B, candidates]
         with torch.no_grad():
             y[torch.arange(len(right)), right] += correction[right].to(y.dtype)

@@ -17,6 +17,7 @@ CHECKS = 12  # validations in a run
 _REPORTED_EVERY = 0.25  # seconds
 _OF_THE_BAR = 0.9  # the rest is for fitting a gate and measuring
 _MOST_SPARED = 0.4  # of the budget, for what must be scored after the last step
+_HOPELESS = 1000  # times the perplexity of guessing
 _BULK_SPEED = 0.6  # scoring in bulk, on all threads, takes this share of a check's time for each token
 
 
@@ -32,7 +33,9 @@ class _Clock:
 
     def __init__(self, deadline: Deadline, most_steps: int) -> None:
         self.deadline, self.most_steps = deadline, most_steps
-        self.started, self.end, self.done = time.monotonic(), deadline.at or math.inf, 0.0
+        self.started = time.monotonic()
+        self.end = deadline.at or math.inf
+        self.done = 0.0
 
     @property
     def elapsed(self) -> float:
@@ -61,11 +64,14 @@ def run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, ba
 
 
 def _run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, baseline: float | None) -> Run:
-    learner, clock = Learner(recipe), _Clock(deadline, recipe.most_steps)
+    learner = Learner(recipe)
+    clock = _Clock(deadline, recipe.most_steps)
     expected_steps = min(recipe.most_steps, (clock.end - clock.started) * NOMINAL_SPEED / recipe.batch)
     learner.regularise(recipe.regularisation(expected_steps))
     hopeless = 3 * math.log(recipe.shape.classes) + 20  # nats: far worse than guessing
-    losses, seen, reported = list[float](), 0, 0.0
+    losses = list[float]()
+    seen = 0
+    reported = 0.0
 
     with learner.threads():
         for batch in recipe.batches():
@@ -76,9 +82,8 @@ def _run(recipe: Recipe, checks: Checks, deadline: Deadline, monitor: Monitor, b
             clock.tick(learner.steps)
             finished = clock.done == 1 or monitor.wants_finish()
             if finished or clock.done * CHECKS >= len(checks.curve) + 1:
-                if not checks.take(learner.snapshot(), seen / len(recipe.train), losses) < 1000 * len(
-                    recipe.vocabulary
-                ):
+                perplexity = checks.take(learner.snapshot(), seen / len(recipe.train), losses)
+                if not perplexity < _HOPELESS * len(recipe.vocabulary):
                     raise _diverged(recipe.learning_rate)
                 losses = []
                 clock.spare(checks)

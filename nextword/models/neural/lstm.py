@@ -126,7 +126,8 @@ class Lstm(Network):
             if state := _kept.get((self._identity, read[:known])):
                 break
         else:
-            known, state = 0, self.start()
+            known = 0
+            state = self.start()
         state = self._after(state, read[known:])
         step_bytes = sum(vector.nbytes for vector in state[0][1:]) + _STEP_BYTES
         return _kept.put((self._identity, read), state, len(state) * step_bytes)
@@ -138,7 +139,8 @@ class Lstm(Network):
         def probability(steps: State) -> float:
             return float(self.pick(self.by_class(steps)[None], np.array([word]))[0])
 
-        vocabulary, context = self.vocabulary, []
+        vocabulary = self.vocabulary
+        context = []
         for at in range(max(len(state) - _EXPLAINED, 0), len(state)):
             token, *later = (step.token for step in state[at:])
             shown = vocabulary.words[vocabulary.bos if token == vocabulary.eos else token]
@@ -230,7 +232,8 @@ class LstmRecipe(Recipe):
 
     def _starts(self) -> Iterator[int]:
         """Of stretches that cover the text once in each pass, in a new order. Each starts where a sentence does."""
-        length, in_sentence = _STEPS * _PIECES, places_in_sentence(self.train, self.vocabulary.eos)
+        length = _STEPS * _PIECES
+        in_sentence = places_in_sentence(self.train, self.vocabulary.eos)
         while True:
             grid = (np.arange(0, len(self.train), length) + self.random.integers(length)) % len(self.train)
             back = in_sentence[grid]
@@ -238,8 +241,10 @@ class LstmRecipe(Recipe):
 
     def batches(self) -> Iterator[Batch]:
         """The text is a ring, so that even one sentence fills a batch."""
-        rows, starts = self.embedding_rows(), self._starts()
-        streams, step = max(self.batch // _STEPS, 1), 0
+        rows = self.embedding_rows()
+        starts = self._starts()
+        streams = max(self.batch // _STEPS, 1)
+        step = 0
         places = np.zeros(streams, np.int64)
         while True:
             fresh = ((np.arange(streams) + step) % _PIECES == 0) | (step == 0)
@@ -247,7 +252,8 @@ class LstmRecipe(Recipe):
             at = places + np.arange(_STEPS)[:, None]  # [T, streams]
             inputs = rows.take(at - 1, mode="wrap").astype(np.int64), (~fresh).astype(np.float32)[:, None]
             yield Batch(inputs, self.classes[self.train.take(at, mode="wrap")].ravel())
-            places, step = places + _STEPS, step + 1
+            places = places + _STEPS
+            step = step + 1
 
     def outputs(self, w: Weights, ops: Operations, *inputs: Tensor) -> Tensor:
         """Each stream keeps one dropout mask for all its steps."""

@@ -119,11 +119,9 @@ class Memory(PointerModel):
 
     def target_outputs(self, passage: Passage) -> Output:
         count = len(passage.stream)
-        probabilities, features, active = (
-            np.empty(count),
-            np.empty((count, len(self.feature_names))),
-            np.empty(count, bool),
-        )
+        probabilities = np.empty(count)
+        features = np.empty((count, len(self.feature_names)))
+        active = np.empty(count, bool)
         for at, block in self._blocks(passage):
             features[at], active[at] = block.features, block.active
             probabilities[at] = (block.probabilities * (block.words == passage.stream[at, None])).sum(1)

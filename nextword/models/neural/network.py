@@ -52,7 +52,8 @@ class Network(Model):
     ) -> None:
         self.vocabulary, self.shape, self.weights = vocabulary, shape, weights
         self.classes, self.shares = classes, shares  # for each word: its class, and its share of that
-        self.max_context, self.operations = shape.span, sum(array.size for array in weights.values())
+        self.max_context = shape.span
+        self.operations = sum(array.size for array in weights.values())
 
     @staticmethod
     @abstractmethod
@@ -84,7 +85,8 @@ class Network(Model):
     def explain(self, state: State, word: int) -> Working:
         from nextword.models.neural.explain import softmax_of
 
-        (inputs, context), scores = self.influences(state, word), self.class_scores(state).astype(np.float64)
+        (inputs, context) = self.influences(state, word)
+        scores = self.class_scores(state).astype(np.float64)
         names = np.full(self.shape.classes, None, object)
         names[self.classes[self.shares == 1]] = np.array(self.vocabulary.words, object)[self.shares == 1]
         scores = np.maximum(scores, scores.max() + _FAINTEST)
@@ -120,9 +122,11 @@ class Network(Model):
 
     def target_outputs(self, passage: Passage) -> Output:
         stream = passage.stream
-        probabilities, features = np.empty(len(stream)), np.empty((len(stream), 1))
+        probabilities = np.empty(len(stream))
+        features = np.empty((len(stream), 1))
         for at, batch in self.batches(passage):
-            probabilities[at], features[at] = self.pick(batch, stream[at]), _confidence(batch)
+            probabilities[at] = self.pick(batch, stream[at])
+            features[at] = _confidence(batch)
         return Output(probabilities, features)
 
     def describe(self, facts: Facts) -> None:
@@ -138,7 +142,8 @@ class Network(Model):
     def keeping(self, kept: np.ndarray) -> Self:
         """The softmax loses the classes that have no word left."""
         totals = np.bincount(self.classes[kept], self.shares[kept], self.shape.classes)
-        stays, weights = totals > 0, dict(self.weights)
+        stays = totals > 0
+        weights = dict(self.weights)
         for name, axis in self.class_axes.items():
             rows = np.append(stays, True)[: weights[name].shape[axis]]  # an embedding has one more row, for <s>
             weights[name] = weights[name].compress(rows, axis)
@@ -161,7 +166,8 @@ class Network(Model):
         return network(vocabulary, shape, dict(zip(network.sizes(shape), weights, strict=True)), classes, shares)
 
     def check(self) -> None:
-        shape, size = self.shape, len(self.vocabulary)
+        shape = self.shape
+        size = len(self.vocabulary)
         require(all(number > 0 for number in shape[1:]) and shape.window <= shape.span <= 1000)
         for name, expected in self.sizes(shape).items():
             weights = self.weights[name]

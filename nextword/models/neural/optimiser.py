@@ -20,7 +20,8 @@ class _Moments:
     """Adam's state for one weight."""
 
     def __init__(self, weight: torch.Tensor) -> None:
-        self.mean, self.square = torch.zeros_like(weight), torch.zeros_like(weight)
+        self.mean = torch.zeros_like(weight)
+        self.square = torch.zeros_like(weight)
         self.steps = torch.zeros((), device=weight.device)
 
 
@@ -29,7 +30,9 @@ class _Basis:
 
     def __init__(self, weight: torch.Tensor, real: torch.dtype) -> None:
         identity = torch.eye(weight.shape[1], device=weight.device)
-        self.gram, self.vectors, self.steps = torch.zeros_like(identity), identity.to(real), 0
+        self.gram = torch.zeros_like(identity)
+        self.vectors = identity.to(real)
+        self.steps = 0
         self.change = torch.zeros_like(weight)  # of the weight in a step, in this basis
 
     def observe(self, gradient: torch.Tensor, moments: _Moments) -> None:
@@ -40,7 +43,8 @@ class _Basis:
             scaled = (self.gram / self.gram.trace()).nan_to_num(0, 0, 0)  # the loop reports a run that has diverged
             scaled.diagonal().add_(1e-9)
             vectors = torch.linalg.eigh(scaled).eigenvectors.to(gradient.dtype).contiguous()
-            turn, self.vectors = self.vectors.T @ vectors, vectors
+            turn = self.vectors.T @ vectors
+            self.vectors = vectors
             moments.mean.copy_(moments.mean.to(turn.dtype) @ turn)
             moments.square.copy_(moments.square.to(turn.dtype) @ (turn * turn))
         self.steps += 1
@@ -48,7 +52,10 @@ class _Basis:
 
 class Optimiser:
     def __init__(self, weights: dict[str, torch.Tensor], groups: list[Group], beta2: float, real: torch.dtype) -> None:
-        self.weights, self.groups, self.beta2, self.real = weights, groups, beta2, real
+        self.weights = weights
+        self.groups = groups
+        self.beta2 = beta2
+        self.real = real
         self.moments = {name: _Moments(weight) for name, weight in weights.items()}
         rotated = [name for group in groups if group.rotated for name in group.names]
         self.bases = {name: _Basis(weights[name], real) for name in rotated if weights[name].shape[1] <= _WIDEST}
@@ -57,7 +64,8 @@ class Optimiser:
         gradients = dict(zip(self.weights, torch.autograd.grad(loss, list(self.weights.values())), strict=True))
         with torch.no_grad():
             for group in self.groups:
-                own_rate, own_decay = rate * group.rate, decay if group.decays else 0.0
+                own_rate = rate * group.rate
+                own_decay = decay if group.decays else 0.0
                 for name in group.names:
                     if name in self.bases:
                         self._rotated(name, gradients[name].to(self.real), own_rate, own_decay)

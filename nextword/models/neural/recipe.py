@@ -68,7 +68,8 @@ class Recipe(ABC):
         self.work = work_of(train, options)
         self.classes, self.shares = _classes(vocabulary, train, self._shortlist())
         self.shape, batch, learning_rate = self.design(int(self.classes.max()) + 1)
-        self.batch, self.learning_rate = min(batch, len(train)), options.learning_rate or learning_rate
+        self.batch = min(batch, len(train))
+        self.learning_rate = options.learning_rate or learning_rate
         self.steps_a_pass = math.ceil(len(train) / self.batch)
         by_the_clock = max(self.steps_a_pass * MOST_PASSES, FEWEST_STEPS)
         self.most_steps = self.steps_a_pass * options.epochs if options.epochs else by_the_clock
@@ -134,7 +135,8 @@ class Recipe(ABC):
 
     def bytes_needed(self) -> int:
         """Weights, gradients, two moments, a step, the average and the best checkpoint; then a batch's activations."""
-        shape, weights = self.shape, sum(map(math.prod, self.network.sizes(self.shape).values()))
+        shape = self.shape
+        weights = sum(map(math.prod, self.network.sizes(self.shape).values()))
         outputs = shape.classes if self.by_the_textbook else min(shape.classes, self.batch + NEGATIVES)
         activations = self.batch * (outputs + 3 * shape.hidden + min(shape.span, 32) * shape.embedding)
         return 5 * (8 * weights + 4 * activations)  # 4 bytes each, and room for torch itself

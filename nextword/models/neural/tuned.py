@@ -40,7 +40,10 @@ class Tuned(WindowNetwork):
 
     @staticmethod
     def sizes(shape: Shape) -> Sizes:
-        V, D, H, X = shape.classes, shape.embedding, shape.hidden, (shape.window + len(POOLS)) * shape.embedding
+        V = shape.classes
+        D = shape.embedding
+        H = shape.hidden
+        X = (shape.window + len(POOLS)) * shape.embedding
         pooling = {"recency": (len(POOLS), shape.span), "salience": (V + 1,), "gain": (X,)}
         return {"C": (V + 1, D), **pooling, "H": (X, H), "d": (H,), "U": (H, D), "W": (X, D), "b": (V,)}
 
@@ -57,12 +60,11 @@ class TunedRecipe(WindowRecipe):
     network = Tuned
 
     def design(self, classes: int) -> Design:
-        options, (_, embedding, hidden, window, batch) = (
-            self.options,
-            next(size for size in _SIZES if self.work < size[0]),
-        )
+        options = self.options
+        (_, embedding, hidden, window, batch) = next(size for size in _SIZES if self.work < size[0])
         if self.vocabulary.is_alphabet:  # more tokens, and simpler ones
-            embedding, window = embedding // 2, 8
+            embedding = embedding // 2
+            window = 8
         shape = Shape("tuned", classes, options.embedding or embedding, options.hidden or hidden, window, _SPAN)
         if self.work < min(1.5 * len(self.train), 2e6):  # it ends before much is seen twice, and gains from long steps
             return Design(shape, 2 * batch, 8e-3)

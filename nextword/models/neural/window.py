@@ -39,7 +39,9 @@ class WindowNetwork(Network):
         return places_in_sentence(passage.stream, self.vocabulary.eos)
 
     def batches(self, passage: Passage) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        shape, rows, available = self.shape, self.rows[passage.stream], self._available(passage)
+        shape = self.shape
+        rows = self.rows[passage.stream]
+        available = self._available(passage)
         step = max(CELLS // max(shape.classes, shape.hidden, shape.span * shape.embedding), 16)
         for start in range(0, len(rows), step):
             at = np.arange(start, min(start + step, len(rows)))
@@ -54,7 +56,8 @@ class WindowNetwork(Network):
         return self.scores(*self._context(state))[0]
 
     def influences(self, state: State, word: int) -> tuple[int, list[ContextWord]]:
-        vocabulary, (context, present) = self.vocabulary, self._context(state)
+        vocabulary = self.vocabulary
+        (context, present) = self._context(state)
         seen = min(int(present.sum()), self.shape.span)
         variants = np.repeat(context, seen + 1, axis=0)
         variants[np.arange(1, seen + 1), np.arange(seen)] = self.classes[vocabulary.unk]
@@ -71,7 +74,8 @@ class WindowRecipe(Recipe):
     network: ClassVar[type[WindowNetwork]]
 
     def batches(self) -> Iterator[Batch]:
-        rows, in_sentence = self.embedding_rows(), places_in_sentence(self.train, self.vocabulary.eos)
+        rows = self.embedding_rows()
+        in_sentence = places_in_sentence(self.train, self.vocabulary.eos)
         document_share = _DOCUMENT_SHARE if self.network.sees_past_sentence else 0
         while True:
             order = np.arange(len(rows), dtype=np.int32)

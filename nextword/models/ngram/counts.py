@@ -85,7 +85,8 @@ def require_memory(tokens: int, order: int, alphabet: bool) -> None:
 
 def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]:
     require_memory(len(stream), order, vocabulary.is_alphabet)
-    size, real = len(vocabulary), np.float64 if len(stream) <= _EXACT_UP_TO else np.float32
+    size = len(vocabulary)
+    real = np.float64 if len(stream) <= _EXACT_UP_TO else np.float32
     frequency = np.bincount(stream, minlength=size).astype(np.int32)
     ids = np.arange(size, dtype=np.int64)
     orders = [Grams(1, ids, frequency, np.zeros(size, np.int32), 1, slice(vocabulary.bos, vocabulary.bos + 1), real)]
@@ -131,7 +132,9 @@ def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: i
     context, position = piece
     if not len(position):
         return _Counted(np.empty(0, np.int64), *[_NOTHING] * 4)
-    base, word_bits, index_bits = int(context[0]), size.bit_length(), len(position).bit_length()
+    base = int(context[0])
+    word_bits = size.bit_length()
+    index_bits = len(position).bit_length()
     key = (context - base).astype(np.int64)
     key <<= word_bits
     key |= stream.take(position)
@@ -152,7 +155,8 @@ def _count_piece(piece: _Piece, stream: np.ndarray, gram_at: np.ndarray, size: i
     first = edges[:-1]
     key = key.take(first)
     keys = ((key >> word_bits) + base) << WORD_BITS | key & ((1 << word_bits) - 1)
-    count, suffix = np.diff(edges).astype(np.int32), gram_at.take(position.take(first))
+    count = np.diff(edges).astype(np.int32)
+    suffix = gram_at.take(position.take(first))
     if not goes_on:
         return _Counted(keys, count, suffix, _NOTHING, _NOTHING)
     return _Counted(keys, count, suffix, is_new[:-1].cumsum(dtype=np.int32) - 1, position)

@@ -60,8 +60,10 @@ def _estimate_level(g: Grams, smoother: Smoother, given: Given, below: np.ndarra
 
 def _openings_only(level: Level, g: Grams, floor: float) -> Level:
     """Without back-off, a lower order serves only the start of a sentence. Elsewhere it passes on the floor."""
-    probability, weight = np.full_like(level.probability, floor), np.ones_like(level.weight)
+    probability = np.full_like(level.probability, floor)
+    weight = np.ones_like(level.weight)
     if g.order > 1:
         contexts = g.context[g.opening]
-        probability[g.opening], weight[contexts] = level.probability[g.opening], level.weight[contexts]
+        probability[g.opening] = level.probability[g.opening]
+        weight[contexts] = level.weight[contexts]
     return Level(g.keys, probability, weight, g.count)

@@ -87,7 +87,8 @@ def walk(
     if len(keys) < 2:
         return
     previous = vocabulary.contexts(stream).astype(np.int64)
-    word_bits, place_bits = len(vocabulary).bit_length(), len(stream).bit_length()
+    word_bits = len(vocabulary).bit_length()
+    place_bits = len(stream).bit_length()
     # In the order of their bigrams. Each later order refines that, so every search runs through memory in order.
     bigram = previous << word_bits | stream
     if 2 * word_bits + place_bits < 64:
@@ -100,7 +101,8 @@ def walk(
         gram, found = find(level, context << WORD_BITS | word)
         yield at, context, gram, found
         goes_on = (found & (word != vocabulary.eos) & (at < len(stream) - 1)).nonzero()[0]
-        at, context = at.take(goes_on) + 1, gram.take(goes_on)
+        at = at.take(goes_on) + 1
+        context = gram.take(goes_on)
 
 
 class Table:
@@ -116,10 +118,13 @@ class Table:
         classes: np.ndarray | None = None,
     ) -> None:
         self.classes = classes  # of each word, if λ was tied by them
-        self.vocabulary, self.levels, self.order = vocabulary, levels, len(levels)
+        self.vocabulary = vocabulary
+        self.levels = levels
+        self.order = len(levels)
         self.smoothing = smoothing  # None if imported
         self.fitted = fitted or [{} for _ in levels]
-        self.unseen_context, self.normalised = unseen_context, unseen_context == 1
+        self.unseen_context = unseen_context
+        self.normalised = unseen_context == 1
 
     def context_of(self, history: Sequence[int]) -> list[int]:
         """The last order − 1 tokens of the current sentence, with `<s>` if they reach its start."""
@@ -131,7 +136,8 @@ class Table:
         """The id of an n-gram within its level."""
         at = gram[0]
         for level, word in zip(self.levels[1:], gram[1:], strict=False):
-            keys, key = level.buffer, at << WORD_BITS | word
+            keys = level.buffer
+            key = at << WORD_BITS | word
             at = bisect_left(keys, key)
             if at == len(keys) or keys[at] != key:
                 return None
@@ -144,7 +150,8 @@ class Table:
 
     def after(self, context: list[int]) -> np.ndarray:
         """The distribution at the order that `context` gives."""
-        seen, scale = [], 1.0
+        seen = []
+        scale = 1.0
         for length in range(len(context), 0, -1):
             at = self.locate(context[-length:])
             if at is None:
@@ -162,7 +169,8 @@ class Table:
     def probabilities(self, stream: np.ndarray) -> np.ndarray:
         if len(stream) < _BATCH // 4:
             return self._probabilities(stream)
-        ends, step = np.flatnonzero(stream == self.vocabulary.eos) + 1, min(_BATCH, len(stream) // 2 + 1)
+        ends = np.flatnonzero(stream == self.vocabulary.eos) + 1
+        step = min(_BATCH, len(stream) // 2 + 1)
         cuts = np.unique(ends.take(ends.searchsorted(np.arange(step, len(stream), step)), mode="clip"))
         return np.concatenate(in_parallel(self._probabilities, zip(np.split(stream, cuts))))
 
@@ -179,11 +187,15 @@ class Table:
         return result
 
     def check(self) -> None:
-        size, contexts = len(self.vocabulary), 1
+        size = len(self.vocabulary)
+        contexts = 1
         require(len(self.levels[0].keys) == size and 0 < self.unseen_context <= 1 and len(self.fitted) == self.order)
         require(self.classes is None or (self.classes.shape == (size,) and self.classes.dtype == np.uint8))
         for level in self.levels:
-            keys, probability, weight, count = level.keys, level.probability, level.weight, level.count
+            keys = level.keys
+            probability = level.probability
+            weight = level.weight
+            count = level.count
             require(keys.dtype == np.int64 and keys.ndim == 1 and probability.dtype.kind == weight.dtype.kind == "f")
             require(probability.shape == keys.shape and weight.shape == (contexts,))
             require(count is None or (count.shape == keys.shape and count.dtype == np.int32 and (count >= 0).all()))

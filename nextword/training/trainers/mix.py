@@ -38,15 +38,15 @@ class MixTrainer(NetworkTrainer):
         self.monitor.report(message("Fitting the mixture’s weights"), 0.91)
         # By sentence and as a document: one gate serves both.
         both = (mixture.gate_batch(Passage(for_gate, document)) for document in (False, True))
-        return Mixture(
-            mixture.members, fit_gate(GateBatch(*map(np.concatenate, zip(*both, strict=True))), options.seed)
-        )
+        examples = GateBatch(*map(np.concatenate, zip(*both, strict=True)))
+        return Mixture(mixture.members, fit_gate(examples, options.seed))
 
     def on_training_part(self) -> Mixture:
         return self._fitted
 
     def final(self) -> Mixture:
-        gate, (network, ngram, *_) = self._fitted.gate, (member.model for member in self._fitted.members)
+        gate = self._fitted.gate
+        (network, ngram, *_) = (member.model for member in self._fitted.members)
         assert isinstance(network, Network) and isinstance(ngram, NgramModel)
         table = ngram.table
         if self.parts.train is not self.corpus.stream:

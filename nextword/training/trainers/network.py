@@ -33,7 +33,8 @@ class NetworkTrainer(Trainer):
     def train_network(self, seconds_after: float = 0.0, tokens_to_score: int = 0, *, mixed: bool = False) -> Network:
         """It leaves time for what comes after it."""
         vocabulary, parts, options = self.corpus.vocabulary, self.parts, self.options
-        watched, baseline = validation_sample(vocabulary, parts.valid, options.budget), None
+        watched = validation_sample(vocabulary, parts.valid, options.budget)
+        baseline = None
         if len(watched):
             baseline = known_perplexity(NgramModel(train_table(self.training_part, TrainingOptions())), watched)
         tokens_to_score += len(parts.test) + _RANKING if len(parts.test) else 0
