@@ -22,8 +22,10 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     gc.disable()
     tuning.load_numpy()
+    from nextword.system import memory
     from webapp.cli.commands import cli
 
+    memory.keep_freed()
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS)
     gc.enable()

@@ -12,11 +12,11 @@ from nextword.interface.messages import Problem, render
 from nextword.results import Row, Score
 from nextword.scoring.figures import Sums, combined, listed, unknown_bits
 from nextword.scoring.predictor import Predictor
+from nextword.system import memory
 from nextword.text.batch import Records
 from nextword.text.wrapping import unwrap
 
 _BATCH = 1 << 20  # characters
-_SCRATCH = 12 << 20  # bytes
 
 
 def _text(text: object) -> str:
@@ -56,9 +56,7 @@ def in_batches(texts: Iterable[str]) -> Iterator[Records]:
 
 
 def score_rows(predictor: Predictor, batches: Iterable[Records], context: str, lines: str) -> Iterator[list[Row]]:
-    # glibc returns freed memory to the system until it has seen a block of this size freed. A batch's arrays would
-    # then be paged in afresh each time, which is a fifth of the work. This block is never touched, and costs nothing.
-    np.empty(_SCRATCH, np.uint8)
+    memory.keep_freed()
     done = 0
     for batch in batches:
         yield rows_of(predictor, batch, done, context, lines)

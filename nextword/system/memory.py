@@ -5,10 +5,13 @@ from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+import numpy as np
+
 from nextword.interface.messages import Message, Problem, message
 
 _TRIFLING = 100_000_000  # bytes: less is not worth the time that asking takes
 _CGROUP = Path("/sys/fs/cgroup")
+_LARGEST_KEPT = 30 << 20  # bytes: glibc learns no size above 32 MB
 allowance: ContextVar[int] = ContextVar("allowance", default=2**62)  # bytes, where a job has a limit of its own
 
 
@@ -47,3 +50,11 @@ def require(needed: float, advice: Message | None = None) -> None:
             free=room // 10**6,
             advice=advice or message("Use less text."),
         )
+
+
+def keep_freed() -> None:
+    """Make glibc reuse the memory of freed arrays. Paging each in afresh is a fifth of the work on a batch of text.
+
+    It returns freed blocks to the system until it has seen one as large freed. This one is never touched, and is free.
+    """
+    np.empty(_LARGEST_KEPT, np.uint8)

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from threading import Thread
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 _CGROUP, _QUOTAS = Path("/sys/fs/cgroup"), (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])  # v2, v1
 _MOST_THREADS = 4  # beyond which the work waits for memory
+_is_sharing = ContextVar("is_sharing", default=False)
 
 
 @cache
@@ -26,6 +28,16 @@ def cores() -> int:
             quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in files).split())
             return min(allowed, math.ceil(quota / period)) if quota > 0 else allowed
     return allowed
+
+
+def threads_to_use() -> int:
+    """One, in a thread that shares the cores with others already."""
+    return 1 if _is_sharing.get() else min(cores(), _MOST_THREADS)
+
+
+def share_cores() -> None:
+    """For each thread of a pool that fills the cores: `in_parallel` then starts no more from it."""
+    _is_sharing.set(True)
 
 
 def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> list[T]:
@@ -43,7 +55,7 @@ def in_parallel(function: Callable[..., T], arguments: Iterable[tuple[Any, ...]]
             except BaseException as error:
                 errors[at] = error
 
-    helpers = [Thread(target=drain) for _ in range(min(cores(), _MOST_THREADS, len(work)) - 1)]
+    helpers = [Thread(target=drain) for _ in range(min(threads_to_use(), len(work)) - 1)]
     for helper in helpers:
         helper.start()
     drain()

@@ -87,7 +87,7 @@ class Document:
         return self.encoding
 
     def _detected(self) -> str:
-        data = re.sub(_COLOUR.encode(), b"", self.data) if b"\x1b[" in self.data else self.data
+        data = re.sub(_COLOUR.encode(), b"", self.data) if b"\x1b" in self.data else self.data
         if self.data.isascii() and not data.translate(None, _PRINTABLE):  # chardet takes a tenth of a second to load
             return "ascii"
         import chardet

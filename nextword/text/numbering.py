@@ -1,12 +1,14 @@
 """Numbering the fields of a text without making a Python object for each."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+
+from nextword.system.parallel import in_parallel
 
 _WIDTH = 15  # bytes of a field that a key holds; its last byte is the length
 _LOW = np.array([(1 << 8 * min(length, 8)) - 1 for length in range(_WIDTH + 2)], np.uint64)
@@ -83,48 +85,58 @@ class Numbering:
         return numbers
 
 
-def number_distinct(pieces: Iterable[Fields], expected: int) -> tuple[list[str], np.ndarray]:
+def number_distinct(parts: Sequence[Iterable[Fields]], expected: int) -> tuple[list[str], np.ndarray]:
     """The distinct fields of UTF-8 text in the order that they first come, and each field's place among them.
 
-    Each field that the hash table misses gets a number of its own. One sort at the end finds which of those are equal.
+    The text's parts are read side by side, each a piece at a time. Each field that a part's hash table misses gets a
+    number of its own, and one sort at the end finds which of those are equal.
     """
-    misses = _Misses()
-    numbering = Numbering(misses.add, expected)
-    provisional = np.concatenate([numbering(piece, piece.starts, piece.ends) for piece in pieces])
-    halves = np.concatenate(misses.halves)
+    long: dict[bytes, int] = defaultdict(count().__next__)
+    read = in_parallel(_read, [(pieces, long, expected) for pieces in parts])
+    halves = np.concatenate([missed for missed, _ in read])
     first = _first_equal(halves)
     is_first = first == np.arange(len(first))
     final = (np.cumsum(is_first, dtype=np.int32) - 1).take(first)
-    return misses.decoded(halves[is_first]), final.take(provisional)
+    ids = []
+    for missed, numbers in read:
+        ids += [final.take(each) for each in numbers]
+        final = final[len(missed) :]
+    return _decoded(halves[is_first], list(long)), np.concatenate(ids)
 
 
-class _Misses:
-    """Fields as the halves of their keys. For one that is too long, the low half is its place in `_long`."""
+def _read(pieces: Iterable[Fields], long: dict[bytes, int], expected: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """[misses, 2]: the halves of the keys that were missed. And for each piece, its fields' places among those.
 
-    def __init__(self) -> None:
-        self.halves: list[np.ndarray] = []  # each [fields, 2]
-        self._count = 0
-        self._long: dict[bytes, int] = defaultdict(count().__next__)
+    A field that is too long for a key has its number in `long` as the low half, and 0 as the high one.
+    """
+    missed = [np.empty((0, 2), np.uint64)]
+    total = 0
 
-    def add(self, fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    def note(fields: Fields, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        nonlocal total
         low, high, _hashes, whole = fields.keys(starts, ends)
-        long = np.flatnonzero(~whole)
-        low[long] = np.fromiter(map(self._long.__getitem__, fields.cut(starts[long], ends[long])), np.uint64, len(long))
-        high[long] = 0
-        self.halves.append(np.stack([low, high], 1))
-        self._count += len(starts)
-        return np.arange(self._count - len(starts), self._count)
+        at = np.flatnonzero(~whole)
+        low[at] = np.fromiter(map(long.__getitem__, fields.cut(starts[at], ends[at])), np.uint64, len(at))
+        high[at] = 0
+        missed.append(np.stack([low, high], 1))
+        total += len(starts)
+        return np.arange(total - len(starts), total)
 
-    def decoded(self, halves: np.ndarray) -> list[str]:
-        long = np.flatnonzero(halves[:, 1] == 0)
-        lengths = (halves[:, 1] >> np.uint64(56)).view(np.int64)  # 0 for the long ones
-        letters = (halves | _PADDING.take(lengths, axis=0)).view(np.uint8)  # [fields, 16]
-        letters[:, _WIDTH] = ord(" ")
-        texts = letters.tobytes().translate(None, b"\xff").decode().split(" ")
-        texts.pop()
-        for at, text in zip(long.tolist(), self._long, strict=True):
-            texts[at] = text.decode()
-        return texts
+    numbering = Numbering(note, expected)
+    numbers = [numbering(piece, piece.starts, piece.ends) for piece in pieces]
+    return np.concatenate(missed), numbers
+
+
+def _decoded(halves: np.ndarray, long: list[bytes]) -> list[str]:
+    lengths = (halves[:, 1] >> np.uint64(56)).view(np.int64)  # 0 for the long ones
+    letters = (halves | _PADDING.take(lengths, axis=0)).view(np.uint8)  # [fields, 16]
+    letters[:, _WIDTH] = ord(" ")
+    texts = letters.tobytes().translate(None, b"\xff").decode().split(" ")
+    texts.pop()
+    places = np.flatnonzero(lengths == 0)
+    for at, number in zip(places.tolist(), halves[places, 0].tolist(), strict=True):
+        texts[at] = long[number].decode()
+    return texts
 
 
 def _first_equal(halves: np.ndarray) -> np.ndarray:

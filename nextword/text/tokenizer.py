@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from types import ModuleType
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from nextword.interface.messages import Problem
 from nextword.system import memory
+from nextword.system.parallel import threads_to_use
 from nextword.text.numbering import Fields, number_distinct
 from nextword.text.options import ReadingOptions
 from nextword.text.sentences import ABBREVIATIONS, one_sentence_a_line
@@ -31,7 +32,10 @@ _BETWEEN_SENTENCES = re.compile(r"(?<=\s</s>)[^\S\n]+(?=<s>\s)")
 _OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _BYTES_A_CHARACTER = {"space": 3, "word": 8, "char": 16}  # at the peak of tokenising English
 _CHARACTERS_A_TYPE = 100  # of text for each different chunk, roughly: it sizes a hash table
-_PIECE = 1 << 17  # characters split at a time: the arrays of one piece stay in the processor's cache
+_FOR_ARRAYS = 1 << 15  # characters: fewer are numbered faster by a dict
+_FOR_THREADS = 1 << 20  # characters: fewer are split in one thread
+_FIRST_PIECE = 1 << 12
+_PIECE = 1 << 18  # characters split at a time: the arrays of one piece stay in the processor's cache
 
 
 class TokenizedText(NamedTuple):
@@ -174,21 +178,34 @@ def _words() -> ModuleType:
     return words
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Short ones first, while most chunks are new."""
-    start = 0
-    while start < len(text):
-        gap = _WHITESPACE.search(text, start + min(start // 2 + 4096, _PIECE))
-        end = gap.end() if gap else len(text)
-        yield text[start:end]
-        start = end
-    yield "\n"
+def _pieces(text: str, start: int, end: int) -> Iterator[str]:
+    """Of `text[start:end]`. Short ones come first, while most chunks are new."""
+    size = _FIRST_PIECE
+    while start < end:
+        cut = min(_next_gap(text, start + size), end)
+        yield text[start:cut]
+        start = cut
+        size = min(size * 3 // 2, _PIECE)
+
+
+def _next_gap(text: str, start: int) -> int:
+    gap = _WHITESPACE.search(text, start)
+    return gap.end() if gap else len(text)
 
 
 def _number_chunks(lines: str) -> tuple[list[str], np.ndarray]:
     """Split at whitespace and number the distinct chunks in the order that they come. Number 0 is a line break."""
-    pieces = chain(["\n"], _pieces(lines))  # so that the line break is numbered first
-    chunks, ids = number_distinct(map(_fields, pieces), len(lines) // _CHARACTERS_A_TYPE)
+    if len(lines) < _FOR_ARRAYS:
+        number: dict[str, int] = defaultdict(count(1).__next__, {_BREAK: 0})
+        split = f"{lines}\n".encode(errors="replace").decode().replace("\n", f" {_BREAK} ").split()
+        ids = np.fromiter(map(number.__getitem__, split), np.int32, len(split))
+        return list(number), ids
+    threads = threads_to_use() if len(lines) > _FOR_THREADS else 1
+    cuts = [0, *(_next_gap(lines, len(lines) * at // threads) for at in range(1, threads + 1))]
+    parts = [_pieces(lines, start, end) for start, end in pairwise(cuts)]
+    parts[0] = chain(["\n"], parts[0])  # so that the line break is numbered first
+    parts[-1] = chain(parts[-1], ["\n"])
+    chunks, ids = number_distinct([map(_fields, part) for part in parts], len(lines) // _CHARACTERS_A_TYPE // threads)
     return chunks, ids[1:]
 
 

@@ -1,8 +1,9 @@
 import random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from nextword.corpus.vocabulary import Vocabulary
@@ -10,6 +11,7 @@ from nextword.interface.messages import Problem
 from nextword.text import numbering
 from nextword.text.spacing import join
 from nextword.text.tokenizer import TokenizedText, Tokenizer
+from tests.samples import english
 
 
 def lines(text, mode="word"):
@@ -77,7 +79,18 @@ def test_fields_are_numbered_in_the_order_that_they_first_come(monkeypatch, hash
     chance = random.Random(0)
     words = ["".join(chance.choices("a\0é狗", k=chance.randint(1, 18))) for _ in range(3000)]
     pieces = [chance.choices(words, k=size) for size in (1, 0, 5000, 5000)]
-    distinct, ids = numbering.number_distinct((numbering.Fields(" ".join(each).encode()) for each in pieces), 100)
+    fields = [numbering.Fields(" ".join(each).encode()) for each in pieces]
+    distinct, ids = numbering.number_distinct([fields[:3], [], fields[3:]], 100)
     every = [word for piece in pieces for word in piece]
     assert distinct == list(dict.fromkeys(every))
     assert [distinct[at] for at in ids] == every
+
+
+@given(st.text(" \n\t\x1e\x85\xa0\u2003\u3000\u200b\ud800ab.狗", max_size=60), st.sampled_from([1, 3]))
+@example(english(20_000), 3)
+@example("b\n" + "a" * 20_000, 3)
+def test_arrays_and_threads_number_a_text_as_a_dict_does(text, threads):
+    by_dict = Tokenizer("space").tokenize(text)
+    with patch.multiple("nextword.text.tokenizer", _FOR_ARRAYS=0, _FOR_THREADS=0, threads_to_use=lambda: threads):
+        by_arrays = Tokenizer("space").tokenize(text)
+    assert by_arrays.types == by_dict.types and by_arrays.ids.tolist() == by_dict.ids.tolist()

@@ -14,7 +14,7 @@ from nextword.api.options import MeasureQuery, ScoreQuery
 from nextword.api.reading import Text
 from nextword.api.streaming import Records, in_parts, of_all, rows_of
 from nextword.results import Figures, Row
-from nextword.system.parallel import cores
+from nextword.system.parallel import cores, share_cores
 from webapp.cli import plain
 
 _MOST_THREADS = 3  # much of the work holds Python's lock, and each batch in hand takes memory
@@ -47,7 +47,7 @@ def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQ
     threads = min(cores(), _MOST_THREADS)
     done = 0
     started = deque[Future[None]]()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=share_cores) as pool:
         for batch in batches:
             started.append(pool.submit(work, batch, done, started[-1] if started else None))
             done += len(batch.texts)

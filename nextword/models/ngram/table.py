@@ -12,12 +12,12 @@ from nextword.corpus.vocabulary import Vocabulary
 from nextword.models.ngram.counts import WORD_BITS
 from nextword.results import Fitted
 from nextword.system.container import Arrays, require
-from nextword.system.parallel import in_parallel
+from nextword.system.parallel import in_parallel, threads_to_use
 
 MAX_ORDER = 9
 _WORD = np.int64((1 << WORD_BITS) - 1)
-_STRIDE = 512
-_BATCH = 1 << 18
+_STRIDE = 512  # keys between those of the sample that `find` searches first
+_BATCH = 1 << 18  # tokens that are looked up together, roughly
 
 
 @dataclass
@@ -170,7 +170,8 @@ class Table:
         if len(stream) < _BATCH // 4:
             return self._probabilities(stream)
         ends = np.flatnonzero(stream == self.vocabulary.eos) + 1
-        step = min(_BATCH, len(stream) // 2 + 1)
+        pieces = max(threads_to_use(), round(len(stream) / _BATCH))
+        step = len(stream) // pieces + 1
         cuts = np.unique(ends.take(ends.searchsorted(np.arange(step, len(stream), step)), mode="clip"))
         return np.concatenate(in_parallel(self._probabilities, zip(np.split(stream, cuts))))
 
