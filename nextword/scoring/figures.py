@@ -69,14 +69,15 @@ class Sums:
         sums[filled] = np.add.reduceat(values, self.starts[filled])
         return sums
 
+    def figures(self, which: np.ndarray | slice = slice(None)) -> list[np.ndarray]:
+        """The first five fields of `Figures`, each for all the stretches."""
+        total, tokens, known = self.total[which], self.tokens[which], self.known[which]
+        perplexity = perplexities(total, tokens, self.normalised)
+        perplexity_known = perplexities(self.known_total[which], known, self.normalised)
+        return [perplexity, perplexity_known, total, tokens, tokens - known]
+
     def columns(self, which: np.ndarray | slice = slice(None)) -> list[list]:
-        """The first five fields of `Figures`."""
-        total = self.total[which]
-        tokens = self.tokens[which]
-        known = self.known[which]
-        pairs = (total, tokens), (self.known_total[which], known)
-        both = [listed(perplexities(sums, counts, self.normalised)) for sums, counts in pairs]
-        return [*both, listed(total), tokens.tolist(), (tokens - known).tolist()]
+        return list(map(listed, self.figures(which)))
 
     def bits(self, spelling: np.ndarray) -> np.ndarray:
         """What each stretch costs to write down: its tokens' surprise, and `spelling` for each token."""

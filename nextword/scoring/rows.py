@@ -17,6 +17,7 @@ from nextword.text.batch import Records
 from nextword.text.wrapping import unwrap
 
 _BATCH = 1 << 20  # characters
+_AT_A_TIME = 1_000  # rows: few enough to stay in the processor's cache, and to hold Python's lock only briefly
 
 
 def _text(text: object) -> str:
@@ -59,18 +60,22 @@ def score_rows(predictor: Predictor, batches: Iterable[Records], context: str, l
     memory.keep_freed()
     done = 0
     for batch in batches:
-        yield rows_of(predictor, batch, done, context, lines)
+        yield from rows_of(predictor, batch, done, context, lines)
         done += len(batch.texts)
 
 
-def rows_of(predictor: Predictor, batch: Records, before: int, context: str, lines: str) -> list[Row]:
-    """`before` rows came earlier."""
-    perplexity, known, total, tokens, unknown, bits = row_columns(predictor, batch.texts, context, lines)
-    ids = batch.ids or repeat(UNSET)
-    rows = list(map(Row, count(before + 1), ids, perplexity, known, total, bits, tokens, unknown))
-    for at, cause in (batch.faults or {}).items():
-        rows[at].error = render(cause)
-    return rows
+def rows_of(predictor: Predictor, batch: Records, before: int, context: str, lines: str) -> Iterator[list[Row]]:
+    """The batch's rows, some at a time. `before` rows came earlier."""
+    columns = _columns(predictor, batch.texts, context, lines)
+    faults = batch.faults or {}
+    for start in range(0, len(batch.texts), _AT_A_TIME):
+        some = slice(start, start + _AT_A_TIME)
+        perplexity, known, total, tokens, unknown, bits = (listed(column[some]) for column in columns)
+        ids = batch.ids[some] if batch.ids else repeat(UNSET)
+        rows = list(map(Row, count(before + start + 1), ids, perplexity, known, total, bits, tokens, unknown))
+        for at in faults.keys() & range(start, some.stop) if faults else ():
+            rows[at - start].error = render(faults[at])
+        yield rows
 
 
 def together(rows: list[Row], normalised: bool) -> Score:
@@ -78,7 +83,7 @@ def together(rows: list[Row], normalised: bool) -> Score:
     return Score(**asdict(combined(rows, normalised)), rows=rows)
 
 
-def row_columns(predictor: Predictor, texts: list[str], context: str, lines: str) -> list[list]:
+def _columns(predictor: Predictor, texts: list[str], context: str, lines: str) -> list[np.ndarray]:
     """The first five fields of `Figures`, and the bits per character."""
     model, tokenizer = predictor.model, predictor.tokenizer
     if "\n" in "".join(texts):
@@ -91,4 +96,4 @@ def row_columns(predictor: Predictor, texts: list[str], context: str, lines: str
     sums = Sums(logs, known, starts, model.normalised, model.vocabulary.uncounted(stream))
     spelling = np.zeros(len(stream)) if predictor.charges_spelling else unknown_bits(tokenizer, tokens, known)
     with np.errstate(invalid="ignore"):  # an empty row has no characters
-        return [*sums.columns(), listed(sums.bits(spelling) / characters)]
+        return [*sums.figures(), sums.bits(spelling) / characters]

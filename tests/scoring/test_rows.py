@@ -174,3 +174,11 @@ def test_a_bad_line_in_a_later_part_is_named_by_its_number_in_the_text(monkeypat
     model = nextword.train("a b", tokens="space")
     with pytest.raises(nextword.Problem, match="Line 31 "):
         list(scoring.in_parts(model.predictor, model.read("a b\n" * 30 + "a <s> b"), "sentence"))
+
+
+def test_a_fault_and_an_id_stay_with_their_row_far_into_a_file():
+    lines = [json.dumps({"id": at, "text": "i like dog"}) for at in range(2_500)]
+    lines[2_222] = "{broken"
+    rows = list(nextword.train(A).score_rows(io.BytesIO("\n".join(lines).encode()), id="id"))
+    assert [row.row for row in rows if row.error] == [2_223]
+    assert [row.id for row in rows if not row.error] == [at for at in range(2_500) if at != 2_222]

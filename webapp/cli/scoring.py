@@ -13,6 +13,7 @@ from nextword.api.files import Scoresheet, with_commas
 from nextword.api.options import MeasureQuery, ScoreQuery
 from nextword.api.reading import Text
 from nextword.api.streaming import Records, in_parts, of_all, rows_of
+from nextword.interface.messages import render
 from nextword.results import Figures, Row
 from nextword.system.parallel import cores, share_cores
 from webapp.cli import plain
@@ -36,11 +37,11 @@ def write_rows(model: LanguageModel, batches: Iterable[Records], query: MeasureQ
     shown: Callable[[list[Row]], bytes] = msgspec.json.Encoder().encode_lines if as_json else _lines
 
     def work(batch: Records, before: int, previous: Future[None] | None) -> None:
-        rows = rows_of(model.predictor, batch, before, query.context, query.lines)
-        output = shown(rows)
+        output = b"".join(map(shown, rows_of(model.predictor, batch, before, query.context, query.lines)))
         if previous:
             previous.result()
-        sys.stderr.writelines(f"Row {rows[at].row}: {rows[at].error}\n" for at in sorted(batch.faults or ()))
+        for at, cause in sorted((batch.faults or {}).items()):
+            sys.stderr.write(f"Row {before + at + 1}: {render(cause)}\n")
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
 

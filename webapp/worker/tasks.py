@@ -211,7 +211,7 @@ def score_rows(job: Job) -> records.RowsSummary:
         for upload in unpack(job.folder / "upload"):
             for batch in streamed(upload.stream, options, upload.name):
                 job.monitor.report(message("Scoring the text"))
-                rows = rows_of(model.predictor, batch, done, context, options.lines)
+                rows = list(chain.from_iterable(rows_of(model.predictor, batch, done, context, options.lines)))
                 done += len(rows)
                 tokens += sum(max(row.token_count, 1) for row in rows)
                 job.check_tokens(tokens)

@@ -17,6 +17,8 @@ from nextword.system.parallel import in_parallel, threads_to_use
 MAX_ORDER = 9
 _WORD = np.int64((1 << WORD_BITS) - 1)
 _STRIDE = 512  # keys between those of the sample that `find` searches first
+_FEW = 500  # wanted keys: so few are searched for one by one
+_MOSTLY_NEW = 0.7  # a share of them, above which leaving out the repeats costs more than it saves
 _BATCH = 1 << 18  # tokens that are looked up together, roughly
 
 
@@ -58,17 +60,32 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each wanted key is, and whether it is there. Several times as fast if `wanted` is nearly sorted."""
     if not len(keys):
         return np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
-    if len(wanted) < len(keys) // _STRIDE // 8 + 500:
+    if len(wanted) < len(keys) // _STRIDE // 8 + _FEW:
         at = keys.searchsorted(wanted)
     else:
-        # searchsorted waits for memory at every probe. Here a sample that fits the cache narrows each search to one
-        # stride, and the last steps are taken for all at once, so that their waits overlap.
-        at = keys[_STRIDE::_STRIDE].copy().searchsorted(wanted, "right") * _STRIDE
-        for step in (_STRIDE >> shift for shift in range(1, _STRIDE.bit_length())):
-            if step < len(keys):
-                at += (keys[step:].take(at, mode="clip") <= wanted) * step
-        np.minimum(at, len(keys) - 1, out=at)
+        at = _search_each_once(keys, wanted)
     return at, keys.take(at, mode="clip") == wanted
+
+
+def _search_each_once(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Most bigrams of a long text come several times, and in a sorted list those stand together."""
+    is_new = np.append(True, wanted[1:] != wanted[:-1])
+    if np.count_nonzero(is_new) > _MOSTLY_NEW * len(wanted):
+        return _search_together(keys, wanted)
+    return _search_together(keys, wanted.compress(is_new)).take(np.cumsum(is_new) - 1)
+
+
+def _search_together(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The last key that is at most each wanted one.
+
+    searchsorted waits for memory at every probe. Here a sample that fits the cache narrows each search to one
+    stride, and the last steps are taken for all at once, so that their waits overlap.
+    """
+    at = keys[_STRIDE::_STRIDE].copy().searchsorted(wanted, "right") * _STRIDE
+    for step in (_STRIDE >> shift for shift in range(1, _STRIDE.bit_length())):
+        if step < len(keys):
+            at += (keys[step:].take(at, mode="clip") <= wanted) * step
+    return np.minimum(at, len(keys) - 1, out=at)
 
 
 def unpack(keys: list[np.ndarray], ids: np.ndarray) -> list[np.ndarray]:
