@@ -91,9 +91,11 @@ def test_next_words_on_pretrained_are_a_part_of_one_distribution(tiny_transforme
 
 @pytest.mark.parametrize("transformer", ["tiny_transformer", "real_transformer"])
 def test_the_bare_base_gives_the_figures_of_the_transformers_library(transformer, request):
-    expected = plain_bits(request.getfixturevalue(transformer), PROSE.split())
+    """Rounding the weights to bytes moves each word by about 0.1 bit either way, so a sum needs many words."""
+    words = [*PROSE.split(), *filter(str.isalpha, english(1_200).split())]
+    expected = plain_bits(request.getfixturevalue(transformer), words)
     model = nextword.train(base="pretrained")
-    found = np.array([each.bits for each in tokens_of(model, PROSE)[:-1]])
+    found = np.array([each.bits for each in tokens_of(model, " ".join(words))[:-1]])
     assert abs(found - expected).mean() < 0.1 and found.sum() == approx(expected.sum(), rel=0.005)
     assert model.describe().base.own_vocabulary_size == 0
 
