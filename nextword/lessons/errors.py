@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from nextword.api.language_model import LanguageModel
@@ -107,9 +108,9 @@ def errors(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figur
     parts = split(corpus, forget=False)
     is_held_out = bool(text.strip() or len(parts.test))
     text = text if text.strip() else as_text(corpus, sample(parts.test if is_held_out else parts.train, eos, TESTED))
-    bench = Workbench(replace(corpus, stream=parts.train), 3, whole=True)
-    seen = bench.orders[0].count > 0
-    seen[corpus.vocabulary.markers] = True
+    # All the models have one vocabulary, and so they share the candidates for each word, which are most of the work.
+    seen = [corpus.vocabulary.words[token] for token in np.unique(parts.train).tolist()]
+    bench = Workbench(replace(corpus, stream=parts.train).on(seen), 3, whole=True)
     sentences = [line for line in text.split("\n") if line.strip()]
     outcomes = list[_Outcome]()
     task = None
@@ -118,7 +119,7 @@ def errors(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figur
             message("Model %(number)s of %(count)s", number=len(outcomes) + 1, count=len(_MODELS)),
             len(outcomes) / len(_MODELS),
         )
-        model = LanguageModel(bench.model(order, smoothing).keeping(seen))
+        model = LanguageModel(bench.model(order, smoothing))
         task = task or _task(sentences, model, seed)
         written = [task.do(model, each) for each in task.typed]
         perplexity = model.score(text, lines="keep", summary=True).perplexity or float("inf")

@@ -36,10 +36,12 @@ class Cohesion:
         firsts, seconds = codes[:-1][is_pair], codes[1:][is_pair]
         self._pairs = _Counts(firsts << _CODE_BITS | seconds)
         self._firsts, self._seconds = _Counts(firsts), _Counts(seconds)
-        self._total = max(len(firsts), 1)
+        self._total = len(firsts)
 
     def between(self, firsts: str, seconds: str) -> np.ndarray:
         """[firsts, seconds]: over 1 if two are side by side more often than by chance. One is added to both counts."""
+        if not self._total:
+            return np.ones((len(firsts), len(seconds)))
         rows, columns = _codes(firsts)[:, None], _codes(seconds)
         expected = self._firsts.of(rows) * self._seconds.of(columns) / self._total
         return ((self._pairs.of(rows << _CODE_BITS | columns) + 1) / (expected + 1)) ** _WEIGHT

@@ -4,11 +4,16 @@ People slip on keys, and they spell by sound. So the chance falls with the edits
 between their sounds. `benchmarks.tasks fit` gives the weights.
 """
 
+import math
 import re
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from jellyfish import metaphone
 from rapidfuzz.distance import OSA
+
+from nextword.system.scope import scoped_lru_cache
 
 # Natural logarithms, each for one of a feature.
 WEIGHTS = {
@@ -36,6 +41,9 @@ _ENDINGS = re.compile("e?[sd]|ing|'s|.ed|.ing")
 _SOUNDED = {"ph": "f", "ck": "k", "kn": "n", "wr": "r", "wh": "w", "qu": "kw", "ght": "t", "tion": "shun", "x": "ks"}
 _SPELLING = re.compile("|".join(_SOUNDED))
 _SHORT = 3  # letters
+_DOUBLE = re.compile(r"(.)\1")
+_VOWELS = re.compile("[aeiouy']")
+_CACHED_WORDS = 10_000  # the same common words are near most that are typed
 
 
 def sounds(word: str) -> str:
@@ -48,32 +56,41 @@ def _as_it_sounds(word: str) -> str:
     return _SPELLING.sub(lambda letters: _SOUNDED[letters[0]], word)
 
 
-def _single(word: str) -> str:
-    return re.sub(r"(.)\1", r"\1", word)
+class _Forms(NamedTuple):
+    """The forms in which two words are compared."""
+
+    phonetic: str
+    sounds: str
+    single: str  # each double letter written once
+    consonants: str
+    letters: list[str]  # sorted
 
 
-def _consonants(word: str) -> str:
-    return re.sub("[aeiouy']", "", word)
+@partial(scoped_lru_cache, _CACHED_WORDS)
+def _forms(word: str) -> _Forms:
+    single = _DOUBLE.sub(r"\1", word)
+    return _Forms(_as_it_sounds(word), sounds(word), single, _VOWELS.sub("", word), sorted(word))
 
 
 def features(typed: str, word: str, *, is_word: bool, is_name: bool) -> list[float]:
     """The features of `WEIGHTS`, for two words in small letters. `is_word` and `is_name` describe the typed one."""
-    edits = min(OSA.distance(typed, word), OSA.distance(_as_it_sounds(typed), _as_it_sounds(word)) + 1)
-    sound_edits = OSA.distance(sounds(typed), sounds(word))
+    written, meant = _forms(typed), _forms(word)
+    edits = min(OSA.distance(typed, word), OSA.distance(written.phonetic, meant.phonetic) + 1)
+    sound_edits = OSA.distance(written.sounds, meant.sounds)
     return [
         1,
         edits,
-        OSA.distance(_single(typed), _single(word)),
-        OSA.distance(_consonants(typed), _consonants(word)),
+        OSA.distance(written.single, meant.single),
+        OSA.distance(written.consonants, meant.consonants),
         sound_edits,
         not sound_edits,
         max(len(word) - len(typed), 0),
-        sorted(typed) == sorted(word),
-        _as_it_sounds(typed)[0] != _as_it_sounds(word)[0],
+        written.letters == meant.letters,
+        written.phonetic[0] != meant.phonetic[0],
         typed[-1] != word[-1],
         word.startswith(typed) and bool(_ENDINGS.fullmatch(word, len(typed))),
         typed.replace("'", "") == word.replace("'", ""),
-        np.log(len(word)),
+        math.log(len(word)),
         is_word,
         is_word and len(typed) <= _SHORT,
         is_name,
