@@ -9,20 +9,22 @@ from nextword.text.options import TOKENS, Cutting
 from nextword.text.tokenizer import Tokenizer
 
 _SCORES = f"# stupid backoff: scores, not probabilities; a context that is not listed has weight {BACKOFF_FACTOR}"
-_CUTTING, _SPELLINGS = "# nextword text:", "# nextword spellings:"
-_A_LINE = 100  # spellings
+_CUTTING = "# nextword text:"
+_SPELLINGS = "# nextword spellings:"
+_SPELLINGS_PER_LINE = 100
 
 
 def comments(vocabulary: Vocabulary, normalised: bool) -> Iterator[str]:
     if not normalised:
         yield _SCORES
-    if (tokenizer := vocabulary.tokenizer).mode != "space" or tokenizer.drop_punctuation:
+    tokenizer = vocabulary.tokenizer
+    if tokenizer.mode != "space" or tokenizer.drop_punctuation:
         switches = {"keep_case": tokenizer.keep_case, "capitalises": vocabulary.capitalises}
         switches["drop_punctuation"] = tokenizer.drop_punctuation
         yield " ".join([_CUTTING, f"tokens={tokenizer.mode}", *(name for name, on in switches.items() if on)])
     spellings = [form for word, form in zip(vocabulary.words, vocabulary.forms, strict=True) if form != word]
-    for start in range(0, len(spellings), _A_LINE):
-        yield " ".join([_SPELLINGS, *spellings[start : start + _A_LINE]])
+    for start in range(0, len(spellings), _SPELLINGS_PER_LINE):
+        yield " ".join([_SPELLINGS, *spellings[start : start + _SPELLINGS_PER_LINE]])
 
 
 @dataclass
@@ -33,16 +35,16 @@ class Notes:
     spellings: list[str] = field(default_factory=list)
 
     def take(self, line: str) -> bool:
-        """Whether `line` is one of the comments."""
+        """Record what `line` says, if it is one of Nextword's comments. Returns whether it is."""
         if line == _SCORES:
             self.unseen_context = BACKOFF_FACTOR
         elif line.startswith(_SPELLINGS):
             self.spellings += line.removeprefix(_SPELLINGS).split()
         elif line.startswith(_CUTTING):
-            said = line.split()
-            mode = next((mode for mode in TOKENS if f"tokens={mode}" in said), "space")
-            self.tokenizer = Tokenizer(mode, "keep_case" in said, "drop_punctuation" in said)
-            self.capitalises = "capitalises" in said
+            fields = line.split()
+            mode = next((mode for mode in TOKENS if f"tokens={mode}" in fields), "space")
+            self.tokenizer = Tokenizer(mode, "keep_case" in fields, "drop_punctuation" in fields)
+            self.capitalises = "capitalises" in fields
         else:
             return False
         return True

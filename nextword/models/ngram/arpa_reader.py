@@ -28,13 +28,17 @@ from nextword.text.refusals import refuse_unread
 from nextword.text.tokenizer import BOS, EOS, UNK
 
 LARGEST = 4_000_000_000  # bytes, unpacked
-_PIECE = 1 << 19
-_BYTES_AN_ENTRY = 70  # at the peak of reading
+_PIECE = 1 << 19  # bytes read at a time
+_BYTES_PER_ENTRY = 70  # at the peak of reading
 _LONGEST_PREAMBLE = 10_000  # lines of another toolkit's remarks
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,18})")
-_MINUS, _POINT = ((ord(mark) - 48) % 256 for mark in "-.")
+_NEWLINE = ord("\n")
+_DIGIT_ZERO = ord("0")
+_FLOAT32_MIN_LOG = -37  # log10: float32 loses precision not far below this
+_FLOAT32_FROM = 50_000  # n-grams of the highest order: a smaller model keeps float64
+_MINUS, _POINT = ((ord(mark) - _DIGIT_ZERO) % 256 for mark in "-.")
 _WITHIN = np.tri(17, 16, -1, np.uint8) * np.uint8(255)  # for each length, a mask of that many bytes
-_PLACES = np.array([0, 1e13, 0, *10.0 ** np.arange(12, -1, -1)])
+_PLACES = np.array([0, 1e13, 0, *10.0 ** np.arange(12, -1, -1)])  # place values in -1.234567, times 1e13
 _MARKERS = {marker.upper().encode(): marker.encode() for marker in (BOS, EOS, UNK)}
 
 
@@ -49,9 +53,13 @@ class _Entries(NamedTuple):
 
 class _Reader:
     def __init__(self, stream: BinaryIO, name: str, largest: int) -> None:
-        self.stream, self.name, self.largest = stream, name, largest
+        self.stream = stream
+        self.name = name
+        self.largest = largest
         self.line = 0  # the number of the last line taken
-        self.buffer, self.at, self.size = b"", 0, 0
+        self.buffer = b""
+        self.at = 0  # the offset of the buffer's first unread byte
+        self.size = 0  # bytes read so far, after decompression
 
     def fault(self, cause: Message, line: int | None = None) -> Problem:
         return Problem(
@@ -61,8 +69,10 @@ class _Reader:
     def fill(self) -> bool:
         """Have some whole lines ready, unless the file has ended."""
         if self.at == len(self.buffer):
-            self.buffer, self.at = self.stream.read(_PIECE), 0
-            self.buffer += (rest := self.stream.readline(_PIECE))
+            self.buffer = self.stream.read(_PIECE)
+            self.at = 0
+            rest = self.stream.readline(_PIECE)
+            self.buffer += rest
             self.size += len(self.buffer)
             if len(rest) == _PIECE:
                 raise self.fault(message("the line is too long for an ARPA file."), self.line + 1)
@@ -70,14 +80,17 @@ class _Reader:
                 raise Problem(
                     "too_large", "%(name)s unpacks to over %(limit)s MB.", name=self.name, limit=self.largest // 10**6
                 )
-            self.buffer += b"\n" if self.buffer and not self.buffer.endswith(b"\n") else b""
+            if self.buffer and not self.buffer.endswith(b"\n"):
+                self.buffer += b"\n"
         return bool(self.buffer)
 
     def next_line(self) -> bytes | None:
         """The next line that is not blank."""
         while self.fill():
             end = self.buffer.index(b"\n", self.at) + 1
-            line, self.at, self.line = self.buffer[self.at : end].strip(), end, self.line + 1
+            line = self.buffer[self.at : end].strip()
+            self.at = end
+            self.line += 1
             if line:
                 return line.removeprefix(b"\xef\xbb\xbf")
         return None
@@ -89,31 +102,38 @@ class _Reader:
             yield from in_parallel(self.parse, [(text, line, n, ids) for text, line in batch])
 
     def _pieces(self) -> Iterator[tuple[bytes, int]]:
-        """Whole lines, and the number of the first."""
+        """Yield the section in chunks of whole lines, each with the number of its first line."""
         while self.fill():
             end = self.buffer.find(b"\\", self.at)
+            # A backslash starts a heading only if nothing but white space comes before it on its line.
             while end >= 0 and self.buffer[max(self.buffer.rfind(b"\n", 0, end), self.at - 1) + 1 : end].strip():
                 end = self.buffer.find(b"\\", self.buffer.index(b"\n", end))
             stop = len(self.buffer) if end < 0 else max(self.buffer.rfind(b"\n", 0, end) + 1, self.at)
-            text, self.at = self.buffer[self.at : stop], stop
+            text = self.buffer[self.at : stop]
+            self.at = stop
             yield text, self.line + 1
-            self.line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))
+            self.line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == _NEWLINE))
             if end >= 0:
                 return
 
     def parse(self, text: bytes, first_line: int, n: int, ids: Numbering | None) -> _Entries:
         fields = Fields(text, only_spaces_and_tabs=True)
         starts, ends = fields.starts, fields.ends
-        first = np.append(0, starts.searchsorted(np.flatnonzero(fields.raw == 10)))  # each line's first field
+        first = np.append(0, starts.searchsorted(np.flatnonzero(fields.raw == _NEWLINE)))  # each line's first field
         width = np.diff(first)
         used = width.nonzero()[0]
-        line, first, width = (first_line + used).astype(np.uint32), first[used], width[used]
-        if (wrong := (width <= n) | (width > n + 2)).any():
+        line = (first_line + used).astype(np.uint32)
+        first, width = first[used], width[used]
+        wrong = (width <= n) | (width > n + 2)
+        if wrong.any():
             cause = message("expected a log probability, words (%(n)s) and perhaps a back-off weight.", n=n)
             raise self.fault(cause, line[wrong][0])
-        probability, weight, weighted = self._numbers(fields, first, line), np.zeros(len(line)), width == n + 2
+        probability = self._numbers(fields, first, line)
+        weight = np.zeros(len(line))
+        weighted = width == n + 2
         weight[weighted] = self._numbers(fields, first[weighted] + n + 1, line[weighted])
-        if (wrong := (probability > 1e-6) | (weight > 29)).any():
+        wrong = (probability > 1e-6) | (weight > 29)
+        if wrong.any():
             raise self.fault(
                 message("the log probability is positive, or the back-off weight is huge."), line[wrong][0]
             )
@@ -121,15 +141,16 @@ class _Reader:
         if ids is None:
             return _Entries(line, probability, weight, np.array([fields.cut(starts[words], ends[words])], object))
         numbered = ids(fields, starts[words], ends[words])
-        if len(missing := np.sort(words[numbered < 0])[:1]):
+        missing = np.sort(words[numbered < 0])[:1]
+        if len(missing):
             word = excerpt(fields.cut(starts[missing], ends[missing])[0].decode(errors="replace"))
             raise self.fault(message("“%(word)s” is not among the unigrams.", word=word), line[first < missing][-1])
         return _Entries(line, probability, weight, numbered.reshape(n, -1))
 
     def _numbers(self, fields: Fields, which: np.ndarray, line: np.ndarray) -> np.ndarray:
-        """Nearly all look like -1.234567, and are read digit by digit in arrays. The rest go to `float`."""
+        """Parse the fields `which`. Nearly all look like -1.234567, and are read in arrays. The rest go to `float`."""
         starts, ends = fields.starts[which], fields.ends[which]
-        digits = fields.sixteen(starts) - np.uint8(48)
+        digits = fields.sixteen(starts) - np.uint8(_DIGIT_ZERO)
         digits &= _WITHIN.take(np.minimum(ends - starts, 16), axis=0)
         usual = (digits[:, 0] == _MINUS) & (digits[:, 2] == _POINT) & (ends - starts <= 16)
         digits[:, 0:3:2] = 0
@@ -142,8 +163,8 @@ class _Reader:
             except ValueError:
                 value = math.nan
             if math.isnan(value):
-                told = excerpt(field.decode(errors="replace"))
-                raise self.fault(message("“%(value)s” is not a number.", value=told), line[at])
+                shown = excerpt(field.decode(errors="replace"))
+                raise self.fault(message("“%(value)s” is not a number.", value=shown), line[at])
         return numbers
 
 
@@ -155,7 +176,8 @@ def read_arpa(path: Path, cutting: Cutting, name: str, largest: int = LARGEST) -
 @contextmanager
 def _opened(path: Path, name: str, largest: int) -> Iterator[_Reader]:
     with path.open("rb") as raw:
-        if (head := raw.peek(100)).startswith(b"mmap lm http"):
+        head = raw.peek(100)
+        if head.startswith(b"mmap lm http"):  # KenLM's binary format
             refuse_unread(name, "", head)
         compression = compression_of(head)
         stream = decompressing(raw, compression) if compression else raw
@@ -170,14 +192,15 @@ def _opened(path: Path, name: str, largest: int) -> Iterator[_Reader]:
 
 
 def is_arpa(path: Path) -> bool:
-    """By its preamble alone."""
+    """Whether `path` is an ARPA file, judged by its preamble alone."""
     with suppress(Problem), _opened(path, "", LARGEST) as reader:
         return bool(_preamble(reader))
     return False
 
 
 def _preamble(reader: _Reader) -> Notes:
-    notes, foreign = Notes(), 0
+    notes = Notes()
+    foreign = 0  # lines that are not Nextword's comments
     while (line := reader.next_line()) != b"\\data\\":
         if line is None or foreign > _LONGEST_PREAMBLE:
             raise Problem("bad_model", "%(name)s is neither a Nextword model nor an ARPA file.", name=reader.name)
@@ -185,18 +208,28 @@ def _preamble(reader: _Reader) -> Notes:
     return notes
 
 
-def _read(reader: _Reader, cutting: Cutting) -> Table:
-    notes = _preamble(reader)
+def _header(reader: _Reader) -> tuple[list[int], bytes | None]:
+    """The number of n-grams that the header promises for each order, and the line after the header."""
     promised: list[int] = []
-    while (line := reader.next_line()) and (match := _COUNT.fullmatch(line)) and int(match[1]) == len(promised) + 1:
+    while line := reader.next_line():
+        match = _COUNT.fullmatch(line)
+        if not match or int(match[1]) != len(promised) + 1:
+            break
         promised.append(int(match[2]))
     if not 1 <= len(promised) <= MAX_ORDER:
         raise reader.fault(
             message("the header must give counts for orders 1 to n, with n at most %(most)s.", most=MAX_ORDER)
         )
+    return promised, line
+
+
+def _read(reader: _Reader, cutting: Cutting) -> Table:
+    notes = _preamble(reader)
+    promised, line = _header(reader)
     # A header that promises more than any file within the limit could hold is found out below.
-    if (entries := sum(promised)) < reader.largest / 4:
-        memory.require(entries * _BYTES_AN_ENTRY, message("Prune the model first."))
+    entries = sum(promised)
+    if entries < reader.largest / 4:
+        memory.require(entries * _BYTES_PER_ENTRY, message("Prune the model first."))
 
     sections: list[_Entries] = []
     ids = None
@@ -222,10 +255,9 @@ def _read(reader: _Reader, cutting: Cutting) -> Table:
         if ids is None:
             vocabulary, known = _vocabulary(reader, section, notes, cutting)
             section = section._replace(words=np.array([[known[word] for word in section.words[0]]], np.int32))
-            again = np.flatnonzero(section.words[0] == vocabulary.eos)[
-                1:
-            ]  # some toolkits add it; KenLM takes the first
-            section = _Entries(*(np.delete(field, again, -1) for field in section))
+            # Some toolkits list </s> twice. KenLM takes the first.
+            repeated_eos = np.flatnonzero(section.words[0] == vocabulary.eos)[1:]
+            section = _Entries(*(np.delete(field, repeated_eos, -1) for field in section))
             ids = Numbering(partial(_looked_up, known), 4 * len(known))
         sections.append(section)
     while len(sections) > 1 and not len(sections[-1].line):
@@ -269,11 +301,8 @@ def _encoding_of(words: list[bytes]) -> str:
 
 def _assemble(reader: _Reader, sections: list[_Entries], vocabulary: Vocabulary, unseen_context: float) -> Table:
     """Number the n-grams order by order. A context that the file leaves out is added, with its backed-off value."""
-    tiny = any(
-        ((s.probability < -37) & (s.probability > ZERO)).any() or ((s.weight < -37) & (s.weight > ZERO)).any()
-        for s in sections
-    )
-    real = np.float64 if tiny or len(sections[-1].line) < 50_000 else np.float32
+    tiny = any(_underflows_float32(each.probability) or _underflows_float32(each.weight) for each in sections)
+    real = np.float64 if tiny or len(sections[-1].line) < _FLOAT32_FROM else np.float32
     prefixes = [section.words[0].astype(np.int64) for section in sections]  # the id of each entry's first n words
     levels: list[Level] = []
     added: list[list[list[int]]] = []
@@ -284,16 +313,17 @@ def _assemble(reader: _Reader, sections: list[_Entries], vocabulary: Vocabulary,
                 prefixes[longer] = prefixes[longer] << WORD_BITS | sections[longer].words[n - 1]
         order = prefixes[n - 1].argsort()
         listed = prefixes[n - 1][order]
-        if (twice := np.flatnonzero(listed[1:] == listed[:-1])).size:
+        twice = np.flatnonzero(listed[1:] == listed[:-1])
+        if twice.size:
             raise reader.fault(
                 message("this n-gram is listed twice."), section.line[order[twice[0] : twice[0] + 2]].max()
             )
         keys, missing = (np.arange(len(vocabulary)), []) if n == 1 else _number_prefixes(listed, prefixes, sections, n)
         at = slice(None) if len(keys) == len(listed) else keys.searchsorted(listed)
-        probability, next_weight = np.zeros(len(keys), real), np.full(len(keys), unseen_context, real)
-        probability[at], next_weight[at] = (
-            _linear(logs[order]) for logs in (np.minimum(section.probability, 0), section.weight)
-        )
+        probability = np.zeros(len(keys), real)
+        probability[at] = _linear(np.minimum(section.probability, 0)[order])
+        next_weight = np.full(len(keys), unseen_context, real)
+        next_weight[at] = _linear(section.weight[order])
         levels.append(Level(keys, probability, weight))
         weight = next_weight
         added.append(missing)
@@ -303,6 +333,10 @@ def _assemble(reader: _Reader, sections: list[_Entries], vocabulary: Vocabulary,
         for gram in missing:
             _back_off(model, gram)
     return model
+
+
+def _underflows_float32(logs: np.ndarray) -> bool:
+    return bool(((logs < _FLOAT32_MIN_LOG) & (logs > ZERO)).any())
 
 
 def _number_prefixes(
@@ -325,12 +359,14 @@ def _number_prefixes(
 
 def _back_off(model: Table, gram: list[int]) -> None:
     """Give an added n-gram the probability that backing off would have."""
-    scale, rest = 1.0, gram
+    scale = 1.0
+    rest = gram
     while True:
         context = model.locate(rest[:-1])
         scale *= model.unseen_context if context is None else float(model.levels[len(rest) - 1].weight[context])
         rest = rest[1:]
-        if (at := model.locate(rest)) is not None:
+        at = model.locate(rest)
+        if at is not None:
             probability = min(scale * float(model.levels[len(rest) - 1].probability[at]), 1.0)
             model.levels[len(gram) - 1].probability[model.locate(gram)] = probability
             return

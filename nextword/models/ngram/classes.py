@@ -8,9 +8,9 @@ import numpy as np
 from nextword.models.ngram.counts import Grams
 
 CLASSES = 12  # about as many as there are parts of speech
-_NEIGHBOURS = 100  # the commonest tokens, which are those that tell a class
-_TELLING = 2_000  # the commonest words, which set the classes; the rest join the nearest
-_ROUNDS = 15
+_NEIGHBOURS = 100  # the commonest tokens, whose presence beside a word shows its class
+_CLUSTERED = 2_000  # the commonest words, which set the classes; the rest join the nearest
+_ITERATIONS = 15
 
 
 def induce(unigrams: Grams, bigrams: Grams) -> np.ndarray:
@@ -19,27 +19,30 @@ def induce(unigrams: Grams, bigrams: Grams) -> np.ndarray:
     ranked = np.argsort(-frequency, kind="stable")
     column = np.full(len(ranked), _NEIGHBOURS)  # one more for all other neighbours
     column[ranked[:_NEIGHBOURS]] = np.arange(min(_NEIGHBOURS, len(ranked)))
-    before, after, width = bigrams.context, bigrams.words.astype(np.int64), 2 * (_NEIGHBOURS + 1)
+    before, after = bigrams.context, bigrams.words.astype(np.int64)
+    width = 2 * (_NEIGHBOURS + 1)
     cells = np.concatenate([before * width + column[after], after * width + _NEIGHBOURS + 1 + column[before]])
     cells, which = np.unique(cells, return_inverse=True)
-    (word, feature), times = np.divmod(cells, width), np.bincount(which, np.tile(bigrams.count, 2))
+    word, feature = np.divmod(cells, width)
+    times = np.bincount(which, np.tile(bigrams.count, 2))
     value = np.sqrt(times / np.maximum(np.bincount(word, times), 1)[word])  # so each word's vector has length 1
 
     rank = np.argsort(ranked)[word]
-    telling, among = np.zeros((min(_TELLING, len(ranked)), width)), rank < _TELLING
-    telling[rank[among], feature[among]] = value[among]
-    centres = _centres(telling, np.sqrt(frequency[ranked[:_TELLING]]))
-    likeness = np.stack([np.bincount(word, value * centre[feature], len(ranked)) for centre in centres])
-    return likeness.argmax(0).astype(np.uint8)
+    vectors = np.zeros((min(_CLUSTERED, len(ranked)), width))
+    clustered = rank < _CLUSTERED
+    vectors[rank[clustered], feature[clustered]] = value[clustered]
+    centres = _centres(vectors, np.sqrt(frequency[ranked[:_CLUSTERED]]))
+    similarity = np.stack([np.bincount(word, value * centre[feature], len(ranked)) for centre in centres])
+    return similarity.argmax(0).astype(np.uint8)
 
 
 def _centres(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each starts at the word that is commonest for how unlike the earlier centres it is, so nothing is random."""
+    """Weighted k-means. Each centre starts at the word with the most weight × distance², so nothing is random."""
     centres = vectors[:1]
     while len(centres) < CLASSES:
-        unlike = 1 - (vectors @ centres.T).max(1)
-        centres = np.vstack([centres, vectors[(weights * unlike**2).argmax()]])
-    for _ in range(_ROUNDS):
+        distance = 1 - (vectors @ centres.T).max(1)
+        centres = np.vstack([centres, vectors[(weights * distance**2).argmax()]])
+    for _ in range(_ITERATIONS):
         members = (vectors @ centres.T).argmax(1) == np.arange(CLASSES)[:, None]
         sums = (members * weights) @ vectors
         centres = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)

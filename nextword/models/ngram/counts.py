@@ -14,7 +14,7 @@ from nextword.system.parallel import in_parallel, release_freed_memory
 
 WORD_BITS = 32  # a key is context << 32 | word
 _PIECE = 1 << 16  # tokens sorted at a time, which keeps the work in the processor's cache
-_LARGE = 3_000_000  # tokens
+_LARGE = 3_000_000  # tokens: above this, freed memory is given back to the system between orders
 _NOTHING = np.empty(0, np.int32)
 _EXACT_UP_TO = 100_000  # tokens: a model this small keeps float64, for those who check it by hand
 
@@ -28,12 +28,12 @@ class Grams:
     count: np.ndarray  # int32
     suffix: np.ndarray  # int32: the id among the (n−1)-grams once the first word is dropped
     contexts: int  # how many (n−1)-grams there are
-    opening: slice  # those that start with <s>
+    opening: slice  # the n-grams that start with <s>
     real: type  # the float type to compute in
 
     @property
     def words(self) -> np.ndarray:
-        """The last of each."""
+        """The last word of each n-gram: the low half of its key."""
         return self.keys.view(np.int32)[::2]
 
     @cached_property
@@ -78,9 +78,12 @@ class _Counted(NamedTuple):
 
 
 def require_memory(tokens: int, order: int, alphabet: bool) -> None:
-    """By the peak of training on ten million tokens of English. An alphabet has far fewer different n-grams."""
-    bytes_a_token = 22 + 2.5 * order if alphabet else max(29, 13 * order - 5)
-    memory.require(tokens * bytes_a_token, message("Use less text, or a lower order."))
+    """Refuse a count that would not fit in memory.
+
+    The estimate is from the peak of training on ten million tokens of English. An alphabet has far fewer n-grams.
+    """
+    bytes_per_token = 22 + 2.5 * order if alphabet else max(29, 13 * order - 5)
+    memory.require(tokens * bytes_per_token, message("Use less text, or a lower order."))
 
 
 def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]:
@@ -108,8 +111,9 @@ def count(stream: np.ndarray, vocabulary: Vocabulary, order: int) -> list[Grams]
         del counted
         if len(stream) > _LARGE and order > 3:
             release_freed_memory()
-    for g in () if vocabulary.ends else orders:
-        g.count[g.words == vocabulary.eos] = 0
+    if not vocabulary.ends:
+        for g in orders:
+            g.count[g.words == vocabulary.eos] = 0
     return orders
 
 
@@ -118,7 +122,8 @@ def _by_previous_word(stream: np.ndarray, vocabulary: Vocabulary) -> list[_Piece
     packed = vocabulary.contexts(stream).astype(np.int64)
     packed <<= 32
     packed |= np.arange(len(stream), dtype=np.int32)
-    packed.partition(middle := len(packed) // 2)
+    middle = len(packed) // 2
+    packed.partition(middle)
     in_parallel(np.ndarray.sort, [(packed[:middle],), (packed[middle:],)])
     marks = packed[_PIECE::_PIECE] >> 32
     cuts = sorted({0, len(packed), *packed.searchsorted(np.concatenate([marks, marks + 1]) << 32).tolist()})

@@ -20,7 +20,7 @@ def estimate(orders: list[Grams], vocabulary: Vocabulary, smoothing: str, given:
     for lower, g, above in zip([None, *orders[:-1]], orders, [*orders[1:], None], strict=True):
         if given.word_classes is not None and lower:
             given = replace(given, context_classes=given.word_classes.take(lower.words))
-        # A copy, so that the sums cached on it are freed with it.
+        # `with_counts` makes a copy, so the sums cached on it are freed after this order.
         g = g.with_counts(_continuation_counts(g, above) if above and smoother.continuation else g.count)
         backs_off = levels and smoother.floor is None
         below = levels[-1].probability if backs_off else np.full(g.contexts, floor, g.real)

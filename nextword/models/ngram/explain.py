@@ -22,12 +22,14 @@ _FROM_TABLE = {"P": "stored if c else weight * lower"}
 
 
 def explain(table: Table, history: Sequence[int], word: int) -> NgramWorking:
-    context, words = table.context_of(history), table.vocabulary.words
+    context = table.context_of(history)
+    words = table.vocabulary.words
     smoother = SMOOTHERS[table.smoothing] if table.smoothing and table.levels[0].count is not None else None
     floor = smoother.floor if smoother else None
     lower = (1.0 if floor is None else floor) / table.vocabulary.size
     steps = []
-    for length in range(len(context) + 1) if floor is None else [len(context)]:
+    lengths = range(len(context) + 1) if floor is None else [len(context)]
+    for length in lengths:
         h = context[len(context) - length :]
         level = table.levels[length]
         at = table.locate(h) if h else 0
@@ -37,9 +39,7 @@ def explain(table: Table, history: Sequence[int], word: int) -> NgramWorking:
         seen = at is not None and (smoother is None or bool(_counts(table, length)[part].any()))
         if not seen:
             values["alpha"] = table.unseen_context
-            formulas = {
-                "P": "1 / V" if floor else "0" if floor == 0 else "lower" if table.normalised else "alpha * lower"
-            }
+            formulas = {"P": _unseen_context_formula(floor, table.normalised)}
         elif smoother:
             values |= _counted(table, h, part, place)
             formulas = dict(smoother.formulas)
@@ -72,6 +72,12 @@ def explain(table: Table, history: Sequence[int], word: int) -> NgramWorking:
     return NgramWorking(table.smoothing, smoother is not None, steps)
 
 
+def _unseen_context_formula(floor: float | None, normalised: bool) -> str:
+    if floor is None:
+        return "lower" if normalised else "alpha * lower"
+    return "1 / V" if floor else "0"
+
+
 def _counts(table: Table, length: int) -> np.ndarray:
     counts = table.levels[length].count
     assert counts is not None
@@ -82,12 +88,14 @@ def _counted(table: Table, h: list[int], part: slice, place: np.ndarray) -> dict
     """Every name that a smoother's formulas may use."""
     fitted: dict[str, Any] = table.fitted[len(h)]
     counts = _counts(table, len(h))
-    followers, c = counts[part], int(counts[place].sum())
+    followers = counts[part]
+    c = int(counts[place].sum())
     N1, N2, N3 = np.bincount(np.minimum(followers, 3), minlength=4)[1:].tolist()
     values = {**fitted, "c": c, "C": int(followers.sum()), "T": N1 + N2 + N3, "N1": N1, "N2": N2, "N3": N3}
     if "r" in fitted:
         adjusted = Adjusted(fitted["r"], fitted["r_star"])
-        values["c_star"], values["kept"] = float(adjusted.of(np.array([c]))[0]), float(adjusted.of(followers).sum())
+        values["c_star"] = float(adjusted.of(np.array([c]))[0])
+        values["kept"] = float(adjusted.of(followers).sum())
         if h:
             values["lower_seen"] = float(table.after(h[1:])[table.levels[len(h)].words(part)].sum(dtype=np.float64))
     if "lambdas" in fitted:
@@ -97,7 +105,7 @@ def _counted(table: Table, h: list[int], part: slice, place: np.ndarray) -> dict
 
 
 def _flat_weights(table: Table, context: list[int], length: int) -> dict[str, float]:
-    """The weight of one order; and that of all orders whose context was seen, which share the others' among them."""
+    """`flat` is this order's weight. `present`, its divisor, is the total weight of the orders with a seen context."""
     flat = [cast(float, fitted.get("flat", 0.0)) for fitted in table.fitted]
     flat[len(context) :] = [sum(flat[len(context) :])]  # at a sentence's start, the higher orders count the same
     places = [0, *(table.locate(context[-back:]) for back in range(1, len(context) + 1))]

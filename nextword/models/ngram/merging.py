@@ -22,25 +22,33 @@ def merged(parts: list[NgramModel], vocabulary: Vocabulary, weigh: Weighing) -> 
     to_own = [part.vocabulary.ids_of(vocabulary) for part in parts]
 
     def mixed(columns: list[np.ndarray]) -> np.ndarray:
-        features, given = [], []
+        """The mixture's probability of each n-gram. `columns` has one array of word ids for each position."""
+        features, probabilities = [], []
         for part, joined, own in zip(parts, to_joined, to_own, strict=True):
             seen = [own[column] for column in columns[-part.table.order :]]
             features.append(part.features_after(seen[:-1], len(seen[-1])))
-            given.append(look_up(part.table.levels, seen) * (joined[seen[-1]] == columns[-1]))
-        return np.minimum((weigh(features) * np.column_stack(given)).sum(1), 1)
+            probabilities.append(look_up(part.table.levels, seen) * (joined[seen[-1]] == columns[-1]))
+        return np.minimum((weigh(features) * np.column_stack(probabilities)).sum(1), 1)
 
     words = np.arange(len(vocabulary))
     unigrams = mixed([words]) * (words != vocabulary.bos)
     levels = [Level(words, unigrams / unigrams.sum(), np.ones(1))]
-    places = [joined.astype(np.int64) for joined in to_joined]  # of each part's last level, in the merged one
+    places = [joined.astype(np.int64) for joined in to_joined]  # each part's n-grams so far, as merged ids
     for order in range(1, max(part.table.order for part in parts)):
         keys = [
-            at[level.keys >> WORD_BITS] << WORD_BITS | joined[level.words()] if level else at[:0]
+            _merged_keys(part.table, order, joined, at)
             for part, joined, at in zip(parts, to_joined, places, strict=True)
-            for level in [part.table.levels[order] if order < part.table.order else None]
         ]
         union = np.unique(np.concatenate(keys))
         columns = unpack([*(level.keys for level in levels), union], np.arange(len(union)))
         levels.append(renormalised(levels, Level(union, mixed(columns), np.ones(len(levels[-1].keys)))))
         places = [find(union, own)[0] for own in keys]
     return Table(vocabulary, levels)
+
+
+def _merged_keys(table: Table, index: int, word_ids: np.ndarray, context_ids: np.ndarray) -> np.ndarray:
+    """The keys of one level of a part, in the merged table's ids. Empty if the part has no such level."""
+    if index >= table.order:
+        return context_ids[:0]
+    level = table.levels[index]
+    return context_ids[level.keys >> WORD_BITS] << WORD_BITS | word_ids[level.words()]

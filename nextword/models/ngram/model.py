@@ -15,9 +15,9 @@ from nextword.models.ngram.table import MAX_ORDER, Level, Table, find, walk
 from nextword.results import Facts, Fitted, OrderFacts, WordClass, Working
 from nextword.system.container import Arrays, require, under, within
 
-_NO_MATCH = (0.0, 0.0, 1.0, 1.0)
+_NO_MATCH = (0.0, 0.0, 1.0, 1.0)  # context length, followers, back-off weight, product of back-off weights
 _CLASSES = "ngram.classes"
-_LISTED = 12  # of the numbers in a fitted list, those that are described
+_LISTED = 12  # how many numbers of a fitted list, or words of a class, `describe` shows
 
 
 class _Description(msgspec.Struct):
@@ -29,22 +29,30 @@ class _Description(msgspec.Struct):
 
 class NgramModel(Model):
     kind = "ngram"
-    # Of the longest context that was ever followed: its length, how many words followed it, and its back-off weight.
-    # Then the product of all the weights, which is the share that reaches order 1.
+    # The features give the length, the number of followers and the back-off weight of the longest seen context.
+    # The last is the product of all the weights, which is the share that reaches order 1.
     feature_names = ("matched 1", "matched 2", "matched 3", "matched 4", "followers", "back-off", "whole back-off")
 
     def __init__(self, table: Table) -> None:
-        self.table, self.vocabulary, self.normalised = table, table.vocabulary, table.normalised
-        self.max_context, self.context_length = max(table.order - 1, 1), table.order - 1
+        self.table = table
+        self.vocabulary = table.vocabulary
+        self.normalised = table.normalised
+        self.max_context = max(table.order - 1, 1)
+        self.context_length = table.order - 1
 
     def distribution(self, state: State) -> np.ndarray:
         return self.table.after(self.table.context_of(state))
 
     def output(self, state: State) -> Output:
-        context, longest, whole = self.table.context_of(state), (0, 0, 1.0), 1.0
+        context = self.table.context_of(state)
+        longest = (0, 0, 1.0)  # length, followers, back-off weight
+        whole = 1.0  # the product of the back-off weights
         for length, level in enumerate(self.table.levels[1 : len(context) + 1], 1):
             at = self.table.locate(context[-length:])
-            if at is not None and (part := level.followers(at)).stop > part.start:
+            if at is None:
+                continue
+            part = level.followers(at)
+            if part.stop > part.start:
                 longest = length, part.stop - part.start, float(level.weight[at])
                 whole *= longest[2]
         return Output(self.table.after(context), _features(np.array([[*longest, whole]]))[0])
@@ -52,17 +60,17 @@ class NgramModel(Model):
     def target_outputs(self, passage: Passage) -> Output:
         levels = self.table.levels
         matched = np.tile(_NO_MATCH, (len(passage.stream), 1))
-        for length, (at, context, _, _) in enumerate(
-            walk([each.keys for each in levels], passage.stream, self.vocabulary), 1
-        ):
+        steps = walk([each.keys for each in levels], passage.stream, self.vocabulary)
+        for length, (at, context, _, _) in enumerate(steps, 1):
             self._note_match(matched, length, at, context)
         return Output(self.probabilities(passage), _features(matched))
 
     def features_after(self, columns: list[np.ndarray], count: int) -> np.ndarray:
-        """For `count` contexts of one length, given as a column for each place."""
+        """The features of `count` contexts of one length. `columns` has one array of word ids for each position."""
         matched = np.tile(_NO_MATCH, (count, 1))
         for length in range(1, len(columns) + 1):
-            rows, context = np.arange(count), columns[-length].astype(np.int64)
+            rows = np.arange(count)
+            context = columns[-length].astype(np.int64)
             for level, words in zip(self.table.levels[1:], columns[len(columns) - length + 1 :], strict=False):
                 at, found = find(level.keys, context << WORD_BITS | words[rows])
                 rows, context = rows[found], at[found]
@@ -73,12 +81,14 @@ class NgramModel(Model):
         level = self.table.levels[length]
         followers = level.fan_out(context)
         known = followers > 0
-        at, weight = at[known], level.weight[context[known]]
+        at = at[known]
+        weight = level.weight[context[known]]
         matched[at] = np.stack([np.full(len(at), length), followers[known], weight, matched[at, 3] * weight], 1)
 
     def probabilities(self, passage: Passage) -> np.ndarray:
         probabilities = self.table.probabilities(passage.stream)
-        if (uncounted := self.vocabulary.uncounted(passage.stream)) is not None:
+        uncounted = self.vocabulary.uncounted(passage.stream)
+        if uncounted is not None:
             probabilities[uncounted] = 1  # they cost nothing
         return probabilities
 
@@ -86,7 +96,8 @@ class NgramModel(Model):
         level = self.table.levels[-1]
         if self.table.order != 2 or level.count is None:
             return super().counts_after(word)
-        counts, part = np.zeros(len(self.vocabulary), np.int64), level.followers(word)
+        counts = np.zeros(len(self.vocabulary), np.int64)
+        part = level.followers(word)
         counts[level.words(part)] = level.count[part]
         return counts
 
@@ -105,21 +116,25 @@ class NgramModel(Model):
 
     def describe(self, facts: Facts) -> None:
         table = self.table
-        facts.order, facts.smoothing, facts.orders = table.order, table.smoothing, []
+        facts.order = table.order
+        facts.smoothing = table.smoothing
+        facts.orders = []
         for n, (level, fitted) in enumerate(zip(table.levels, table.fitted, strict=True), 1):
             short = {name: value[:_LISTED] if isinstance(value, list) else value for name, value in fitted.items()}
             facts.orders.append(OrderFacts(n, len(level.keys), level.bytes, short))
         facts.classes = self._classes()
 
     def _classes(self) -> list[WordClass] | None:
-        table, found = self.table, []
-        if table.classes is None or (counts := table.levels[0].count) is None:
+        table = self.table
+        counts = table.levels[0].count
+        if table.classes is None or counts is None:
             return None
         ranked = np.argsort(
             -np.where(np.arange(len(counts)) == self.vocabulary.bos, counts.max(), counts), kind="stable"
         )
         ranked = ranked[(counts[ranked] > 0) | (ranked == self.vocabulary.bos)]
         ranked = ranked[ranked != self.vocabulary.eos]  # which is never a context
+        found = []
         for number in dict.fromkeys(table.classes[ranked].tolist()):
             members = ranked[table.classes[ranked] == number]
             lambdas = [float(np.take(fitted.get("lambdas", 0), number, mode="clip")) for fitted in table.fitted[1:]]
@@ -139,7 +154,8 @@ class NgramModel(Model):
         return NgramModel(keeping(self.table, kept))
 
     def stored(self) -> Stored:
-        table, arrays = self.table, Arrays()
+        table = self.table
+        arrays = Arrays()
         for n, level in enumerate(table.levels, 1):
             arrays |= under(f"ngram.{n}.", level.arrays())
         if table.classes is not None:
@@ -148,11 +164,18 @@ class NgramModel(Model):
 
     @classmethod
     def restore(cls, vocabulary: Vocabulary, stored: Stored) -> Self:
-        told = msgspec.convert(stored.description, _Description)
-        require(1 <= told.order <= MAX_ORDER)
-        levels = [Level(**within(f"ngram.{n}.", stored.arrays)) for n in range(1, told.order + 1)]
+        description = msgspec.convert(stored.description, _Description)
+        require(1 <= description.order <= MAX_ORDER)
+        levels = [Level(**within(f"ngram.{n}.", stored.arrays)) for n in range(1, description.order + 1)]
         return cls(
-            Table(vocabulary, levels, told.smoothing, told.fitted, told.unseen_context, stored.arrays.get(_CLASSES))
+            Table(
+                vocabulary,
+                levels,
+                description.smoothing,
+                description.fitted,
+                description.unseen_context,
+                stored.arrays.get(_CLASSES),
+            )
         )
 
     def check(self) -> None:

@@ -8,7 +8,8 @@ from nextword.models.ngram.table import Level, Table
 
 def prune(table: Table, orders: list[Grams], threshold: float) -> Table:
     """Drop each n-gram whose loss alone raises the model's perplexity by less than the share `threshold`."""
-    levels, tokens = table.levels, float(orders[0].count.sum())
+    levels = table.levels
+    tokens = float(orders[0].count.sum())
     keep = [np.ones(len(g.keys), bool) for g in orders]
     for k in range(len(orders) - 1, 0, -1):
         keep[k] = np.expm1(_relative_entropy(orders[k], levels[k], levels[k - 1], tokens)) >= threshold
@@ -35,7 +36,8 @@ def back_off_weights(listed: np.ndarray, listed_below: np.ndarray) -> np.ndarray
 
 def _relative_entropy(g: Grams, level: Level, below: Level, tokens: float) -> np.ndarray:
     """P(h) is the context's relative frequency: Kneser-Ney's lower orders would misstate it."""
-    p, lower = level.probability.astype(np.float64), below.probability[g.suffix].astype(np.float64)
+    p = level.probability.astype(np.float64)
+    lower = below.probability[g.suffix].astype(np.float64)
     left, left_below = (np.maximum(1 - g.sum(values), 1e-12)[g.context] for values in (p, lower))
     new_weight = (left + p) / (left_below + lower)
     change = p * np.log(new_weight * lower / p) + left * np.log(new_weight * left_below / left)

@@ -8,12 +8,14 @@ from nextword.models.ngram.table import Level, Table, find, unpack
 
 
 def keeping(table: Table, kept: np.ndarray) -> Table:
-    """What the other words had goes to `<unk>` at order 1, and to backing off above it."""
-    vocabulary, unigrams = table.vocabulary.keeping(kept), table.levels[0]
+    """The table with only the `kept` words. The others' mass goes to `<unk>` at order 1, and to back-off above it."""
+    vocabulary = table.vocabulary.keeping(kept)
+    unigrams = table.levels[0]
     probability = unigrams.probability[kept]
     probability[vocabulary.unk] = min(probability[vocabulary.unk] + unigrams.probability[~kept].sum(), 1)
     levels = [Level(np.arange(len(vocabulary)), probability, unigrams.weight)]
-    new_word, kept_below = np.cumsum(kept) - 1, kept
+    new_word = np.cumsum(kept) - 1
+    kept_below = kept
     for old in table.levels[1:]:
         stays = kept_below[old.keys >> WORD_BITS] & kept[old.words()]
         context = (np.cumsum(kept_below) - 1)[old.keys[stays] >> WORD_BITS]
@@ -26,7 +28,7 @@ def keeping(table: Table, kept: np.ndarray) -> Table:
 
 
 def renormalised(below: list[Level], level: Level) -> Level:
-    """With the back-off weights that make each context sum to 1."""
+    """`level`, with the back-off weights that make each context sum to 1."""
     shorter = unpack([*(each.keys for each in below), level.keys], np.arange(len(level.keys)))[1:]
     context = level.keys >> WORD_BITS
     sums = (np.bincount(context, each, len(level.weight)) for each in (level.probability, look_up(below, shorter)))
@@ -37,7 +39,8 @@ def look_up(levels: list[Level], columns: list[np.ndarray]) -> np.ndarray:
     """The probability of the words in the last column, after those in the others."""
     result = levels[0].probability[columns[-1]].astype(np.float64)
     for length in range(1, len(columns)):
-        rows, context = np.arange(len(result)), columns[-1 - length].astype(np.int64)
+        rows = np.arange(len(result))
+        context = columns[-1 - length].astype(np.int64)
         for level, words in zip(levels[1:], columns[-length:], strict=False):
             if level is levels[length]:
                 result[rows] *= level.weight[context]

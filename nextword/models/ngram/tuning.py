@@ -15,6 +15,11 @@ from nextword.models.ngram.table import walk
 
 BUCKETS = 12
 ENOUGH = 30_000  # held-out tokens: more would hardly move the fit
+_LOG_DELTA_RANGE = (-9.0, 3.0)  # log10 of the bounds of the option `delta`
+_GRID_POINTS = 21
+_GRID_ROUNDS = 4
+_EM_ITERATIONS = 40  # at most
+_EM_TOLERANCE = 2e-3  # EM stops once no λ moves by this much
 
 
 class HeldOutCounts(NamedTuple):
@@ -30,7 +35,10 @@ class HeldOutCounts(NamedTuple):
 
 
 def gather(orders: list[Grams], vocabulary: Vocabulary, held_out: np.ndarray, removed: np.ndarray) -> HeldOutCounts:
-    """`removed` is text within the counts to treat as uncounted: subtracting it is cheaper than counting again."""
+    """Look up the counts of each held-out token.
+
+    `removed` is text within the counts to treat as uncounted: subtracting it is cheaper than counting again.
+    """
     shape = (len(orders), len(held_out))
     count, total = np.zeros(shape), np.zeros(shape)
     count[0] = orders[0].count[held_out] - _times(removed, held_out)
@@ -55,11 +63,13 @@ def gather_apart(orders: list[Grams], corpus: Corpus, parts: Split, held_out: np
 
 
 def _times(among: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How often each of `values` occurs in `among`."""
     among = np.sort(among)
     return among.searchsorted(values, "right") - among.searchsorted(values, "left")
 
 
 def _totals(g: Grams, contexts: np.ndarray) -> np.ndarray:
+    """C(h) for each of `contexts`, as a difference of cumulative counts."""
     running = np.zeros(len(g.count) + 1, np.int32)
     g.count.cumsum(out=running[1:])
     return (
@@ -70,13 +80,15 @@ def _totals(g: Grams, contexts: np.ndarray) -> np.ndarray:
 def fit_delta(evidence: HeldOutCounts, V: int) -> float:
     """The δ that gives the held-out text its highest likelihood, by narrowing a grid over log δ."""
     longest = np.minimum(evidence.place + 1, len(evidence.count) - 1), np.arange(len(evidence.place))
-    (c, c_times), (C, C_times) = (np.unique(values[longest], return_counts=True) for values in evidence[:2])
-    low, high = -9.0, 3.0
-    for _ in range(4):
-        grid = np.linspace(low, high, 21)
+    c, c_times = np.unique(evidence.count[longest], return_counts=True)
+    C, C_times = np.unique(evidence.total[longest], return_counts=True)
+    low, high = _LOG_DELTA_RANGE
+    for _ in range(_GRID_ROUNDS):
+        grid = np.linspace(low, high, _GRID_POINTS)
         delta = 10 ** grid[:, None]
-        best = int((np.log(c + delta) @ c_times - np.log(C + delta * V) @ C_times).argmax())
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, 20)]
+        log_likelihood = np.log(c + delta) @ c_times - np.log(C + delta * V) @ C_times
+        best = int(log_likelihood.argmax())
+        low, high = grid[max(best - 1, 0)], grid[min(best + 1, _GRID_POINTS - 1)]
     return float(f"{10 ** grid[best]:.3g}")
 
 
@@ -91,7 +103,7 @@ def fit_lambdas(
         bucket = classes[evidence.previous[at]] if classes is not None and steps else bucket_of(total[at])
         steps.append((at, np.minimum(bucket, buckets - 1).astype(np.intp), count[at] / total[at]))
     lambdas = np.full((len(steps), buckets), 0.5)
-    for _ in range(40):
+    for _ in range(_EM_ITERATIONS):
         probability = np.full(len(evidence.place), 1 / V)
         chosen = []  # P(this order explains the token | no higher one does)
         for lambda_, (at, bucket, frequency) in zip(lambdas, steps, strict=True):
@@ -99,7 +111,8 @@ def fit_lambdas(
             own = weight * frequency
             probability[at] = mixed = own + (1 - weight) * probability.take(at)
             chosen.append(own / mixed)
-        before, reached = lambdas.copy(), np.ones(len(probability))
+        before = lambdas.copy()
+        reached = np.ones(len(probability))
         for k, (at, bucket, _frequency) in reversed(list(enumerate(steps))):
             arrived = reached.take(at)
             taken = arrived * chosen[k]
@@ -107,7 +120,7 @@ def fit_lambdas(
             mean = (taken.sum() + 1) / (arrived.sum() + 2)
             lambdas[k] = (np.bincount(bucket, taken, buckets) + 2 * mean) / (np.bincount(bucket, arrived, buckets) + 2)
             reached[at] = arrived - taken
-        if np.abs(lambdas - before).max() < 2e-3:
+        if np.abs(lambdas - before).max() < _EM_TOLERANCE:
             break
     lambdas[0] = lambdas[0, steps[0][1][0]]  # order 1 has a single context, whose bucket depends on the corpus's size
     rounded = np.clip(lambdas.round(4), 0.0001, 0.9999).tolist()
