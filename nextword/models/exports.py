@@ -23,13 +23,14 @@ def suffix_of(name: str) -> str | None:
 
 
 def suffixes_for(kind: str, beyond_arpa: bool = False) -> tuple[str, ...]:
-    """`beyond_arpa` is whether it has a base that is no n-gram model, or no end mark."""
+    """The formats of a kind of model. `beyond_arpa` means a base that is not an n-gram model, or no end mark."""
     return ".nextword", *(suffix for suffix in KINDS[kind].exports if not (beyond_arpa and ".arpa" in suffix))
 
 
 def check_exportable(path: Path, kind: str, on_other_kind: bool) -> None:
-    """For a model that is still to be trained."""
-    if (suffix := suffix_of(path.name) or ".nextword") not in suffixes_for(kind, on_other_kind):
+    """Refuse, before training, a format or a destination that the model could not be written to."""
+    suffix = suffix_of(path.name) or ".nextword"
+    if suffix not in suffixes_for(kind, on_other_kind):
         raise no_vectors() if suffix == ".vec" else no_arpa()
     check_destination(path)
 
@@ -64,7 +65,8 @@ def holds_model(path: Path) -> bool:
 def export(model: Model, path: Path, training: Training | None, never: list[str]) -> None:
     """A name without one of the suffixes gets a model file."""
     check_destination(path)
-    if (suffix := suffix_of(path.name)) in (None, ".nextword"):
+    suffix = suffix_of(path.name)
+    if suffix in (None, ".nextword"):
         storage.save(path, model, training, never)
         return
     pieces = exported(model, suffix)

@@ -23,7 +23,8 @@ def work_out(formulas: Mapping[str, str], values: Mapping[str, float]) -> tuple[
 
     Of `a if condition else b` an equation keeps only the branch that applies.
     """
-    known, solved = dict(values), {}
+    known = dict(values)
+    solved = {}
     for name, formula in formulas.items():
         solved[name] = _choose(ast.parse(formula, mode="eval").body, known)
         known[name] = float(_value(solved[name], known))

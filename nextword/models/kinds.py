@@ -14,13 +14,13 @@ class Kind(NamedTuple):
     hint: str
     model: str  # its `Model`
     trainer: str  # its `Trainer`, in `training.trainers`
-    option_groups: tuple[str, ...] = ()  # those of `options.GROUPS` that apply to it
+    option_groups: tuple[str, ...] = ()  # the keys of `options.GROUPS` that apply to this kind
     exports: tuple[str, ...] = ()  # besides .nextword
     order: int = 3  # by default
 
     @property
     def is_timed(self) -> bool:
-        """Whether training takes a time budget, and not a moment."""
+        """Whether training runs to a time budget, as a network's does."""
         return "network" in self.option_groups
 
 

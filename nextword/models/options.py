@@ -12,7 +12,7 @@ from nextword.models.ngram.table import MAX_ORDER
 from nextword.text.languages import LANGUAGES, OTHER_TAGS
 
 TYINGS = {"bucket": _("By the context’s count"), "order": _("By order"), "class": _("By the class of the word before")}
-_OTHER_NAMES = {"laplace": "add-one", "add-k": "add-delta"}
+_SMOOTHING_ALIASES = {"laplace": "add-one", "add-k": "add-delta"}
 _ROUNDING = 0.011  # so that 0.33, 0.33, 0.33 sums to 1
 BUDGETS = {20: _("Quick"), 60: _("Standard"), 600: _("Thorough")}
 STANDARD_SECONDS = 60
@@ -29,7 +29,8 @@ BASES = {
 WITH_WORD_LIST = ("words", "pretrained", "best")
 WITH_ORDER = [name for name, architecture in ARCHITECTURES.items() if architecture.takes_order]
 _FOR_ALL = {"kind", "base", "base_weight", "language", "min_count", "seed"}
-_WEEK, _MILLION = 604_800, 1_000_000
+_WEEK = 604_800  # seconds
+_MILLION = 1_000_000
 
 
 def _labels(table: dict) -> dict[str, str]:
@@ -76,7 +77,7 @@ class TrainingOptions(Options, frozen=True):
             _("Smoothing"),
             _("How unseen n-grams get their probability."),
             choices=_labels(SMOOTHERS),
-            aliases=_OTHER_NAMES,
+            aliases=_SMOOTHING_ALIASES,
         ),
     ] = "modified-kneser-ney"
     delta: (
@@ -155,7 +156,8 @@ class TrainingOptions(Options, frozen=True):
     seed: Annotated[int, about(_("Seed"), _("Sets the random numbers."), 0, 2**32 - 1)] = 0
 
     def check(self) -> None:
-        names, groups = applicable(self.kind, self.smoothing, self.architecture), KINDS[self.kind].option_groups
+        names = applicable(self.kind, self.smoothing, self.architecture)
+        groups = KINDS[self.kind].option_groups
         for name in self.chosen():
             if name not in names:
                 raise Problem(
@@ -175,10 +177,12 @@ class TrainingOptions(Options, frozen=True):
                 name=self.field("language"),
                 bases=", ".join(WITH_WORD_LIST),
             )
-        for other in ("base", "prune") if self.no_end else ():
-            self._not_with("no_end", other)
-        for other in ("lambdas", "tying") if self.flat_lambdas else ():
-            self._not_with("flat_lambdas", other)
+        if self.no_end:
+            self._not_with("no_end", "base")
+            self._not_with("no_end", "prune")
+        if self.flat_lambdas:
+            self._not_with("flat_lambdas", "lambdas")
+            self._not_with("flat_lambdas", "tying")
         if "network" in groups and self.architecture in WITH_ORDER and self.order == 1:
             raise Problem(
                 "bad_option",
@@ -211,7 +215,9 @@ class TrainingOptions(Options, frozen=True):
         """Seconds that training may take, if it goes by the clock."""
         if not self.is_timed:
             return None
-        return self.seconds or (None if self.epochs else STANDARD_SECONDS)
+        if self.seconds:
+            return self.seconds
+        return None if self.epochs else STANDARD_SECONDS
 
     def given_lambdas(self) -> tuple[tuple[float, ...], ...]:
         if not self.lambdas:
@@ -245,7 +251,7 @@ class TrainingOptions(Options, frozen=True):
 
 
 def _numbers(listed: str) -> list[float]:
-    """Decimals or fractions, such as 1/3. None of them, if any is neither."""
+    """Parse a list of decimals or fractions, such as 1/3. The result is empty if any entry is not a finite number."""
     parts = (part.partition("/") for part in narrow(listed).replace(",", " ").split())
     try:
         values = [float(above) / float(below if slash else 1) for above, slash, below in parts]

@@ -36,7 +36,7 @@ def save(path: Path, model: Model, training: Training | None, never: list[str]) 
 
 
 def load(path: Path, name: str, cutting: Cutting | None = None, largest: int | None = None) -> Opened:
-    """A model file, which is mapped; or an ARPA file, of at most `largest` bytes, whose text `cutting` cuts."""
+    """Map a model file, or read an ARPA file of at most `largest` bytes. `cutting` is how that one tokenises text."""
     try:
         if path.exists() and not (path.is_file() or path.is_dir()):
             return _from_pipe(path, name, cutting, largest)
@@ -51,7 +51,7 @@ def load(path: Path, name: str, cutting: Cutting | None = None, largest: int | N
 
 
 def _from_pipe(path: Path, name: str, cutting: Cutting | None, largest: int | None) -> Opened:
-    """It can be read only once, and cannot be mapped. A copy can, and its map outlasts its name."""
+    """A pipe cannot be reread or mapped, so load a temporary copy. The map stays valid once the copy is deleted."""
     import shutil
     import tempfile
 
@@ -65,7 +65,8 @@ def _mapped(path: Path, name: str) -> Opened:
     description, arrays, version = container.read(path, "model", name=name)
     with container.damage(name):
         whole = msgspec.convert(description, _File)
-        vocabulary, stored = Vocabulary(whole.vocabulary, arrays), Stored(whole.model, arrays)
+        vocabulary = Vocabulary(whole.vocabulary, arrays)
+        stored = Stored(whole.model, arrays)
         if version == 1:
             from nextword.models.upgrades import from_format_1
 

@@ -10,6 +10,8 @@ from nextword.models.base import Model
 from nextword.models.ranking import top
 from nextword.results import Neighbour
 
+_BATCH_SIZE = 1000  # words written at a time
+
 
 class Point(NamedTuple):
     x: float
@@ -18,10 +20,11 @@ class Point(NamedTuple):
 
 
 class Vectors:
-    """Covers the words that have a vector of their own, commonest first."""
+    """The vectors of the words that have one of their own, commonest first."""
 
     def __init__(self, model: Model) -> None:
-        self.vocabulary, (self.ids, self.vectors) = model.vocabulary, model.word_vectors()
+        self.vocabulary = model.vocabulary
+        self.ids, self.vectors = model.word_vectors()
 
     def _directions(self) -> np.ndarray:
         return self.vectors / np.maximum(np.linalg.norm(self.vectors, axis=1, keepdims=True), 1e-12)
@@ -35,9 +38,12 @@ class Vectors:
 
     def _nearest(self, word: str, k: int) -> tuple[list[int], np.ndarray]:
         """The word's own row, then its neighbours'; and every row's cosine with it."""
-        directions, row = self._directions(), self._row(word)
+        directions = self._directions()
+        row = self._row(word)
         cosine = directions @ directions[row]
-        return [row, *[other for other in top(cosine + 2, k and k + 1) if other != row][: k or None]], cosine
+        count = k + 1 if k else 0  # one more for the word itself; 0 means all
+        others = [other for other in top(cosine + 2, count) if other != row]  # + 2 makes every score positive
+        return [row, *others[: k or None]], cosine
 
     def neighbours(self, word: str, k: int) -> list[Neighbour]:
         rows, cosine = self._nearest(word, k)
@@ -45,14 +51,16 @@ class Vectors:
 
     def map(self, word: str | None, size: int) -> list[Point]:
         """`word` and its neighbours, or else the commonest words, on their first two principal components."""
-        rows = (
-            self._nearest(word, size)[0] if word else np.flatnonzero(self.vocabulary.offered[self.ids])[:size].tolist()
-        )
+        if word:
+            rows = self._nearest(word, size)[0]
+        else:
+            rows = np.flatnonzero(self.vocabulary.offered[self.ids])[:size].tolist()
         points = self.vectors[rows]
         if points.shape[1] != 2 and rows:
             centred = self._directions()[rows]
             centred -= centred.mean(0)
-            points = np.pad(centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T, ((0, 0), (0, 1)))
+            components = np.linalg.svd(centred, full_matrices=False)[2][:2]
+            points = np.pad(centred @ components.T, ((0, 0), (0, 1)))  # y is 0 if there is only one component
         return [
             Point(x, y, self.vocabulary.forms[self.ids[row]])
             for row, (x, y) in zip(rows, points[:, :2].tolist(), strict=False)
@@ -61,8 +69,7 @@ class Vectors:
     def word2vec_text(self) -> Iterator[bytes]:
         yield b"%d %d\n" % self.vectors.shape
         numbers = " %.6g" * self.vectors.shape[1] + "\n"
-        for start in range(0, len(self.ids), 1000):
-            rows = zip(
-                self.ids[start : start + 1000].tolist(), self.vectors[start : start + 1000].tolist(), strict=True
-            )
+        for start in range(0, len(self.ids), _BATCH_SIZE):
+            batch = slice(start, start + _BATCH_SIZE)
+            rows = zip(self.ids[batch].tolist(), self.vectors[batch].tolist(), strict=True)
             yield "".join(self.vocabulary.words[word] + numbers % tuple(vector) for word, vector in rows).encode()

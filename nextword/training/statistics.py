@@ -15,6 +15,12 @@ from nextword.text.tokenizer import BOS
 ORDERS = 5
 _PREVIEWED = 8  # sentences
 _AROUND = 14  # tokens shown on each side of a phrase
+_PREVIEW_TOKENS = 80  # the most shown of one sentence
+_GROWTH_POINTS = 30
+_ZIPF_POINTS = 40
+_COMMONEST = 10  # n-grams listed for each order
+_CANDIDATES = 500  # the commonest n-grams, among which those without punctuation are sought
+_LONGEST_FORM = 100  # characters shown of one token
 
 
 class Statistics(Result):
@@ -71,25 +77,21 @@ def statistics(corpus: Corpus) -> Statistics:
 
 def portrait(corpus: Corpus) -> Portrait:
     vocabulary, stream = corpus.vocabulary, corpus.stream
-    orders, parts = count(stream, vocabulary, ORDERS), split(corpus)
-    bounds = np.append(0, np.flatnonzero(stream == vocabulary.eos) + 1)
-    drawn = np.unique(((np.arange(_PREVIEWED) + 0.5) * (len(bounds) - 1) / _PREVIEWED).astype(int))
-    previewed = [stream[bounds[at] : bounds[at + 1]] for at in drawn]
+    orders = count(stream, vocabulary, ORDERS)
+    parts = split(corpus)
     frequency = np.sort(np.delete(orders[0].count, vocabulary.eos))[::-1]
     first_seen = np.full(len(vocabulary), len(stream), np.int32)
     first_seen[stream[::-1]] = np.arange(len(stream) - 1, -1, -1, dtype=np.int32)
     first_seen = np.sort(np.delete(first_seen, vocabulary.eos))
-    lengths = np.unique(np.linspace(1, len(stream), 30).astype(int))
+    lengths = np.unique(np.linspace(1, len(stream), _GROWTH_POINTS).astype(int))
     unseen = []
     if len(parts.test):
         held_out = tuning.gather_apart(orders, corpus, parts, parts.test)
         whole = (held_out.count[n][held_out.place + 1 >= n] for n in range(ORDERS))
         unseen = [(n, float((counts == 0).mean())) for n, counts in enumerate(whole, 1) if len(counts)]
-    ranks = np.unique(np.geomspace(1, np.count_nonzero(frequency), 40).round().astype(int)).tolist()
+    ranks = np.unique(np.geomspace(1, np.count_nonzero(frequency), _ZIPF_POINTS).round().astype(int)).tolist()
     return Portrait(
-        preview=[
-            words for part in previewed if (words := [vocabulary.words[t] for t in part[:80] if t != vocabulary.eos])
-        ],
+        preview=_preview(corpus),
         commonest=[_commonest(corpus, orders[:n]) for n in (1, 2, 3)],
         zipf=[(rank, int(frequency[rank - 1])) for rank in ranks],
         growth=list(zip(lengths.tolist(), first_seen.searchsorted(lengths).tolist(), strict=True)),
@@ -98,12 +100,27 @@ def portrait(corpus: Corpus) -> Portrait:
     )
 
 
+def _preview(corpus: Corpus) -> list[list[str]]:
+    """The tokens of a few sentences, evenly spaced over the text."""
+    vocabulary, stream = corpus.vocabulary, corpus.stream
+    bounds = np.append(0, np.flatnonzero(stream == vocabulary.eos) + 1)
+    drawn = np.unique(((np.arange(_PREVIEWED) + 0.5) * (len(bounds) - 1) / _PREVIEWED).astype(int))
+    preview = []
+    for at in drawn:
+        sentence = stream[bounds[at] : bounds[at + 1]]
+        words = [vocabulary.words[token] for token in sentence[:_PREVIEW_TOKENS] if token != vocabulary.eos]
+        if words:
+            preview.append(words)
+    return preview
+
+
 def _commonest(corpus: Corpus, orders: list[Grams]) -> list[tuple[str, int]]:
-    """Of words alone, without punctuation."""
-    vocabulary, counts = corpus.vocabulary, orders[-1].count
-    best = np.array(top(counts, 500), np.int64)
+    """The commonest n-grams of the last of `orders` that have no punctuation, with their counts."""
+    vocabulary = corpus.vocabulary
+    counts = orders[-1].count
+    best = np.array(top(counts, _CANDIDATES), np.int64)
     grams = np.stack(unpack([g.keys for g in orders], best), 1)
-    plain = np.flatnonzero(vocabulary.offered[grams].all(1))[:10]
+    plain = np.flatnonzero(vocabulary.offered[grams].all(1))[:_COMMONEST]
     return [(_written(corpus, grams[at]), int(counts[best[at]])) for at in plain]
 
 
@@ -113,7 +130,7 @@ def _written(corpus: Corpus, tokens: np.ndarray, opens_sentence: bool = False) -
     forms = [vocabulary.forms[token] for token in ids]
     if ids and opens_sentence:
         forms[0] = vocabulary.shown(ids[0], [])
-    return join(vocabulary.tokenizer, [form[:100] for form in forms])
+    return join(vocabulary.tokenizer, [form[:_LONGEST_FORM] for form in forms])
 
 
 def search(corpus: Corpus, tokens: list[str], shown: int = 20) -> Matches:
@@ -128,18 +145,23 @@ def search(corpus: Corpus, tokens: list[str], shown: int = 20) -> Matches:
         at = at[stream[at + offset] == token]
     if opens:
         at = at[stream[at - 1] == vocabulary.eos]
-    matches = []
-    for start in at[:shown].tolist():
-        end = start + len(ids)
-        left, right = stream[max(start - _AROUND, 0) : start], stream[end - 1 : end + _AROUND]
-        first = start - len(left) + int(np.flatnonzero(np.append(True, left == vocabulary.eos))[-1])
-        last = end - 1 + int(np.flatnonzero(np.append(right == vocabulary.eos, True))[0])
-        opens_sentence = bool(stream[first - 1] == vocabulary.eos)
-        before, through, whole = (
-            _written(corpus, stream[first:stop], opens_sentence) for stop in (start, end, max(last, end))
-        )
-        match = through[len(before) :]
-        if match.startswith(" "):
-            before, match = before + " ", match[1:]
-        matches.append(Match(before, match, whole[len(through) :]))
-    return Matches(len(at), matches)
+    return Matches(len(at), [_match(corpus, start, start + len(ids)) for start in at[:shown].tolist()])
+
+
+def _match(corpus: Corpus, start: int, end: int) -> Match:
+    """The phrase at `stream[start:end]`, with some of its sentence on each side."""
+    stream = corpus.stream
+    eos = corpus.vocabulary.eos
+    left = stream[max(start - _AROUND, 0) : start]
+    right = stream[end - 1 : end + _AROUND]
+    first = start - len(left) + int(np.flatnonzero(np.append(True, left == eos))[-1])
+    last = end - 1 + int(np.flatnonzero(np.append(right == eos, True))[0])
+    opens_sentence = bool(stream[first - 1] == eos)
+    before = _written(corpus, stream[first:start], opens_sentence)
+    through = _written(corpus, stream[first:end], opens_sentence)
+    whole = _written(corpus, stream[first : max(last, end)], opens_sentence)
+    match = through[len(before) :]
+    if match.startswith(" "):
+        before += " "
+        match = match[1:]
+    return Match(before, match, whole[len(through) :])

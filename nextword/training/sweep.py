@@ -39,7 +39,8 @@ class Workbench:
 
     def __init__(self, corpus: Corpus, order: int = ORDERS, *, whole: bool = False) -> None:
         """With `whole`, nothing is held out."""
-        self.vocabulary, self.parts = corpus.vocabulary, unsplit(corpus) if whole else split(corpus)
+        self.vocabulary = corpus.vocabulary
+        self.parts = unsplit(corpus) if whole else split(corpus)
         self.orders = count(self.parts.train, self.vocabulary, order)
 
     @cached_property
@@ -76,7 +77,8 @@ def sweep(corpus: Corpus, over: str, monitor: Monitor) -> Iterator[Point]:
     for done, options in enumerate(grid):
         monitor.report(message("Model %(number)s of %(count)s", number=done + 1, count=len(grid)), done / len(grid))
         model = bench.model(**options)
-        figures, levels = msgspec.structs.asdict(perplexity_of(model, test)), model.table.levels
+        figures = msgspec.structs.asdict(perplexity_of(model, test))
+        levels = model.table.levels
         yield Point(
             **figures,
             options=options,

@@ -18,7 +18,10 @@ class Trainer(ABC):
     """`parts` is the corpus's split. Where nothing was held out, its training part is the corpus's own stream."""
 
     def __init__(self, corpus: Corpus, parts: Split, options: TrainingOptions, monitor: Monitor) -> None:
-        self.corpus, self.parts, self.options, self.monitor = corpus, parts, options, monitor
+        self.corpus = corpus
+        self.parts = parts
+        self.options = options
+        self.monitor = monitor
         self.training_part = replace(corpus, stream=parts.train)
         self.started = time.monotonic()  # when the budget began
         self.notes: list[Message] = []
@@ -29,9 +32,10 @@ class Trainer(ABC):
         """A model that has seen no held-out text, to be measured on that."""
 
     def held_out(self) -> HeldOut:
-        """The figures of that model on the test part."""
+        """Measure the model from `on_training_part` on the test part."""
         model = self.on_training_part()
-        self.monitor.report(message("Measuring on held-out text"), 0.96 if self.options.is_timed else 0.3)
+        progress = 0.96 if self.options.is_timed else 0.3
+        self.monitor.report(message("Measuring on held-out text"), progress)
         return held_out_figures(model, self.test_part(model))
 
     def test_part(self, model: Model) -> Split:

@@ -19,6 +19,10 @@ from nextword.models.ngram.table import Table
 from nextword.models.options import TrainingOptions
 from nextword.training.trainers.base import Trainer
 
+# For text too short to hold any out.
+_DEFAULT_DELTA = 0.1
+_DEFAULT_LAMBDA = 0.5
+
 
 class NgramTrainer(Trainer):
     def on_training_part(self) -> NgramModel:
@@ -52,35 +56,31 @@ def parameters(
     takes = SMOOTHERS[options.smoothing].options
     if "delta" in takes and options.delta is None:
         held_out = held_out_counts()
-        return Given(V, delta=tuning.fit_delta(held_out, V) if held_out else 0.1, guessed=not held_out)
+        return Given(V, delta=tuning.fit_delta(held_out, V) if held_out else _DEFAULT_DELTA, guessed=not held_out)
     if options.flat_lambdas:
         return Given(V, flat=options.given_flat_lambdas())
     if "lambdas" in takes and not options.lambdas:
         if held_out := held_out_counts():
             classes = induce(*orders[:2]) if options.tying == "class" and orders[1:] else None
             return Given(V, lambdas=tuning.fit_lambdas(held_out, V, options.tying, classes), word_classes=classes)
-        return Given(V, lambdas=((0.5,),) * options.effective_order, guessed=True)
+        return Given(V, lambdas=((_DEFAULT_LAMBDA,),) * options.effective_order, guessed=True)
     return Given(V, options.discount, options.delta or 1.0, options.given_lambdas())
 
 
 def _held_out_counts(corpus: Corpus, orders: list[Grams], valid: np.ndarray | None) -> tuning.HeldOutCounts | None:
     eos = corpus.vocabulary.eos
     if valid is not None:
-        return (
-            tuning.gather(orders, corpus.vocabulary, sample(valid, eos, tuning.ENOUGH), valid[:0])
-            if len(valid)
-            else None
-        )
+        if not len(valid):
+            return None
+        return tuning.gather(orders, corpus.vocabulary, sample(valid, eos, tuning.ENOUGH), valid[:0])
     parts = split(corpus, test=False)
-    return (
-        tuning.gather_apart(orders, corpus, parts, sample(parts.valid, eos, tuning.ENOUGH))
-        if len(parts.valid)
-        else None
-    )
+    if not len(parts.valid):
+        return None
+    return tuning.gather_apart(orders, corpus, parts, sample(parts.valid, eos, tuning.ENOUGH))
 
 
 def notes_on(table: Table) -> list[Message]:
-    """Where the text was too small or too regular for the textbook's method."""
+    """Notes for the user on where the text was too small or too regular for the textbook's method."""
     fell_back = [str(order) for order, fitted in enumerate(table.fitted, 1) if fitted.get("fallback")]
     if not fell_back:
         if any(fitted.get("D") == 1 for fitted in table.fitted):
