@@ -67,10 +67,11 @@ def train(
     from nextword.training import fitting
 
     for name in ("lambdas", "flat_lambdas"):
-        if isinstance(lambdas := options.get(name), list | tuple):
+        lambdas = options.get(name)
+        if isinstance(lambdas, list | tuple):
             options[name] = ",".join(map(str, lambdas))
-    how_read = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
-    reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, how_read)
+    reading_options = {name: options.pop(name) for name in options_of(ReadingOptions) if name in options}
+    reading = sources.options if isinstance(sources, Text) else parse(ReadingOptions, reading_options)
     other_model = base if base and not (isinstance(base, str) and base in BASES) else None
     training = parse(TrainingOptions, {**options, "base": "model" if other_model else base})
     if training.has_base and sources in (None, "", [], ()):
@@ -81,14 +82,13 @@ def train(
     del sources
     tokenizer = corpus.vocabulary.tokenizer
     reading = replace(reading, tokens=tokenizer.mode, keep_case=tokenizer.keep_case)
-    tuned_on, tested_on = (
-        None if each is None else fitting.other_text(each, reading, tokenizer) for each in (valid, test)
-    )
+    valid_text = None if valid is None else fitting.other_text(valid, reading, tokenizer)
+    test_text = None if test is None else fitting.other_text(test, reading, tokenizer)
     words = None if vocabulary is None else _words_of(vocabulary)
-    beneath = _model_from(other_model, reading).engine if other_model else None
+    base_model = _model_from(other_model, reading).engine if other_model else None
     unwanted = never_list(never)
     trained = fitting.train(
-        corpus, training, monitor, valid=tuned_on, measure=held_out, base=beneath, test=tested_on, words=words
+        corpus, training, monitor, valid=valid_text, measure=held_out, base=base_model, test=test_text, words=words
     )
     return LanguageModel(*trained, unwanted)
 
@@ -123,7 +123,8 @@ def _model_from(path: str | os.PathLike[str] | LanguageModel, reading: ReadingOp
 def load(path: str | os.PathLike[str], *, tokens: str | None = None, keep_case: bool = False) -> LanguageModel:
     """Open a model file or an ARPA file. `tokens` and `keep_case` say how text is cut for another toolkit's ARPA."""
     opened = storage.load(Path(path), str(path), Cutting(tokens, keep_case))
-    if tokens not in (None, mode := opened.model.vocabulary.tokenizer.mode):
+    mode = opened.model.vocabulary.tokenizer.mode
+    if tokens not in (None, mode):
         raise Problem(
             "bad_option",
             "%(name)s was trained with tokens=%(mode)s, and that cannot be changed.",

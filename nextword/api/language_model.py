@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from nextword.text.reading import Source, Text
 
 _LISTING_BYTES = 100  # for each token in an answer
-_learning = threading.Lock()  # so that of two texts at one moment neither is lost
+_learning = threading.Lock()  # so that two concurrent calls of `learn` both take effect
 
 
 class LanguageModel:
@@ -103,7 +103,8 @@ class LanguageModel:
 
         With `context="document"` earlier sentences count. `lines` says whether wrapped lines are joined.
         """
-        query, sheet = options.ScoreQuery(summary=summary), self.scoresheet(text, context, lines)
+        query = options.ScoreQuery(summary=summary)
+        sheet = self.scoresheet(text, context, lines)
         memory.require(0 if query.summary else len(sheet.ids) * _LISTING_BYTES)
         return sheet.score(summary=query.summary)
 
@@ -208,11 +209,11 @@ class LanguageModel:
         return bigrams(self.predictor, options.TextQuery(text).text)
 
     def describe(self) -> results.Facts:
-        """Its kind, its sizes and what it fitted."""
+        """The model's kind, its sizes and what it fitted."""
         return facts_of(self.engine)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it whole or not at all: as `.arpa`, `.arpa.gz` or `.vec` by the suffix, and else as a model file.
+        """Write the model atomically: as `.arpa`, `.arpa.gz` or `.vec` by the suffix, and else as a model file.
 
         A file that is not a model is never replaced.
         """
@@ -233,11 +234,12 @@ class LanguageModel:
         return found
 
     def __reduce__(self) -> tuple[Callable[[bytes], LanguageModel], tuple[bytes]]:
-        """It is pickled as its file, so `multiprocessing` and `joblib` can send it to another process."""
+        """A model is pickled as its file, so `multiprocessing` and `joblib` can send it to another process."""
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:
-            self.save(path := Path(folder, "model.nextword"))
+            path = Path(folder, "model.nextword")
+            self.save(path)
             return _unpickled, (path.read_bytes(),)
 
     def __repr__(self) -> str:
@@ -253,7 +255,7 @@ def _unpickled(file: bytes) -> LanguageModel:
 
     from nextword.models import storage
 
-    with tempfile.NamedTemporaryFile() as written:  # its map outlasts its name
+    with tempfile.NamedTemporaryFile() as written:  # the map stays valid once the file is deleted
         written.write(file)
         written.flush()
         return LanguageModel(*storage.load(Path(written.name), "The pickled model"))

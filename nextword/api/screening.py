@@ -36,15 +36,16 @@ def screened(
     public: bool = False,
     public_base: bool = False,
 ) -> Screened:
-    """Trained as `model` was, on what is common in its `text`, or on all of one that is `public`.
+    """A copy trained as `model` was, on the common parts of its `text`, or on all of a text that is `public`.
 
-    A bare base has no text. Another model beneath has none to count either, so it stays only as a `public_base`.
+    A bare base has no text. A base that is another model has no text to screen, so it stays only if `public_base`.
     """
     training = model.training
     if not training or (text is None and training.token_count):
         raise cannot_be_screened()
     if text is None:
-        engine, account = model.engine, Account([], [], 0, 0)
+        engine = model.engine
+        account = Account([], [], 0, 0)
     else:
         prose, account = without_listed(text, wishes) if public else common_text(text, wishes)
         is_same = public and GAP not in prose and "vocabulary" not in training.options
@@ -60,7 +61,8 @@ def screened(
 def _trained_again(
     model: LanguageModel, training: Training, prose: str, monitor: Monitor, public_base: bool
 ) -> fitting.Trained:
-    tokenizer, engine = model.predictor.tokenizer, model.engine
+    tokenizer = model.predictor.tokenizer
+    engine = model.engine
     types, ids = tokenizer.tokenize(prose or GAP)
     types = [UNK if GAP in token else token for token in types]
     options: dict[str, Any] = {**training.options, "min_count": None}
@@ -87,12 +89,16 @@ def _trained_again(
 def _public_base_of(model: LanguageModel) -> dict[str, Any]:
     """The options for the word list or the transformer that lies under all its models, or for no base."""
     base = model.describe().base
-    kind = "pretrained" if base and base.weights else "words" if base and base.language else None
+    kind = None
+    if base and base.weights:
+        kind = "pretrained"
+    elif base and base.language:
+        kind = "words"
     return {"base": kind, "base_weight": None}
 
 
 def _without(model: Model, listed: list[str]) -> Model:
-    """A base knows words that the text does not. Those that the owner listed go too."""
+    """Remove the words that the owner listed, which a base may know even if the text lacks them."""
     unwanted = {word.replace("’", "'").casefold() + ending for word in listed for ending in ("", "'s")}
     kept = np.array([word.casefold() not in unwanted for word in model.vocabulary.words])
     kept[model.vocabulary.markers] = True
@@ -100,6 +106,6 @@ def _without(model: Model, listed: list[str]) -> Model:
 
 
 def _without_other_text(training: Training) -> Training:
-    """Its figures and samples may quote validation or test text, which is private even beside a public corpus."""
+    """Drop what may quote validation or test text, which is private even beside a public corpus."""
     held_out = training.held_out and replace(training.held_out, zero=None)
     return replace(training, held_out=held_out, run=training.run and replace(training.run, samples=[]))

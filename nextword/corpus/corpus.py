@@ -14,6 +14,7 @@ from nextword.text.messages import Stretch, Writing, pack_texts, stretches_of, u
 from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
 _OPENS_SPEECH = ("“", "‘", '"', "(", "[")
+_OPENING_DISCOUNT = 0.999  # a spelling at the start of a sentence counts only enough to break a tie
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Corpus:
     written: container.Arrays = field(default_factory=dict)  # the text as it was written, if that was kept
 
     def with_text(self, prose: str, sources: Sequence[list[Stretch] | int] = ()) -> "Corpus":
-        """Only a model on a base has use for it. `sources` are as a `Text` has them."""
+        """A copy that keeps the text as written, which only a model on a base needs. `sources` are a `Text`'s."""
         messages = stretches_of(prose.split("\n"), list(sources))
         written: container.Arrays = {
             "text": np.frombuffer(prose.encode(errors="replace"), np.uint8),
@@ -42,9 +43,10 @@ class Corpus:
         return lines, [Stretch(count, reply_to=reply_to) for count, reply_to in pairs]
 
     def writings(self, longest: int) -> list[Writing]:
-        """Its last messages: about `longest` characters of them, or all if it has fewer."""
+        """The corpus's last messages: about `longest` characters of them, or all if it has fewer."""
         lines, messages = self._lines_and_messages()
-        found, end = [], len(lines)
+        found = []
+        end = len(lines)
         for count, _thread, reply_to in reversed(messages):
             found.append(Writing("\n".join(lines[end - count : end]), reply_to))
             end -= count
@@ -54,8 +56,9 @@ class Corpus:
         return found[::-1]
 
     def extended(self, writings: Sequence[Writing]) -> "Corpus":
-        """With more messages at its end."""
-        tokenizer, texts = self.vocabulary.tokenizer, [each.text for each in writings]
+        """A copy with more messages at its end."""
+        tokenizer = self.vocabulary.tokenizer
+        texts = [each.text for each in writings]
         tokens = tokenizer.tokenize("\n".join(texts))
         if not len(tokens.ids):
             return self
@@ -96,7 +99,7 @@ class Corpus:
         return Corpus(new, np.where(keep, np.cumsum(keep) - 1, new.unk).astype(np.int32)[self.stream], self.written)
 
     def on(self, words: Iterable[str]) -> "Corpus":
-        """With exactly these words, whether or not it has them. All others become `<unk>`."""
+        """A copy whose vocabulary is exactly these words, seen or not. All others become `<unk>`."""
         old = self.vocabulary
         forms = {old.tokenizer.normalise(word): word for word in words} | {marker: marker for marker in (BOS, EOS, UNK)}
         forms |= {word: form for word, form in zip(old.words, old.forms, strict=True) if word in forms}
@@ -128,7 +131,7 @@ def _usual_forms(text: TokenizedText, word_of: np.ndarray, words: list[str]) -> 
     opens[[0, *(types.index(mark) for mark in _OPENS_SPEECH if mark in types)]] = True
     first = np.bincount(text.ids[np.roll(opens[text.ids], 1)], minlength=len(types))
     counts = np.bincount(text.ids, minlength=len(types))
-    votes = counts - 0.999 * first
+    votes = counts - _OPENING_DISCOUNT * first
     forms = list(words)
     order = np.argsort(votes, kind="stable")
     for written, word in zip(order.tolist(), word_of[order].tolist(), strict=True):
@@ -137,13 +140,14 @@ def _usual_forms(text: TokenizedText, word_of: np.ndarray, words: list[str]) -> 
     balance = sum(times * (letter.isupper() - letter.islower()) for letter, times in starters)
     after_end = np.append(text.ids[0], text.ids[np.flatnonzero(text.ids[:-1] == 0) + 1])
     inside = np.bincount(word_of, counts - np.bincount(after_end, minlength=len(types)), len(words))
-    for word in np.flatnonzero(inside == 0).tolist() if balance > 0 else ():
-        forms[word] = _without_opening_capital(forms[word])
+    if balance > 0:
+        for word in np.flatnonzero(inside == 0).tolist():
+            forms[word] = _without_opening_capital(forms[word])
     return forms, balance > 0
 
 
 def _without_opening_capital(form: str) -> str:
-    """For a word that only ever opens a sentence. One with more capitals has them of its own, and so has “I”."""
+    """Lower-case a word that only ever opens a sentence, unless it has more capitals or is “I”."""
     if form[1:] != form[1:].lower() or form.replace("’", "'").partition("'")[0] == "I":
         return form
     small = form.lower()

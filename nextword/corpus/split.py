@@ -12,7 +12,7 @@ SMALLEST = 1_000  # tokens: a smaller corpus is not split
 _BLOCKS = 20  # blocks in each held-out part
 _SHARE = 20  # a held-out part is one twentieth of the corpus…
 _LARGEST_PART = 60_000  # …and about this many tokens at most
-_LONGEST_SENTENCE = 1_000
+_LONGEST_SENTENCE = 1_000  # tokens: a longer one is cut
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Split:
     valid_is_given: bool = False  # other text, and not a part of the corpus
 
     def as_trained(self, vocabulary: Vocabulary) -> "Split":
-        """With `<unk>` for each held-out word that `train` lacks."""
+        """A copy with `<unk>` for each held-out word that `train` lacks."""
         if not len(self.valid):
             return self
         known = np.full(len(vocabulary), vocabulary.unk, np.int32)
@@ -36,11 +36,11 @@ class Split:
 
 
 def unsplit(corpus: Corpus, valid: np.ndarray | None = None) -> Split:
-    """All of it is for training. `valid` is other text, if there is any."""
+    """A split with the whole corpus as its training part. `valid` is other text, if there is any."""
     nothing = corpus.stream[:0]
-    return Split(
-        corpus.stream, nothing if valid is None else valid, nothing, nothing, 0, valid is not None and bool(len(valid))
-    )
+    if valid is None:
+        valid = nothing
+    return Split(corpus.stream, valid, test=nothing, removed=nothing, valid_is_given=bool(len(valid)))
 
 
 def split(corpus: Corpus, *, test: bool = True, forget: bool = True) -> Split:
@@ -62,7 +62,8 @@ def split(corpus: Corpus, *, test: bool = True, forget: bool = True) -> Split:
     slots = stretch // block
     chosen = (_mix(np.arange(_BLOCKS) + len(stream)) % np.uint64(slots)).astype(np.int64)[starts // stretch]
     slot = starts % stretch // block
-    is_valid, is_test = slot == chosen, (slot == (chosen + slots // 2) % slots) & test
+    is_valid = slot == chosen
+    is_test = (slot == (chosen + slots // 2) % slots) & test
     is_train = ~(is_valid | is_test)
     if lengths[is_train].sum() < len(stream) // 2:
         return unsplit(corpus)
@@ -76,7 +77,9 @@ def split(corpus: Corpus, *, test: bool = True, forget: bool = True) -> Split:
     def part(sentences: np.ndarray) -> np.ndarray:
         return stream[np.repeat(sentences, lengths)]
 
-    train, valid, tested = part(is_train), part(is_valid & ~repeated), part(is_test & ~repeated)
+    train = part(is_train)
+    valid = part(is_valid & ~repeated)
+    tested = part(is_test & ~repeated)
     if not len(valid) or (test and not len(tested)):
         return unsplit(corpus)
     # Cutting long sentences added tokens, so `removed` would no longer be a part of the corpus's own stream.

@@ -13,8 +13,10 @@ from nextword.text.numbering import Index
 from nextword.text.scripts import is_word
 from nextword.text.tokenizer import BOS, EOS, UNK, TokenizedText, Tokenizer
 
-_LAST = "\U0010ffff"
+_LAST_CHARACTER = "\U0010ffff"
 _MANY = 500  # different tokens: fewer are not worth building the index for
+_ALPHABET_LIMIT = 500  # a vocabulary of fewer characters than this is an alphabet
+_FIRST_CJK = "\u2e80"  # the start of Unicode's CJK blocks
 
 
 class Description(TypedDict):
@@ -29,7 +31,7 @@ class Description(TypedDict):
 
 
 class Vocabulary:
-    """Holds `<s>` too, so that it can be a context; `size` counts only what can be predicted."""
+    """A vocabulary holds `<s>` too, so that it can be a context; `size` counts only what can be predicted."""
 
     def __init__(self, description: Description, arrays: Arrays) -> None:
         self.description = description
@@ -68,11 +70,11 @@ class Vocabulary:
 
     @property
     def is_alphabet(self) -> bool:
-        return self.tokenizer.mode == "char" and len(self) < 500
+        return self.tokenizer.mode == "char" and len(self) < _ALPHABET_LIMIT
 
     @cached_property
     def is_chinese(self) -> bool:
-        """Most of its words are in Han characters, and hardly any in kana."""
+        """Whether most words are in Han characters, and hardly any in kana."""
         han = bisect_left(self.words, "\uf900") - bisect_left(self.words, "\u3400")
         kana = bisect_left(self.words, "\u3100") - bisect_left(self.words, "\u3041")
         return han > self.offered.sum() / 2 and kana < han / 20
@@ -153,15 +155,23 @@ class Vocabulary:
         start = bisect_left(words, prefix)
         if start == len(words) or not words[start].startswith(prefix):
             return start, start
-        return start, bisect_left(words, prefix + _LAST, start)
+        return start, bisect_left(words, prefix + _LAST_CHARACTER, start)
 
     def letters_after(self, prefix: str) -> list[str]:
         """The letters of alphabets that follow `prefix` in some word."""
-        words, letters = self.words, []
+        words = self.words
+        letters = []
         at, end = self.starting_with(prefix)
-        while at < end and (letter := words[at][len(prefix) : len(prefix) + 1]) < "\u2e80":
-            letters += [letter] if letter.isalpha() or letter == "'" else []
-            at = max(at + 1, bisect_left(words, prefix + letter + _LAST, at, end) if letter else 0)
+        while at < end:
+            letter = words[at][len(prefix) : len(prefix) + 1]
+            if letter >= _FIRST_CJK:
+                break
+            if letter.isalpha() or letter == "'":
+                letters.append(letter)
+            if letter:  # skip the other words that go on with this letter
+                at = max(at + 1, bisect_left(words, prefix + letter + _LAST_CHARACTER, at, end))
+            else:  # the word is the prefix itself
+                at += 1
         return letters
 
     def shown(self, token: int, before: Sequence[int]) -> str:

@@ -59,7 +59,7 @@ class Problem(Exception):
         return {"code": self.code, **self.message}
 
     def __reduce__(self) -> tuple[Callable[[StoredProblem], "Problem"], tuple[StoredProblem]]:
-        """So that one raised in a process of the caller's pool reaches the caller."""
+        """Make a Problem picklable, so that one raised in a process pool reaches the caller."""
         return Problem.restore, (self.stored(),)
 
     @classmethod

@@ -17,7 +17,7 @@ _SWITCH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "of
 
 def about(
     label: str = "",
-    told: str = "",
+    description: str = "",
     low: float | None = None,
     high: float | None = None,
     *,
@@ -26,14 +26,14 @@ def about(
     longest: int | None = None,
     verbatim: bool = False,
 ) -> msgspec.Meta:
-    """For `Annotated`.
+    """An option's label, help text and limits, as metadata for `Annotated`.
 
     `choices` maps each value to its label, and `aliases` other names to values. In `verbatim` text, spaces at the ends
     matter.
     """
     return msgspec.Meta(  # type: ignore[call-overload]  # an option has bounds or a length, never both
         title=label,
-        description=told,
+        description=description,
         ge=low,
         le=high,
         max_length=longest,
@@ -63,7 +63,8 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         for name, spec in options_of(type(self)).items():
-            if (value := getattr(self, name)) is not spec.default:
+            value = getattr(self, name)
+            if value is not spec.default:
                 msgspec.structs.force_setattr(self, name, checked(name, spec, value))
         self.check()
 
@@ -72,7 +73,7 @@ class Options(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def field(cls, name: str) -> Message:
-        """One of its options, for a message."""
+        """The option `name`, as a value for a message."""
         return field(name, options_of(cls)[name].label)
 
     def chosen(self) -> dict[str, Value]:
@@ -90,20 +91,31 @@ def _option(annotation: Any, default: Value) -> Option:
     if get_origin(annotation) is not Annotated:  # it is `Annotated[…] | None`
         annotation = get_args(annotation)[0]
     kind, meta = get_args(annotation)
-    told = meta.title, meta.description, meta.ge, meta.le, meta.max_length
-    return Option(annotation, get_origin(kind) or kind, default, *told, **meta.extra)
+    return Option(
+        annotation=annotation,
+        type=get_origin(kind) or kind,
+        default=default,
+        label=meta.title,
+        help=meta.description,
+        low=meta.ge,
+        high=meta.le,
+        longest=meta.max_length,
+        **meta.extra,
+    )
 
 
 def parse(cls: type[T], values: Mapping[str, object], *, strict: bool = True) -> T:
     """A name that `cls` lacks is refused if `strict`, and else left for another class."""
     specs = options_of(cls)
-    if strict and (unknown := next((name for name in values if name not in specs), None)) is not None:
-        raise Problem(
-            "bad_option",
-            "There is no option “%(name)s”. The options are: %(names)s.",
-            name=excerpt(unknown),
-            names=", ".join(specs),
-        )
+    if strict:
+        unknown = next((name for name in values if name not in specs), None)
+        if unknown is not None:
+            raise Problem(
+                "bad_option",
+                "There is no option “%(name)s”. The options are: %(names)s.",
+                name=excerpt(unknown),
+                names=", ".join(specs),
+            )
     return cls(**{name: value for name, value in values.items() if name in specs})
 
 
@@ -127,12 +139,12 @@ def _number(name: str, spec: Option, value: object) -> float:
     try:
         return msgspec.convert(float(narrow(str(value))), spec.annotation, strict=False)
     except (ValueError, msgspec.ValidationError):
-        told = {"name": field(name, spec.label), "low": spec.low, "high": spec.high, "value": excerpt(value)}
+        values = {"name": field(name, spec.label), "low": spec.low, "high": spec.high, "value": excerpt(value)}
     if spec.type is int:
         raise Problem(
-            "bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **told
+            "bad_option", "%(name)s must be a whole number from %(low)s to %(high)s, not “%(value)s”.", **values
         )
-    raise Problem("bad_option", "%(name)s must be a number from %(low)s to %(high)s, not “%(value)s”.", **told)
+    raise Problem("bad_option", "%(name)s must be a number from %(low)s to %(high)s, not “%(value)s”.", **values)
 
 
 def _text(name: str, spec: Option, value: object) -> str:
@@ -156,7 +168,7 @@ def _text(name: str, spec: Option, value: object) -> str:
 
 
 def narrow(text: str) -> str:
-    """With the digits and marks that a Chinese keyboard types as their ASCII ones."""
+    """Replace the full-width digits and marks that a Chinese keyboard types with their ASCII ones."""
     return unicodedata.normalize("NFKC", text).replace("、", ",").replace("。", ".")
 
 

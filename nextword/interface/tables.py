@@ -17,7 +17,9 @@ def html_of(value: object) -> str:
         return _records(value)
     if isinstance(value, list | tuple):
         return " ".join(map(html_of, value))
-    return "—" if value is None else f"{value:.7g}" if isinstance(value, float) else escape(str(value))
+    if value is None:
+        return "—"
+    return f"{value:.7g}" if isinstance(value, float) else escape(str(value))
 
 
 def _records(records: list[dict[str, object]] | tuple[dict[str, object], ...]) -> str:
@@ -35,10 +37,10 @@ def _table(rows: Iterable[str]) -> str:
 
 
 class Result(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """Its attributes are the API's keys. One that has its default, such as None, is left out of the JSON."""
+    """A result's attributes are the API's keys. An attribute at its default, such as None, is left out of the JSON."""
 
     def to_json(self) -> str:
-        """As the API answers."""
+        """The JSON that the API would answer with."""
         return msgspec.json.encode(self).decode()
 
     def _repr_html_(self) -> str:
