@@ -13,7 +13,8 @@ from nextword.lessons.figures import Figure, chart, remark, table
 from nextword.models.progress import Monitor
 from nextword.models.transformer import finding, source
 
-_LEARNED, _TESTED = 40_000, 500  # tokens: what networks learn well in the time, and a transformer scores in as much
+_LEARNED = 40_000  # tokens: as many as a network learns well in its time
+_TESTED = 500  # tokens: as many as a transformer scores in that time
 SECONDS = 4  # for each network
 
 
@@ -37,28 +38,27 @@ def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figu
         return [
             remark(message("This corpus is too small or too repetitive to hold text out. Type a text to measure on."))
         ]
-    tested, rows = text if text.strip() else as_text(corpus, sample(parts.test, eos, _TESTED)), []
+    tested = text if text.strip() else as_text(corpus, sample(parts.test, eos, _TESTED))
+    rows = []
     for name, model in _contestants(corpus, as_text(corpus, parts.train), seed, monitor):
         monitor.report(message("Scoring the text"))
         sheet = model.scoresheet(tested, "document", "keep")
-        figures, unknown = sheet.about.figures, f"{1 - sheet.known.mean():.1%}"
+        figures = sheet.about.figures
+        unknown = f"{1 - sheet.known.mean():.1%}"
         rows.append((name, sheet.bits_per_character(), figures.perplexity_known, unknown))
     bits = message("Bits per character")
     ranked = sorted((row for row in rows if row[1] is not None), key=lambda row: row[1] or 0)
-    told = [
+    remarks = [
         message(
             "The first three learned from the same %(count)s tokens, each network for at most %(seconds)s seconds.",
             count=len(parts.train),
             seconds=SECONDS,
         ),
-        *(
-            [message("Fewest bits: %(first)s. Most: %(last)s.", first=ranked[0][0], last=ranked[-1][0])]
-            if ranked
-            else []
-        ),
     ]
+    if ranked:
+        remarks.append(message("Fewest bits: %(first)s. Most: %(last)s.", first=ranked[0][0], last=ranked[-1][0]))
     if len(rows) < 4:
-        told.append(message("The transformer is left out: none is at hand, or the corpus is read as characters."))
+        remarks.append(message("The transformer is left out: none is at hand, or the corpus is read as characters."))
     return [
         chart(
             "bar",
@@ -72,5 +72,5 @@ def contest(corpus: Corpus, text: str, seed: int, monitor: Monitor) -> list[Figu
             [message("Model"), bits, message("Perplexity of known words"), message("Unknown words")],
             rows,
         ),
-        *map(remark, told),
+        *map(remark, remarks),
     ]

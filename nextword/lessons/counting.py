@@ -14,13 +14,15 @@ from nextword.scoring.options import GenerateQuery
 from nextword.scoring.predictor import Predictor
 from nextword.training.sweep import ORDERS
 
-_SENTENCES, _SHOWN = 30, 2  # that each order writes
+_SENTENCES = 30  # generated at each order
+_SHOWN = 2  # how many of them are shown
 
 
 def distribution(run: Experiment) -> list[Figure]:
     model = run.bench.model(3)
     scores = model.distribution(run.sentence[: run.last].tolist())
-    best, probabilities = top(scores, 10), model.probabilities(Passage(run.sentence))
+    best = top(scores, 10)
+    probabilities = model.probabilities(Passage(run.sentence))
     bars = [(run.vocabulary.words[token], float(scores[token])) for token in best]
     steps = zip(run.words, probabilities.tolist(), np.cumprod(probabilities).tolist(), strict=True)
     return [
@@ -50,7 +52,8 @@ def distribution(run: Experiment) -> list[Figure]:
 
 
 def counting(run: Experiment) -> list[Figure]:
-    counts, at = run.bench.counts_for(run.sentence), run.last
+    counts = run.bench.counts_for(run.sentence)
+    at = run.last
     rows = []
     for length in range(min(ORDERS, at + 2)):
         c, C = int(counts.count[length, at]), int(counts.total[length, at])
@@ -84,7 +87,8 @@ def generation(run: Experiment) -> list[Figure]:
     texts, shares, silent = [], [], []
     whole = {tuple(each[:-1].tolist()) for each in sentences_of(run.bench.parts.train, run.vocabulary.eos)}
     for order in range(1, ORDERS + 1):
-        predictor, random = Predictor(run.bench.model(order, "mle")), np.random.default_rng(run.seed)
+        predictor = Predictor(run.bench.model(order, "mle"))
+        random = np.random.default_rng(run.seed)
         query = GenerateQuery(run.prompt, max_tokens=40)
         samples = [paths for _ in range(_SENTENCES) if (paths := drawn(predictor, query, random)[0])]
         if not samples:
@@ -112,7 +116,7 @@ def generation(run: Experiment) -> list[Figure]:
 
 
 def _copied(run: Experiment, history: tuple[int, ...], whole: set[tuple[int, ...]]) -> np.ndarray:
-    """For each token of the last sentence, which includes the reader's opening."""
+    """Whether each token of the last sentence, the reader's opening included, is copied from the corpus."""
     eos = run.vocabulary.eos
     tokens = sentences_of(np.array([*history, eos], np.int32), eos)[-1]
     if tuple(tokens[:-1].tolist()) in whole:

@@ -18,11 +18,12 @@ LARGEST = 1_000_000  # tokens of a corpus that a lesson uses
 COPIED = 6  # a run of this many tokens that the corpus also has counts as copied
 _LONGEST = 60  # tokens of the reader's sentence
 _SHORT = range(7, 12)  # tokens of an example
-_SEARCHED, _COMPARED = 20_000, 100  # tokens in which one is sought, and the sentences whose counts are looked at
+_SEARCHED = 20_000  # tokens searched for an example
+_COMPARED = 100  # the most candidate sentences whose counts are looked up
 
 
 def _last_word(words: list[str]) -> int:
-    """It, rather than a full stop, is the one to predict."""
+    """The index of the last word, which the lessons predict rather than a full stop."""
     return max((at for at, word in enumerate(words[:-1]) if is_word(word)), default=0)
 
 
@@ -44,10 +45,13 @@ class Experiment:
 
     def __init__(self, corpus: Corpus, text: str, seed: int, *, holding_out: bool) -> None:
         self.vocabulary = vocabulary = corpus.vocabulary
-        self.prompt, self.seed, self.size = text, seed, len(corpus.stream)
+        self.prompt = text
+        self.seed = seed
+        self.size = len(corpus.stream)
         used = replace(corpus, stream=head(corpus.stream, vocabulary.eos, LARGEST))
         self.bench = Workbench(used, COPIED, whole=not holding_out)
-        self.test, self.holding_out = self.bench.parts.test, holding_out
+        self.test = self.bench.parts.test
+        self.holding_out = holding_out
         self.seen = self.bench.orders[0].count > 0
         self.notes: list[Figure] = []
         typed = vocabulary.tokenizer.tokenize(text)
@@ -80,7 +84,8 @@ class Experiment:
 
     def _example(self, stream: np.ndarray) -> np.ndarray:
         """A whole sentence whose counts show the point: short, of seen words, with a choice of last words."""
-        eos, model = self.vocabulary.eos, self.bench.model(2)
+        eos = self.vocabulary.eos
+        model = self.bench.model(2)
         sentences = sentences_of(sample(stream, eos, _SEARCHED), eos)
 
         def plainness(sentence: np.ndarray) -> tuple[int, float]:
@@ -88,18 +93,21 @@ class Experiment:
             return off_length + 2 * int((~self.seen[sentence]).sum()), -self.vocabulary.offered[sentence].mean()
 
         def worth(written: np.ndarray) -> tuple[bool, bool, int, float]:
-            sentence, at = self._as_counted(written), self._last_word(written)
+            sentence = self._as_counted(written)
+            at = self._last_word(written)
             counts = self.bench.counts_for(sentence)
             has_both_zeros = bool(len(self.test)) and any(not C for _, C in self.trigram_counts(sentence))
             choices = sum(counts.count[length, at] < counts.total[length, at] for length in (1, 2) if length <= at + 1)
             return bool(counts.total[1, at]), has_both_zeros, choices, model.probabilities(Passage(sentence)).min()
 
         ranked = sorted(sentences, key=plainness)
-        return head(max(ranked[: max(len(ranked) // 4, 4)][:_COMPARED], key=worth), eos, 2 * _LONGEST)
+        candidates = ranked[: max(len(ranked) // 4, 4)][:_COMPARED]
+        return head(max(candidates, key=worth), eos, 2 * _LONGEST)
 
     def trigram_counts(self, sentence: np.ndarray) -> list[tuple[int, int]]:
         """c and C of each token."""
-        counts, places = self.bench.counts_for(sentence), np.arange(len(sentence))
+        counts = self.bench.counts_for(sentence)
+        places = np.arange(len(sentence))
         longest = np.minimum(places + 1, 2), places
         return [(int(c), int(C)) for c, C in zip(counts.count[longest], counts.total[longest], strict=True)]
 
@@ -107,11 +115,11 @@ class Experiment:
         """A note, if the token before the last word has no counts."""
         if self.bench.counts_for(self.sentence).total[1, self.last]:
             return []
-        told = message(
+        note = message(
             "The counts never have “%(text)s”, so nothing was seen to follow it, and counting alone gives no estimate.",
             text=self.context(self.last, 1),
         )
-        return [remark(told)]
+        return [remark(note)]
 
     def smoothed(self, probabilities: np.ndarray) -> Figure:
         """Says how the trigram model differs from plain counting, at the first token."""
@@ -133,21 +141,21 @@ class Experiment:
         return " ".join(["<s>", *self.words[:at]][-length:]) if length else "—"
 
     def what_was_counted(self) -> list[Figure]:
-        """Unless it is the whole corpus, as a reader would take it to be."""
+        """A note on which text was counted, unless that is the whole corpus, as a reader would assume."""
         counted = len(self.bench.parts.train)
         if len(self.test):
-            told = message(
+            note = message(
                 "The counts are of a training part of %(counted)s tokens. The held-out text is %(held)s other tokens.",
                 counted=counted,
                 held=len(self.test),
             )
         elif self.holding_out:
-            told = message(
+            note = message(
                 "This corpus is too small or too repetitive to hold text out, so what needs held-out text is left out "
                 "here. Choose a larger corpus to see it."
             )
         elif counted < self.size:
-            told = message("The counts are of the corpus’s first %(counted)s tokens.", counted=counted)
+            note = message("The counts are of the corpus’s first %(counted)s tokens.", counted=counted)
         else:
             return []
-        return [remark(told)]
+        return [remark(note)]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nextword.corpus.split import sample
-from nextword.interface.messages import message
+from nextword.interface.messages import Message, message
 from nextword.lessons.experiment import Experiment
 from nextword.lessons.figures import Figure, arithmetic, chart, remark, table
 from nextword.models.base import Passage
@@ -21,13 +21,9 @@ _TYPED = 1_500  # held-out tokens
 
 
 def sparsity(run: Experiment) -> list[Figure]:
-    counts, numerator, denominator = (
-        run.trigram_counts(run.sentence),
-        message("zero numerator"),
-        message("zero denominator"),
-    )
+    counts = run.trigram_counts(run.sentence)
     rows = [
-        (word, run.context(at, 2), c, C, c / C if c else numerator if C else denominator)
+        (word, run.context(at, 2), c, C, _relative_frequency(c, C))
         for at, (word, (c, C)) in enumerate(zip(run.words, counts, strict=True))
     ]
     no_context = sum(not C for _, C in counts)
@@ -59,13 +55,21 @@ def sparsity(run: Experiment) -> list[Figure]:
     ]
 
 
+def _relative_frequency(c: int, C: int) -> float | Message:
+    """c / C, or else which of the two is zero."""
+    if c:
+        return c / C
+    return message("zero numerator") if C else message("zero denominator")
+
+
 def _possible(size: int, order: int) -> int | float:
-    """In full while that is short."""
+    """The number of possible n-grams: an int, which is shown in full, unless it is too long for that."""
     return size**order if size**order < 10**9 else float(size**order)
 
 
 def _zeros_by_order(run: Experiment) -> list[Figure]:
-    held, no_ngram, no_context = run.bench.counts_for(run.test), [], []
+    held = run.bench.counts_for(run.test)
+    no_ngram, no_context = [], []
     for n in range(1, ORDERS + 1):
         longest = np.minimum(held.place + 1, n - 1), np.arange(len(run.test))
         no_context.append((n, float((held.total[longest] == 0).mean())))
@@ -76,11 +80,13 @@ def _zeros_by_order(run: Experiment) -> list[Figure]:
 
 
 def smoothing(run: Experiment) -> list[Figure]:
-    history, word = run.sentence[: run.last].tolist(), int(run.sentence[run.last])
+    history = run.sentence[: run.last].tolist()
+    word = int(run.sentence[run.last])
     counted = run.bench.model(2, "mle").distribution(history)
     rows, bars, workings, gaining = [], [], [], []
     for name in _TAUGHT:
-        model, label = run.bench.model(2, name), message(SMOOTHERS[name].label)
+        model = run.bench.model(2, name)
+        label = message(SMOOTHERS[name].label)
         scores = model.distribution(history)
         has_estimate = bool(scores.any())
         held_out = [perplexity_of(model, run.test).perplexity_known or "∞"] if len(run.test) else []
@@ -95,7 +101,8 @@ def smoothing(run: Experiment) -> list[Figure]:
             )
         )
         workings.append((label, model.explain(model.state_after(history), word)))
-        gaining += [label] if scores[word] > counted[word] * (1 + _ROUNDING) > 0 else []
+        if scores[word] > counted[word] * (1 + _ROUNDING) > 0:
+            gaining.append(label)
     kept, given = message("Tokens seen there"), message("All other tokens")
     measured = [message("Perplexity of known words")] if len(run.test) else []
     gains = message(
@@ -148,8 +155,12 @@ def perplexity(run: Experiment) -> list[Figure]:
 
 
 def _against_keys(run: Experiment) -> list[Figure]:
-    """A list saves hardly a key of Chinese, whose words are a character or two. There it is judged by what it lists."""
-    typed, series = sample(run.test, run.vocabulary.eos, _TYPED), []
+    """Chart perplexity against keystroke savings.
+
+    Chinese words are a character or two, so suggestions save hardly a key. There the measure is top-5 accuracy.
+    """
+    typed = sample(run.test, run.vocabulary.eos, _TYPED)
+    series = []
     by_list = run.vocabulary.is_chinese or run.vocabulary.tokenizer.mode == "char"
     for name in ("add-one", "witten-bell", "modified-kneser-ney"):
         points = []
@@ -168,7 +179,8 @@ def _against_keys(run: Experiment) -> list[Figure]:
         highest=f"{every[-1][1]:.1%}",
         best=f"{max(point[1] or 0 for point in every):.1%}",
     )
-    title, share = message("Does a lower perplexity give better suggestions?"), _unknown_share(run, typed)
+    title = message("Does a lower perplexity give better suggestions?")
+    share = _unknown_share(run, typed)
     return [
         chart("scatter", title, message("Perplexity of known words"), measure, series, log="x"),
         remark(found),
@@ -183,7 +195,8 @@ def _unknown_share(run: Experiment, stream: np.ndarray) -> str:
 
 
 def _fitted(fitted: Fitted) -> str:
-    if isinstance(lambdas := fitted.get("lambdas"), list):
+    lambdas = fitted.get("lambdas")
+    if isinstance(lambdas, list):
         return "λ = " + " … ".join(dict.fromkeys(f"{each:.2f}" for each in (min(lambdas), max(lambdas))))
     symbols = {"delta": "δ", "D": "D", "c0": "c₀"}
     return ", ".join(f"{symbol} = {fitted[name]:.3g}" for name, symbol in symbols.items() if name in fitted)

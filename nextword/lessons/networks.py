@@ -40,9 +40,8 @@ def proctor_text(language: str) -> tuple[str, list[str]]:
     people, deeds, places, (ending, exams, books) = _STORIES[language]
     openings = {"".join(parts) + ending: parts[0] == people[0] for parts in product(people, deeds, places)}
     unseen = [person + deeds[0] + places[1] + ending for person in people[:2]]
-    return "\n".join(
-        start + (exams if proctor else books) for start, proctor in openings.items() if start not in unseen
-    ), unseen
+    stories = [start + (exams if proctor else books) for start, proctor in openings.items() if start not in unseen]
+    return "\n".join(stories), unseen
 
 
 def window(text: str, language: str, seed: int, monitor: Monitor) -> list[Figure]:
@@ -86,10 +85,12 @@ def vectors(text: str, _language: str, seed: int, monitor: Monitor) -> list[Figu
         seed=seed,
         monitor=monitor,
     )
-    model, vocabulary = cast(Bengio, trained.engine), corpus.vocabulary  # this lesson is about its very weights
+    model = cast(Bengio, trained.engine)  # this lesson shows the network's own weights
+    vocabulary = corpus.vocabulary
     assert trained.training and trained.training.run
     history = corpus.stream[: min(2, int((corpus.stream == vocabulary.eos).argmax()))].tolist()
-    context, w = [vocabulary.bos, *history][:-3:-1], model.weights
+    context = [vocabulary.bos, *history][:-3:-1]  # the last two tokens, latest first
+    w = model.weights
     x = w["C"][model.rows[context]].ravel()
     probabilities = model.distribution(history)
     best = int(probabilities.argmax())

@@ -27,8 +27,7 @@ def figures_of(
         return _WITH_OWN_MODELS[lesson](corpus, text, seed, monitor)
     monitor.report(message("Counting n-grams"))
     run = Experiment(corpus, text, seed, holding_out=lesson in _HOLDING_OUT)
-    return (
-        (_ON_THE_WHOLE | _HOLDING_OUT)[lesson](run)
-        + ([] if lesson == "generation" else run.notes)
-        + run.what_was_counted()
-    )
+    experiment = (_ON_THE_WHOLE | _HOLDING_OUT)[lesson]
+    figures = experiment(run)
+    notes = [] if lesson == "generation" else run.notes
+    return figures + notes + run.what_was_counted()
