@@ -33,7 +33,9 @@ def resolved(earlier: list[str], *options: str) -> list[str]:
 def only_if(entry: str, marker: str) -> str:
     first, hashes = entry.split(" \\\n", 1)
     pin, _, own = first.partition(" ; ")
-    return f"{pin} ; {f'({own}) and ' if own else ''}{marker} \\\n{hashes}"
+    if own:
+        marker = f"({own}) and {marker}"
+    return f"{pin} ; {marker} \\\n{hashes}"
 
 
 def name_of(entry: str) -> str:

@@ -44,7 +44,7 @@ def _sources(paths: Iterable[str]) -> "Iterator[Source]":
     return (File("standard input", sys.stdin.buffer.read()) if path == "-" else Path(path) for path in paths)
 
 
-def _told(text: "Text") -> "Text":
+def _with_notes_printed(text: "Text") -> "Text":
     for line in plain.reading(text):
         click.echo(line, err=True)
     return text
@@ -54,7 +54,7 @@ def _read(paths: Sequence[str], options: dict[str, Any]) -> "Text":
     is_large = any(os.path.isfile(path) and os.path.getsize(path) > _LARGE for path in paths)
     with _progress(is_large) as monitor:
         text = nextword.read(_sources(paths), monitor=monitor, **options)
-    return _told(text)
+    return _with_notes_printed(text)
 
 
 def _model(given: dict[str, Any]) -> LanguageModel:
@@ -62,7 +62,8 @@ def _model(given: dict[str, Any]) -> LanguageModel:
 
 
 def _show(result: Result, given: dict[str, Any], plainly: Callable[[Any], Iterable[str]]) -> None:
-    sys.stdout.writelines(line + "\n" for line in ([result.to_json()] if given["as_json"] else plainly(result)))
+    lines = [result.to_json()] if given["as_json"] else plainly(result)
+    sys.stdout.writelines(line + "\n" for line in lines)
 
 
 def _progress(wanted: bool) -> AbstractContextManager[Monitor | None]:
@@ -147,12 +148,16 @@ def train(
         multiply_on_all_cores()
 
     with _progress(options.is_timed or options.base in ("pretrained", "best")) as monitor:
-        corpus, how_read = None, parse(ReadingOptions, reading)
+        corpus = None
+        reading_options = parse(ReadingOptions, reading)
         if files:  # the text is freed, unless a base needs it
-            corpus = corpus_of(_read(files, reading), how_read, options.effective_order, with_text=options.has_base)
-        tuned_on, tested_on = (_read([name], reading) if name else None for name in (valid, test))
+            corpus = corpus_of(
+                _read(files, reading), reading_options, options.effective_order, with_text=options.has_base
+            )
+        valid_text = _read([valid], reading) if valid else None
+        test_text = _read([test], reading) if test else None
         model = nextword.train(
-            corpus, valid=tuned_on, test=tested_on, vocabulary=vocabulary, monitor=monitor, **reading, **training
+            corpus, valid=valid_text, test=test_text, vocabulary=vocabulary, monitor=monitor, **reading, **training
         )
     model.never = given["never"]
     model.save(output)
@@ -199,9 +204,10 @@ def score(file: str, rows: bool, **given: Any) -> None:
     """Give the perplexity of each sentence of FILE, or of standard input."""
     from webapp.cli import scoring
 
-    if given["summary"] if rows else given["id"]:
+    if (rows and given["summary"]) or (not rows and given["id"]):
         raise click.UsageError("--id goes with --rows, and --summary without it.")
-    model, query = _model(given), parse(queries.ScoreQuery, picked(queries.ScoreQuery, given))
+    model = _model(given)
+    query = parse(queries.ScoreQuery, picked(queries.ScoreQuery, given))
     if rows:
         from nextword.api.streaming import records
 
@@ -210,7 +216,7 @@ def score(file: str, rows: bool, **given: Any) -> None:
         scoring.write_rows(model, batches, query, given["as_json"])
         return
     multiply_on_all_cores()
-    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
+    text = _with_notes_printed(model.read(_sources([file]), **picked(FileOptions, given)))
     scoring.write_sentences(model, text, query, given["as_json"])
 
 
@@ -223,7 +229,7 @@ def evaluate(file: str, **given: Any) -> None:
     """Measure perplexity, accuracy and keystroke savings on FILE."""
     model = _model(given)
     multiply_on_all_cores()
-    text = _told(model.read(_sources([file]), **picked(FileOptions, given)))
+    text = _with_notes_printed(model.read(_sources([file]), **picked(FileOptions, given)))
     with _progress(sys.stderr.isatty()) as monitor:
         result = model.evaluate(text, **picked(queries.EvaluateQuery, given), monitor=monitor)
     _show(result, given, plain.figures)
@@ -249,11 +255,12 @@ def explain(**given: Any) -> None:
 
 
 def _each_line(given: dict[str, Any], task: Callable[[str], Correction | Conversion]) -> None:
-    """Of TEXT, or else of each line of standard input as it comes."""
+    """Print the result of `task` for TEXT, or else for each line of standard input as it comes."""
     from nextword.api.streaming import lines_of
 
     encoding = parse(FileOptions, picked(FileOptions, given)).encoding
-    for text in lines_of(sys.stdin.buffer, "standard input", encoding) if given["text"] is None else [given["text"]]:
+    texts = lines_of(sys.stdin.buffer, "standard input", encoding) if given["text"] is None else [given["text"]]
+    for text in texts:
         _show(task(text), given, lambda result: [result.text])
         sys.stdout.flush()
 

@@ -35,7 +35,7 @@ class Commands(click.Group):
         except MemoryError:
             cause = "There is not enough memory for this."
         except click.Abort:
-            sys.exit(130)
+            sys.exit(128 + signal.SIGINT)  # the shell's status for an interrupt
         for stream, last in ((sys.stdout, ""), (sys.stderr, f"nextword: {' '.join(cause.split())}\n")):
             with suppress(OSError):  # it may be the cause, and Python would try it again on its way out
                 print(last, end="", file=stream, flush=True)
@@ -49,10 +49,13 @@ def taking(cls: type[Options], *, without: tuple[str, ...] = ("text",)) -> Calla
         for name, spec in reversed(options_of(cls).items()):
             if name not in without:
                 flag = "-k" if name == "k" else "--" + name.replace("_", "-")
-                told = spec.help + (f" One of: {', '.join(spec.choices)}." if spec.choices else "")
-                told += f" [default: {spec.default}]" if spec.default else ""
+                help_text = spec.help
+                if spec.choices:
+                    help_text += f" One of: {', '.join(spec.choices)}."
+                if spec.default:
+                    help_text += f" [default: {spec.default}]"
                 kind = "TEXT" if spec.type is str else "N"
-                add = click.option(flag, name, is_flag=spec.type is bool, default=None, metavar=kind, help=told)
+                add = click.option(flag, name, is_flag=spec.type is bool, default=None, metavar=kind, help=help_text)
                 command = add(command)
         return command
 

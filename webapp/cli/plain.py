@@ -16,18 +16,25 @@ if TYPE_CHECKING:
 def number(value: object) -> str:
     if isinstance(value, list):
         return "[" + " ".join(map(number, value)) + "]"
-    return "undefined" if value is None else f"{value:.7g}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "undefined"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def reading(text: "Text") -> Iterator[str]:
     yield from (f"Left out: {render(skipped)}" for skipped in text.skipped)
     for file in text.files:
         unusual = file.encoding and not file.encoding.lower().startswith(("utf-8", "ascii"))
-        told = [f"Read as {file.encoding}."] if unusual else []
-        told += [f"Read only “{file.column}”."] if file.column else []
-        told += [f"Left out: {'; '.join(dict.fromkeys(map(render, file.left_out)))}."] if file.left_out else []
-        if told:
-            yield f"{file.name}: {' '.join(told)}"
+        notes = []
+        if unusual:
+            notes.append(f"Read as {file.encoding}.")
+        if file.column:
+            notes.append(f"Read only “{file.column}”.")
+        if file.left_out:
+            reasons = dict.fromkeys(map(render, file.left_out))
+            notes.append(f"Left out: {'; '.join(reasons)}.")
+        if notes:
+            yield f"{file.name}: {' '.join(notes)}"
         if file.joined_lines and text.options.lines == "auto":
             yield f"{file.name}: joined {file.joined_lines:,} wrapped lines; --lines keep would not."
 
@@ -64,17 +71,16 @@ def cell(value: object) -> str:
 
 
 def figures(result: results.Figures) -> Iterator[str]:
-    told = msgspec.to_builtins(result)
-    yield from (f"{name}\t{number(value)}" for name, value in told.items() if name not in ("zero", "tab"))
-    yield from (f"tab_{name}\t{number(value)}" for name, value in told.get("tab", {}).items())
+    fields = msgspec.to_builtins(result)
+    yield from (f"{name}\t{number(value)}" for name, value in fields.items() if name not in ("zero", "tab"))
+    yield from (f"tab_{name}\t{number(value)}" for name, value in fields.get("tab", {}).items())
     if zero := result.zero:
         yield f"zero\t{zero.count} with probability 0, such as “{' '.join(zero.ngram)}”"
 
 
 def explanation(result: results.Explanation) -> Iterator[str]:
-    yield f"{result.token}: {number(result.value)}, rank {number(result.rank)}" + (
-        "" if result.known else " (as <unk>)"
-    )
+    unknown = "" if result.known else " (as <unk>)"
+    yield f"{result.token}: {number(result.value)}, rank {number(result.rank)}{unknown}"
     yield from _working(result)
 
 
@@ -132,7 +138,8 @@ def trained(model: LanguageModel) -> Iterator[str]:
     assert training
     yield f"Trained on {training.token_count:,} tokens in {training.seconds:.2f} s."
     yield from description(model.describe())
-    if (run := training.run) and run.baseline:
+    run = training.run
+    if run and run.baseline:
         best = min(point.valid for point in run.curve if point.valid)
         yield f"{run.passes:.2f} passes; validation perplexity {best:.1f}, against a trigram’s {run.baseline:.1f}"
     if test := training.held_out:

@@ -53,7 +53,7 @@ class App(Flask):
 def create_app(home: Installation) -> Flask:
     app = App("webapp", root_path=str(ROOT))
     settings = home.settings
-    app.config["MAX_FORM_PARTS"] = 1_020
+    app.config["MAX_FORM_PARTS"] = 1_020  # an upload's 1,000 files, and the form's other fields
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     app.extensions.update(nextword=home, counters=Counters(settings.redis_url))
     Htmx(app)
@@ -68,6 +68,12 @@ def create_app(home: Installation) -> Flask:
     for module in (api, openapi, playground, corpora, models, reports, status, compare, lessons, workspace, extension):
         app.register_blueprint(module.blueprint)
 
+    _configure_templates(app, home)
+    return app
+
+
+def _configure_templates(app: Flask, home: Installation) -> None:
+    settings = home.settings
     jinja = app.jinja_env
     jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters.update(number=display.number, percent=display.percent, size=display.size, shade=display.shade)
@@ -86,4 +92,3 @@ def create_app(home: Installation) -> Flask:
         CONTEXTS=CONTEXTS,
         MeasureQuery=MeasureQuery,
     )
-    return app

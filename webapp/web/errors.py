@@ -71,13 +71,11 @@ def _problem(error: Exception) -> Problem:
 def respond(error: Exception) -> Any:
     g.problem = problem = _problem(error)
     status = STATUS.get(problem.code, 400)
-    headers = (
-        {"Retry-After": "60"}
-        if problem.code == "rate_limited"
-        else {"WWW-Authenticate": "Bearer"}
-        if status == 401
-        else {}
-    )
+    headers = {}
+    if problem.code == "rate_limited":
+        headers["Retry-After"] = "60"
+    elif status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, MethodNotAllowed):
         headers["Allow"] = ", ".join(error.valid_methods or ())
     if request.path.startswith(("/api/", "/healthz")):
@@ -86,7 +84,8 @@ def respond(error: Exception) -> Any:
         return make_response(
             render_template("parts/problem.html"), status, headers, retarget="#problem", reswap="innerHTML"
         )
-    if (again := current_rules().again) and g.get("admitted") and isinstance(error, Problem):
+    again = current_rules().again  # the view that shows the refused form again
+    if again and g.get("admitted") and isinstance(error, Problem):
         with suppress(Problem):
             return again(**(request.view_args or {})), status, headers
     return render_template("error.html", status=status), status, headers
