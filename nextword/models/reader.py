@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextword.models.base import Model, State
-from nextword.system.scope import ScopedCache, scoped_lru_cache
+from nextword.system.scope import scoped_lru_cache
 from nextword.text.spacing import append, with_quotes
 from nextword.text.tokenizer import SPACE, TokenizedText
 
@@ -14,7 +14,6 @@ A_NAME = " Xx"  # a stand-in for the next word: before it, “It rained.” is a
 _CACHED_BYTES = 8_000_000  # of distributions: the keys of one word share a history, and so the work
 _FEWEST_CACHED, _MOST_CACHED = 16, 256  # distributions
 _BYTES_A_PROBABILITY = 4  # float32
-_CACHED_HISTORIES = 32  # all the keys of a word have the same
 _CACHED_LINES, _CACHED_STATES = 512, 8
 _BYTES_A_WORD = 200  # its spellings as strings, and its place in the index
 _USUAL_TOKEN, _LONGEST_TOKEN = 8, 64  # characters, with the space
@@ -48,7 +47,6 @@ class Reader:
         self._line_ids: Callable[[str], list[int]] = scoped_lru_cache(
             _CACHED_LINES, lambda line: vocabulary.lookup(vocabulary.tokenizer.split_line(line))
         )
-        self._histories = ScopedCache[History](_CACHED_HISTORIES)
         fitting = _CACHED_BYTES // (_BYTES_A_PROBABILITY * len(vocabulary))
         self.cache_size = min(max(fitting, _FEWEST_CACHED), _MOST_CACHED)  # distributions
         self._state = state = scoped_lru_cache(_CACHED_STATES, model.state_after)
@@ -97,10 +95,6 @@ class Reader:
         text = self.tail(text)
         if following is None:
             following = A_NAME if text[-1:].isspace() else ""
-        key = text, following
-        return self._histories.get(key) or self._histories.put(key, self._read_history(text, following))
-
-    def _read_history(self, text: str, following: str) -> History:
         *lines, last = self.quoted(self.tokenizer.lines(text + following)).split("\n")
         last = last[: max(len(last) - len(following), 0)]
         tokens: list[int] = []

@@ -59,8 +59,7 @@ def _at_piece_boundary(reader: Reader, before: str, letters: str) -> list[tuple[
 
     Those letters decide whether a stop ended the sentence: “What?” she asked, or the U.S. military.
     """
-    follows_a_word = before[-1:] == " " and before[-2:-1].isalnum()  # so there is no stop to decide on
-    if not letters or follows_a_word:
+    if not letters:
         return [(Segmentation(_history(reader, before)), 1.0)]
     same_sentence = reader.history(before, letters + "x")  # with the x, the letters are not taken for a whole word
     found = [(Segmentation(same_sentence), 1.0)]
