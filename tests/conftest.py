@@ -53,15 +53,16 @@ def personal_traps(_personal_traps):
 
 
 @pytest.fixture(scope="session")
-def personal(tmp_path_factory, _personal_traps):
+def personal(tmp_path_factory, _personal_traps, built_in):
     """A laptop's Nextword, with the built-in n-gram models ready."""
     folder = tmp_path_factory.mktemp("personal")
-    shutil.copytree(_built_in(tmp_path_factory), folder / "data")
+    shutil.copytree(built_in, folder / "data")
     with Server(folder, builtins="ngram", **_personal_traps.settings) as server:
         yield server
 
 
-def _built_in(tmp_path_factory):
+@pytest.fixture(scope="session")
+def built_in(tmp_path_factory):
     """A data folder with them, which is made once for all the processes of a run."""
     own = tmp_path_factory.getbasetemp()
     folder = (own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own) / "built-in"

@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import shutil
 import signal
 import threading
 from contextlib import contextmanager
@@ -148,7 +149,9 @@ def hub(folder, port, may_finish):
 
 
 @pytest.mark.parametrize("online", [True, False])
-def test_the_demo_works_at_once_on_words_while_the_transformer_is_fetched_or_cannot_be(tmp_path, online):
+def test_the_demo_works_at_once_on_words_while_the_transformer_is_fetched_or_cannot_be(tmp_path, built_in, online):
+    if online:  # then the transformer comes to a demo that is there already
+        shutil.copytree(built_in, tmp_path / "data")
     port, may_finish = free_port(), threading.Event()
     settings = {"HF_HOME": tmp_path / "cache", "HF_ENDPOINT": f"http://127.0.0.1:{port if online else free_port()}"}
     with (

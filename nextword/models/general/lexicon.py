@@ -1,7 +1,8 @@
 """The words of a corpus's language, with their frequencies, as that corpus cuts and counts its tokens."""
 
 from collections import Counter
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,12 +36,17 @@ class Lexicon(NamedTuple):
     language: str
 
 
-class _WordList(NamedTuple):
+@dataclass(frozen=True)
+class _WordList:
     """A language's words, as one tokenizer counts them. It is cached, so nothing may change it."""
 
     frequencies: dict[str, float]
     forms: dict[str, str]  # only those that differ from their word
     everyday: frozenset[str]
+
+    @cached_property
+    def in_order(self) -> list[str]:
+        return sorted(self.frequencies)
 
 
 def language_of(corpus: Corpus) -> str:
@@ -58,9 +64,11 @@ def lexicon_for(corpus: Corpus, language: str | None = None) -> Lexicon:
     language = language or language_of(corpus)
     own = corpus.vocabulary
     words = _word_list(language, own.tokenizer.mode, own.tokenizer.folds_case)
-    listed = _marks(language, own.tokenizer) | words.frequencies
+    marks = _marks(language, own.tokenizer)
+    listed = marks | words.frequencies
     forms = words.forms | _own_forms(corpus, words)
-    every = sorted(listed.keys() | own.words)
+    unlisted = {*marks, *own.words} - words.frequencies.keys()
+    every = sorted([*words.in_order, *unlisted])  # quick, since most are in order already
     vocabulary = Vocabulary.of(own.tokenizer, every, [forms.get(word, word) for word in every], own.capitalises)
     frequencies = np.array([listed.get(word, 0) for word in every])
     known = frequencies > 0

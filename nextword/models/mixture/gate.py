@@ -8,7 +8,7 @@ from nextword.system.container import require
 
 _UNITS = 16  # of its hidden layer
 _LARGEST_SCORE = 15  # so that exp cannot overflow
-_STEPS, _BATCH, _RATE = 400, 2048, 0.04  # of Adam: the fit takes about a third of a second
+_STEPS, _BATCH, _RATE = 400, 2048, 0.04  # of Adam
 
 
 class GateBatch(NamedTuple):
@@ -27,7 +27,10 @@ class Gate(NamedTuple):
     outer: np.ndarray  # [units, parts]
 
     def weights(self, features: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        scores = features @ self.direct + np.tanh(features @ self.inner) @ self.outer
+        return self.weights_from(features, np.tanh(features @ self.inner), prior)
+
+    def weights_from(self, features: np.ndarray, hidden: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        scores = features @ self.direct + hidden @ self.outer
         return normalised(prior * np.exp(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE)))
 
     def check(self, features: int, parts: int) -> None:
@@ -36,7 +39,8 @@ class Gate(NamedTuple):
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(-1, keepdims=True)
+    ones = np.ones((weights.shape[-1], 1), weights.dtype)
+    return weights / (weights @ ones)  # `sum` takes several times as long over so short an axis
 
 
 def fit_gate(examples: GateBatch, seed: int, prior_strength: float = 1.0) -> Gate:
@@ -62,9 +66,9 @@ def fit_gate(examples: GateBatch, seed: int, prior_strength: float = 1.0) -> Gat
 
 def _gradients(gate: Gate, batch: GateBatch) -> Gate:
     """Of the mean of −log Σ weight × probability. By hand, so that a quick model need not wait for torch to load."""
-    weights = gate.weights(batch.features, batch.prior)
+    hidden = np.tanh(batch.features @ gate.inner)
+    weights = gate.weights_from(batch.features, hidden, batch.prior)
     shares = normalised(weights * (batch.probabilities + 1e-30))  # of the token's probability
     by_score = (weights - shares) / len(weights)  # [B, parts]
-    hidden = np.tanh(batch.features @ gate.inner)
     by_unit = by_score @ gate.outer.T * (1 - hidden * hidden)  # [B, units]
     return Gate(batch.features.T @ by_score, batch.features.T @ by_unit, hidden.T @ by_score)
