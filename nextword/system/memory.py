@@ -1,4 +1,4 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""Memory: how much is free, refusing work that cannot fit before it starts, and reusing what is freed."""
 
 import resource
 from contextlib import suppress
