@@ -63,7 +63,7 @@ def find(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(wanted) < len(keys) // _STRIDE // 8 + _FEW:
         at = keys.searchsorted(wanted)
     else:
-        at = _search_each_once(keys, wanted)
+        at = _search_each_once(keys, wanted.ravel()).reshape(wanted.shape)
     return at, keys.take(at, mode="clip") == wanted
 
 
