@@ -65,17 +65,17 @@ class Remote(Transformer):
         report_waiting(False)
         return answer
 
-    def _idle_connection(self) -> Connection | None:
+    def _connection(self) -> Connection:
         try:
             return self._idle.pop()
         except IndexError:
-            return None
+            return Client(self._address, "AF_UNIX")
 
     def _exchange(self, request: Request, is_answered: Callable[[Connection], bool]) -> bytes | memoryview:
         """The answer, or no bytes if the transformer is away. A connection from before a restart is made anew."""
-        for connection in (self._idle_connection(), None):
+        for _ in range(2):
             try:
-                connection = connection or Client(self._address, "AF_UNIX")
+                connection = self._connection()
                 connection.send_bytes(msgspec.msgpack.encode(request))
                 if not is_answered(connection):
                     break
@@ -85,7 +85,7 @@ class Remote(Transformer):
                     pace.on_reading.get()(*READ.unpack(answer[-READ.size :]))
                     return memoryview(answer)[: -READ.size]
             except (OSError, EOFError):
-                pass
+                self._idle.clear()  # the others are from before the restart too
         self._weights = None
         return b""
 
