@@ -83,8 +83,9 @@ def without_listed(text: Text, wishes: Wishes) -> Common:
         parts += [prose[done:start], GAP]
         done = end
     parts.append(prose[done:])
-    kept = _token_count("\n".join(parts[::2]))
-    return Common("".join(parts), Account([], [], kept, _token_count(prose)))
+    total = _token_count(prose)
+    kept = _token_count("\n".join(parts[::2])) if len(parts) > 1 else total
+    return Common("".join(parts), Account([], [], kept, total))
 
 
 def _token_count(prose: str) -> int:
