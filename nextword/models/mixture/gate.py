@@ -46,7 +46,7 @@ def normalised(weights: np.ndarray) -> np.ndarray:
 def fit_gate(examples: GateBatch, seed: int, prior_strength: float = 1.0) -> Gate:
     """Maximum likelihood, by Adam. A Gaussian prior on its numbers keeps the weights near the parts' priors."""
     examples = GateBatch(*(array.astype(np.float32) for array in examples))
-    (places, width) = examples.features.shape
+    places, width = examples.features.shape
     parts = examples.prior.shape[1]
     random = np.random.default_rng(seed)
     inner = random.standard_normal((width, _UNITS), np.float32) * 0.3

@@ -253,7 +253,7 @@ class LstmRecipe(Recipe):
             inputs = rows.take(at - 1, mode="wrap").astype(np.int64), (~fresh).astype(np.float32)[:, None]
             yield Batch(inputs, self.classes[self.train.take(at, mode="wrap")].ravel())
             places = places + _STEPS
-            step = step + 1
+            step += 1
 
     def outputs(self, w: Weights, ops: Operations, *inputs: Tensor) -> Tensor:
         """Each stream keeps one dropout mask for all its steps."""
